@@ -1,0 +1,33 @@
+# A file's name says how it is compiled: *_avx2.c, *_avx512.c, *.cu, and *_sm90.cu for Hopper alone.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+file(GLOB_RECURSE avx2_sources CONFIGURE_DEPENDS *_avx2.c)
+file(GLOB_RECURSE avx512_sources CONFIGURE_DEPENDS *_avx512.c)
+file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS *.cu)
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set(cpu_kernels "portable avx2 avx512")
+  set(avx2_flags -mavx2 -mfma -mf16c)
+  set_source_files_properties(${avx2_sources} PROPERTIES COMPILE_OPTIONS "${avx2_flags}")
+  set_source_files_properties(${avx512_sources} PROPERTIES
+    COMPILE_OPTIONS "${avx2_flags};-mavx512f;-mavx512bw;-mavx512dq;-mavx512vl")
+else()
+  set(cpu_kernels "portable")
+  list(FILTER sources EXCLUDE REGEX "_avx(2|512)\\.c$")
+endif()
+
+set_source_files_properties(core/version.c PROPERTIES COMPILE_DEFINITIONS
+  "FV_BUILD_COMPILER=\"${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}\";FV_BUILD_CPU_KERNELS=\"${cpu_kernels}\";FV_BUILD_GPU_KERNELS=\"${FOVEAL_CUDA_SUMMARY}\"")
+foveal_embed_kernels(module_sources ${kernel_sources})
+
+find_package(Threads REQUIRED)
+
+# The program and the tests link the objects, to reach internal functions.
+add_library(foveal_objects OBJECT ${sources} ${module_sources})
+target_include_directories(foveal_objects PUBLIC ${PROJECT_SOURCE_DIR}/include .)
+target_compile_definitions(foveal_objects PUBLIC ${FOVEAL_CUDA_DEFINITIONS})
+target_link_libraries(foveal_objects PUBLIC Threads::Threads m ${CMAKE_DL_LIBS})
+
+add_library(foveal SHARED $<TARGET_OBJECTS:foveal_objects>)
+target_include_directories(foveal PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(foveal PRIVATE Threads::Threads m ${CMAKE_DL_LIBS})
+set_target_properties(foveal PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${FOVEAL_ABI_VERSION})

@@ -1,0 +1,18 @@
+/* The inside of a session, for tools that look into one. */
+#ifndef FV_GRAPH_SESSION_H
+#define FV_GRAPH_SESSION_H
+
+#include "graph/program.h"
+
+/* Takes over `graph`, even on failure. fv_session_open is this after fv_graph_load. */
+fv_status fv_session_from_graph(fv_context *context, fv_graph *graph, fv_precision precision,
+                                fv_session **out, fv_error *err);
+
+const fv_graph *fv_session_graph(const fv_session *session);
+
+/* Plans `request` and hands the begun run to `visit`, with those feeds that have data copied in. */
+typedef fv_status fv_run_visitor(const fv_run *run, void *work, fv_error *err);
+fv_status fv_session_visit(const fv_session *session, const fv_request *request,
+                           fv_run_visitor *visit, void *work, fv_error *err);
+
+#endif

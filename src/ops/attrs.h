@@ -1,0 +1,144 @@
+/* The operator set that every importer lowers to: operands, attributes and meaning.
+ * Images are channels-last (N, H, W, C). Pairs of numbers are height, then width.
+ * An operand marked "static" decides a shape, so its values must be known when a plan is made. */
+#ifndef FV_OPS_ATTRS_H
+#define FV_OPS_ATTRS_H
+
+#include "core/tensor.h"
+#include "ops/elementwise/functions.h"
+
+typedef enum fv_op_kind {
+    FV_OP_UNSUPPORTED, /* anything; an error, but only for a run that needs it */
+    FV_OP_CONV,        /* x, filter, [bias], [slopes], [residual] */
+    FV_OP_POOL,        /* x */
+    FV_OP_NORMALIZE,   /* x, scale, bias: by the mean and biased variance of each channel of x */
+    FV_OP_RESIZE,      /* x, static (2 numbers): the new height and width, or float factors */
+    FV_OP_UNARY,       /* x */
+    FV_OP_BINARY,      /* a, b: of one type, broadcast as in NumPy */
+    FV_OP_CAST,        /* x */
+    FV_OP_IDENTITY,    /* x */
+    FV_OP_SHAPE,       /* x: gives its dimensions, as attrs.cast */
+    FV_OP_RESHAPE,     /* x, static dimensions; one may be -1 */
+    FV_OP_SQUEEZE,     /* x, [static axes]; without axes, every dimension of 1 */
+    FV_OP_UNSQUEEZE,   /* x, static axes of the result */
+    FV_OP_TRANSPOSE,   /* x */
+    FV_OP_CONCAT,      /* one or more */
+    FV_OP_SLICE,       /* x, static starts, static ends, [static steps], [static axes] */
+    /* x, static amounts, [static value, default 0]. The amounts are rank x 2 (before, after), or
+     * flat: all the befores, then all the afters. */
+    FV_OP_PAD,
+    FV_OP_DEPTH_TO_SPACE, /* x */
+    FV_OP_COUNT
+} fv_op_kind;
+
+typedef enum fv_padding {
+    FV_PAD_EXPLICIT,
+    FV_PAD_SAME_UPPER, /* out = ceil(in / stride); an odd pixel goes below or to the right */
+    FV_PAD_SAME_LOWER
+} fv_padding;
+
+typedef struct fv_window {
+    int32_t strides[2], dilations[2]; /* 1 or more */
+    fv_padding padding;
+    int32_t pads[2][2]; /* with FV_PAD_EXPLICIT: [axis][before, after] */
+} fv_window;
+
+/* O counts output channels and I the input channels of one group. */
+typedef enum fv_filter_layout { FV_FILTER_OHWI, FV_FILTER_OIHW, FV_FILTER_HWIO } fv_filter_layout;
+
+enum {
+    FV_CONV_X,
+    FV_CONV_FILTER,
+    FV_CONV_BIAS,
+    FV_CONV_SLOPES,
+    FV_CONV_RESIDUAL,
+    FV_CONV_OPERANDS
+};
+
+/* y = pool(activation(conv(x) + bias + residual)). Importers give x, filter and bias; the rest
+ * comes from fusion. The activation is one that fv_activation_is_fusable, or FV_ACT_LEAKY_RELU with
+ * one slope for each channel in `slopes`. The residual may have fewer channels than y: the missing
+ * ones count as zero. */
+typedef struct fv_conv_attrs {
+    fv_window window;
+    fv_filter_layout layout;
+    int32_t groups; /* 0: as many as x has channels for, which is x's channels over I */
+    /* The filter is TensorFlow's depthwise H, W, C, M, read as H, W, 1, C * M with C groups. */
+    bool depthwise_hwcm;
+    fv_activation activation;
+    bool max_pool; /* 2x2 with stride 2, on even sides */
+} fv_conv_attrs;
+
+typedef struct fv_pool_attrs {
+    fv_window window;
+    int32_t size[2];
+    bool average;        /* otherwise the maximum */
+    bool round_up;       /* a last, partial window counts unless it would start in the padding */
+    bool counts_padding; /* in an average's divisor; overhang past the padding never counts */
+} fv_pool_attrs;
+
+typedef struct fv_normalize_attrs {
+    float epsilon;
+    bool per_image; /* otherwise over the whole batch */
+    fv_activation activation;
+} fv_normalize_attrs;
+
+/* Where output i samples the input, with s = out / in, or the factor where one is given. */
+typedef enum fv_sampling {
+    FV_SAMPLE_ASYMMETRIC,       /* i / s */
+    FV_SAMPLE_HALF_PIXEL,       /* (i + 0.5) / s - 0.5 */
+    FV_SAMPLE_TORCH_HALF_PIXEL, /* the same, but 0 when out is 1 */
+    FV_SAMPLE_ALIGN_CORNERS     /* i * (in - 1) / (out - 1) */
+} fv_sampling;
+
+typedef enum fv_interpolation {
+    FV_LINEAR,
+    FV_NEAREST_FLOOR,
+    FV_NEAREST_CEIL,
+    FV_NEAREST_HALF_DOWN,
+    FV_NEAREST_HALF_UP
+} fv_interpolation;
+
+typedef struct fv_resize_attrs {
+    fv_sampling sampling;
+    fv_interpolation interpolation;
+} fv_resize_attrs;
+
+typedef struct fv_binary_attrs {
+    fv_binary_kind kind;
+    fv_activation activation; /* from fusion */
+} fv_binary_attrs;
+
+/* Python's rules for negative and out-of-range indices. The masks are those of TensorFlow's
+ * StridedSlice, and do not go with an `axes` operand. */
+typedef struct fv_slice_attrs {
+    uint32_t begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_mask;
+} fv_slice_attrs;
+
+typedef struct fv_transpose_attrs {
+    int32_t rank;              /* 0: reverse the axes, however many */
+    int32_t axes[FV_MAX_RANK]; /* axis i of the result is axis axes[i] of x */
+} fv_transpose_attrs;
+
+typedef struct fv_depth_to_space_attrs {
+    int32_t block;
+    bool channels_outermost; /* ONNX's CRD; otherwise TensorFlow's order, DCR */
+} fv_depth_to_space_attrs;
+
+typedef union fv_attrs {
+    const char *unsupported; /* the file's name for the operator, and why if that is not plain */
+    fv_conv_attrs conv;
+    fv_pool_attrs pool;
+    fv_normalize_attrs normalize;
+    fv_resize_attrs resize;
+    fv_activation unary;
+    fv_binary_attrs binary;
+    fv_dtype cast;
+    bool reshape_keeps_zeros; /* otherwise, as in ONNX, 0 copies x's dimension */
+    fv_transpose_attrs transpose;
+    int32_t concat_axis; /* may be negative */
+    fv_slice_attrs slice;
+    fv_depth_to_space_attrs depth_to_space;
+} fv_attrs;
+
+#endif

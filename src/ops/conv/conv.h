@@ -1,0 +1,30 @@
+#ifndef FV_OPS_CONV_CONV_H
+#define FV_OPS_CONV_CONV_H
+
+#include "ops/op.h"
+#include "ops/window.h"
+
+typedef struct fv_conv_geometry {
+    int32_t batch, groups;
+    int32_t in_channels, out_channels; /* of all groups together */
+    fv_sweep y, x;                     /* `out` is the size before a fused pool */
+    /* Weight (o, ky, kx, i) is at the sum of each index times its stride; i is within the group. */
+    struct {
+        int64_t o, y, x, i;
+    } filter_strides;
+} fv_conv_geometry;
+
+fv_conv_geometry fv_conv_geometry_of(const fv_call *call);
+
+/* Multiply-adds. */
+double fv_conv_work(const fv_conv_geometry *geometry);
+
+extern const fv_op fv_op_conv;
+FV_PENDING fv_plan_fn fv_conv_plan_cpu, fv_conv_plan_cuda;
+
+/* Whether the kernel for `call` can also do attrs.max_pool, and gains by it. The call is as it
+ * stands before: no pool, even output sides, and types and pitches not yet chosen. */
+typedef bool fv_conv_pools_fn(const fv_planner *planner, const fv_call *call);
+FV_PENDING fv_conv_pools_fn fv_conv_pools_on_cpu, fv_conv_pools_on_cuda;
+
+#endif

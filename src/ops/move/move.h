@@ -1,0 +1,32 @@
+/* Operators that only move or convert elements. Each comes down to a few strided copies, so one
+ * kernel for each device serves them all. */
+#ifndef FV_OPS_MOVE_MOVE_H
+#define FV_OPS_MOVE_MOVE_H
+
+#include "ops/op.h"
+
+enum { FV_MOVE_RANK = FV_MAX_RANK + 1 };
+
+/* For every index within `dims`, the element of `from` at the sum of index times from_strides goes
+ * to the same place by to_strides, converted if the types differ. Strides and offsets count
+ * elements, and strides may be negative. Axes that can be merged have been; the rank is at least 1,
+ * and the last axis has the smallest to_stride. */
+typedef struct fv_move {
+    int32_t input; /* which operand is `from`; -1: write `fill` instead */
+    int32_t rank;
+    int64_t dims[FV_MOVE_RANK], from_strides[FV_MOVE_RANK], to_strides[FV_MOVE_RANK];
+    int64_t from_offset, to_offset;
+    double fill;
+} fv_move;
+
+/* Copies 0 to fv_move_count - 1 write parts of the output that do not overlap. They follow from
+ * shapes and pitches alone. False for one with nothing to do: it is empty, or it is an operand of a
+ * concatenation that its producer has written in place (left out, with its shape kept). */
+int32_t fv_move_count(const fv_call *call);
+bool fv_move_at(const fv_call *call, int32_t index, fv_move *move);
+
+extern const fv_op fv_op_cast, fv_op_identity, fv_op_shape, fv_op_reshape, fv_op_squeeze,
+    fv_op_unsqueeze, fv_op_transpose, fv_op_concat, fv_op_slice, fv_op_pad, fv_op_depth_to_space;
+FV_PENDING fv_plan_fn fv_move_plan_cpu, fv_move_plan_cuda;
+
+#endif

@@ -1,0 +1,9 @@
+#ifndef FV_OPS_NORMALIZE_NORMALIZE_H
+#define FV_OPS_NORMALIZE_NORMALIZE_H
+
+#include "ops/op.h"
+
+extern const fv_op fv_op_normalize;
+FV_PENDING fv_plan_fn fv_normalize_plan_cpu, fv_normalize_plan_cuda;
+
+#endif

@@ -1,0 +1,19 @@
+/* The geometry of a sliding window, which convolution and pooling share. */
+#ifndef FV_OPS_WINDOW_H
+#define FV_OPS_WINDOW_H
+
+#include "ops/attrs.h"
+
+/* Along one axis, tap t of output i reads input i * stride + t * dilation - before. */
+typedef struct fv_sweep {
+    int32_t in, out, taps, stride, dilation, before, after;
+} fv_sweep;
+
+fv_status fv_window_check(const fv_window *window, const fv_shape *image, const int64_t taps[2],
+                          bool round_up, fv_error *err);
+
+/* For a window that has passed that check. Axis 0 is the height. */
+fv_sweep fv_window_sweep(const fv_window *window, int axis, int64_t in, int64_t taps,
+                         bool round_up);
+
+#endif

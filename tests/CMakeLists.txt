@@ -1,0 +1,25 @@
+# Every unit/test_NAME.c is one cmocka program, linked with support/ and the library's insides.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(test_libraries REQUIRED IMPORTED_TARGET GLOBAL cmocka jansson)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(foveal_test_support STATIC ${support_sources})
+target_include_directories(foveal_test_support PUBLIC .)
+target_compile_definitions(foveal_test_support PRIVATE FV_TEST_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(foveal_test_support PUBLIC foveal_objects PkgConfig::test_libraries)
+
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/test_*.c)
+foreach(source IN LISTS unit_sources)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE foveal_test_support foveal_objects)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+endforeach()
+
+foreach(folder standin fuzz media)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
