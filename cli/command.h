@@ -1,0 +1,33 @@
+/* A command of the `foveal` program: one file, and one entry in the table in main.c. */
+#ifndef CLI_COMMAND_H
+#define CLI_COMMAND_H
+
+#include "core/error.h"
+#include "core/region.h"
+
+typedef struct cli_words {
+    const char **items;
+    size_t count;
+} cli_words;
+
+typedef struct cli_call {
+    const struct cli_command *command;
+    int argc;
+    char **argv;        /* argv[0] is the command's name */
+    cli_words operands; /* what is not a flag; set by cli_parse */
+    fv_region memory;   /* freed when the command has returned */
+} cli_call;
+
+typedef struct cli_command {
+    const char *name;
+    const char *summary; /* a few words for the list of commands */
+    const char *usage;   /* each way to call it, from "foveal" on, one a line */
+    const char *details; /* the paragraphs of its --help */
+    /* main prints the error and exits with 2 for FV_ERR_ARGUMENT, otherwise with 1. */
+    fv_status (*run)(cli_call *call, fv_error *err);
+} cli_command;
+
+extern const cli_command cli_pose_command, cli_run_command, cli_inspect_command, cli_bench_command;
+extern const cli_command cli_models_command __attribute__((weak));
+
+#endif
