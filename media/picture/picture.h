@@ -1,0 +1,23 @@
+/* What a picture is inside, and what the program needs beyond <foveal/media.h>. */
+#ifndef FV_MEDIA_PICTURE_H
+#define FV_MEDIA_PICTURE_H
+
+#include <foveal/media.h>
+
+/* Packed BGRA with opaque alpha, which cairo draws on in place. */
+struct fv_picture {
+    fv_image image;
+    uint8_t *pixels;
+};
+
+/* Checks the size against the limits before it allocates. The pixels are not cleared. */
+fv_status fv_picture_create(int64_t width, int64_t height, fv_picture **out, fv_error *err);
+
+/* As fv_picture_from_image, but keeps `*picture` (which may be NULL) if it has the right size. */
+fv_status fv_picture_assign(fv_picture **picture, const fv_image *image, fv_error *err);
+
+/* Draws `count` people, whose keypoints follow one another. */
+fv_status fv_picture_draw_keypoints(fv_picture *picture, fv_skeleton skeleton,
+                                    const fv_keypoint *keypoints, size_t count, fv_error *err);
+
+#endif
