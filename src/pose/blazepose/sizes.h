@@ -1,0 +1,17 @@
+/* The sizes of BlazePose's tensors, for C and CUDA alike. */
+#ifndef FV_POSE_BLAZEPOSE_SIZES_H
+#define FV_POSE_BLAZEPOSE_SIZES_H
+
+enum {
+    FV_BLAZE_TILE_SIDE = 224,
+    FV_BLAZE_ANCHORS = 2254,
+    FV_BLAZE_BOX_VALUES = 12, /* a face's centre and size, then four points */
+
+    FV_BLAZE_CROP_SIDE = 256,
+    FV_BLAZE_ROWS = 39,
+    FV_BLAZE_ROW_VALUES = 5, /* x, y, z, and the logits of visibility and presence */
+    FV_BLAZE_HEAT_SIDE = 64,
+    FV_BLAZE_PARTS = 33 /* the first rows; the next two place the following crop */
+};
+
+#endif
