@@ -23,4 +23,13 @@ __device__ __forceinline__ void fv_wait_for_previous()
 #endif
 }
 
+/* The launch's `shared_bytes`, aligned to 16. The tests' stand-in driver brings its own. */
+#ifndef FV_STANDIN
+template <typename T> __device__ __forceinline__ T *fv_dynamic_shared()
+{
+    extern __shared__ uint4 fv_shared_memory[];
+    return reinterpret_cast<T *>(fv_shared_memory);
+}
+#endif
+
 #endif
