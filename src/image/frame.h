@@ -33,6 +33,13 @@ typedef struct fv_frame {
 /* Reads no pixels. Errors: FV_ERR_ARGUMENT (NULL too), FV_ERR_LIMIT. */
 fv_status fv_frame_from_image(const fv_image *image, fv_frame *frame, fv_error *err);
 
+/* The bytes from a channel's lowest sample to just past its highest. */
+typedef struct fv_byte_range {
+    const uint8_t *begin, *end;
+} fv_byte_range;
+
+fv_byte_range fv_channel_range(const fv_frame *frame, const fv_channel *channel);
+
 /* Makes `frames` readable by the workspace's kernels, and points them at the copies, if any. These
  * last until the next call on this workspace, which must not come before its queue was waited for.
  * Pinned and device pixels must stay as they are until that wait. On the CPU this only refuses
