@@ -63,13 +63,13 @@ static fv_status choose_device(fv_cuda *cuda, fv_error *err)
     return fv_cu_check(driver, read_info(cuda), "query the GPU", err);
 }
 
-static fv_status refuse_old_gpu(const fv_cuda_info *info, fv_error *err)
+static fv_status refuse_gpu(const fv_cuda_info *info, fv_error *err)
 {
     const char *remedy = "Build foveal again with FOVEAL_CUDA_TARGETS left empty.";
     if (info->capability < 75) remedy = "Build foveal with nvcc 12.9, which goes back to 6.0.";
     if (info->capability < 60) remedy = "No build goes back beyond 6.0: use the CPU.";
     return fv_fail(err, FV_ERR_DEVICE,
-                   "The GPU is too old for this build: %s has compute capability %d.%d. %s",
+                   "This build of foveal has no code for %s, whose compute capability is %d.%d. %s",
                    info->name, info->capability / 10, info->capability % 10, remedy);
 }
 
@@ -78,8 +78,6 @@ static fv_status start(fv_cuda *cuda, fv_error *err)
     const fv_cu_driver *driver = &cuda->driver;
     FV_TRY(fv_cu_driver_load(&cuda->driver, err));
     FV_TRY(choose_device(cuda, err));
-    if (cuda->info.capability < fv_max(FV_CUDA_OLDEST_TARGET, 60))
-        return refuse_old_gpu(&cuda->info, err);
 
     void *context;
     FV_TRY(fv_cu_check(driver, driver->cuDevicePrimaryCtxRetain(&context, cuda->device),
@@ -91,7 +89,9 @@ static fv_status start(fv_cuda *cuda, fv_error *err)
     fv_cuda_function function;
     fv_cu_result result = fv_cuda_find_function(cuda, &probe, &function);
     if (!result) result = driver->cuStreamCreate(&cuda->upload_stream, FV_CU_STREAM_NON_BLOCKING);
-    return fv_cuda_leave(cuda, result, "open the GPU", err);
+    const fv_status status = fv_cuda_leave(cuda, result, "open the GPU", err);
+    if (result == FV_CU_NO_BINARY_FOR_GPU) return refuse_gpu(&cuda->info, err);
+    return status;
 }
 
 fv_status fv_cuda_open(int32_t index, fv_cuda **out, fv_error *err)
