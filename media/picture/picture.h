@@ -4,6 +4,8 @@
 
 #include <foveal/media.h>
 
+#include <stdbool.h>
+
 /* Packed BGRA with opaque alpha, which cairo draws on in place. */
 struct fv_picture {
     fv_image image;
@@ -16,8 +18,14 @@ fv_status fv_picture_create(int64_t width, int64_t height, fv_picture **out, fv_
 /* As fv_picture_from_image, but keeps `*picture` (which may be NULL) if it has the right size. */
 fv_status fv_picture_assign(fv_picture **picture, const fv_image *image, fv_error *err);
 
+/* Whether fv_picture_write knows this extension. */
+bool fv_picture_can_write(const char *path);
+
 /* Draws `count` people, whose keypoints follow one another. */
 fv_status fv_picture_draw_keypoints(fv_picture *picture, fv_skeleton skeleton,
                                     const fv_keypoint *keypoints, size_t count, fv_error *err);
+
+/* Fills `picture` with `source`, scaled to fit and centred on black. */
+fv_status fv_picture_draw_fitted(fv_picture *picture, const fv_picture *source, fv_error *err);
 
 #endif

@@ -1,0 +1,131 @@
+/* People in the look of OpenPose's GPU renderer, with smooth edges: each limb a translucent ellipse
+ * between its ends, then each joint a disc. Sizes follow the picture's shorter side, and shrink for
+ * small people. */
+#include "core/arith.h"
+#include "core/error.h"
+#include "media/picture/picture.h"
+
+#include <cairo.h>
+#include <math.h>
+
+static const float least_score = 0.05f;
+static const double opacity = 0.6;
+
+/* cairo stops one pixel short of our largest side. */
+static cairo_surface_t *surface_of(const fv_picture *picture)
+{
+    const fv_image *image = &picture->image;
+    return cairo_image_surface_create_for_data(
+        picture->pixels, CAIRO_FORMAT_ARGB32, (int)fv_min(image->width, INT16_MAX),
+        (int)fv_min(image->height, INT16_MAX), (int)image->row_strides[0]);
+}
+
+static cairo_t *begin_drawing(fv_picture *picture)
+{
+    cairo_surface_t *surface = surface_of(picture);
+    cairo_t *cairo = cairo_create(surface);
+    cairo_surface_destroy(surface);
+    return cairo;
+}
+
+static fv_status end_drawing(cairo_t *cairo, fv_error *err)
+{
+    const cairo_status_t status = cairo_status(cairo);
+    cairo_destroy(cairo);
+    if (status == CAIRO_STATUS_SUCCESS) return FV_OK;
+    return fv_fail(err, status == CAIRO_STATUS_NO_MEMORY ? FV_ERR_MEMORY : FV_ERR_UNSUPPORTED,
+                   "Drawing failed: %s.", cairo_status_to_string(status));
+}
+
+/* The bound keeps out NaN, and what cairo's fixed-point coordinates cannot hold. */
+static bool is_drawn(const fv_keypoint *point)
+{
+    const float far = 4.0f * FV_MAX_IMAGE_SIDE;
+    return point->score > least_score && fabsf(point->x) < far && fabsf(point->y) < far;
+}
+
+static double person_scale(const fv_keypoint *points, int32_t count)
+{
+    float left = INFINITY, top = INFINITY, right = -INFINITY, bottom = -INFINITY;
+    for (const fv_keypoint *point = points; point < points + count; point++) {
+        if (!is_drawn(point)) continue;
+        left = fminf(left, point->x);
+        right = fmaxf(right, point->x);
+        top = fminf(top, point->y);
+        bottom = fmaxf(bottom, point->y);
+    }
+    return fmin(fmax((right - left + bottom - top) / 400.0, 0.33), 1.0);
+}
+
+static void fill(cairo_t *cairo, const uint8_t *rgb)
+{
+    cairo_set_source_rgba(cairo, rgb[0] / 255.0, rgb[1] / 255.0, rgb[2] / 255.0, opacity);
+    cairo_fill(cairo);
+}
+
+static void trace_limb(cairo_t *cairo, const fv_keypoint *a, const fv_keypoint *b,
+                       double half_width)
+{
+    const double dx = b->x - a->x, dy = b->y - a->y, length = hypot(dx, dy);
+    if (length < 0.01) return;
+    cairo_save(cairo);
+    cairo_translate(cairo, a->x + dx / 2, a->y + dy / 2);
+    cairo_rotate(cairo, atan2(dy, dx));
+    cairo_scale(cairo, length / 2, half_width);
+    cairo_arc(cairo, 0, 0, 1, 0, 2 * M_PI);
+    cairo_restore(cairo);
+}
+
+static void draw_person(cairo_t *cairo, const fv_skeleton_info *skeleton, const fv_keypoint *points,
+                        double shorter_side)
+{
+    const double size = shorter_side * person_scale(points, skeleton->part_count);
+    for (int32_t limb = 0; limb < skeleton->limb_count; limb++) {
+        const uint8_t a = skeleton->limbs[2 * limb], b = skeleton->limbs[2 * limb + 1];
+        if (!is_drawn(&points[a]) || !is_drawn(&points[b])) continue;
+        trace_limb(cairo, &points[a], &points[b], fmax(size / 120, 0.75));
+        fill(cairo, skeleton->colours + 3 * b);
+    }
+    for (int32_t part = 0; part < skeleton->part_count; part++) {
+        if (!is_drawn(&points[part])) continue;
+        cairo_arc(cairo, points[part].x, points[part].y, fmax(size / 100, 1), 0, 2 * M_PI);
+        fill(cairo, skeleton->colours + 3 * part);
+    }
+}
+
+fv_status fv_picture_draw_keypoints(fv_picture *picture, fv_skeleton skeleton,
+                                    const fv_keypoint *keypoints, size_t count, fv_error *err)
+{
+    if (!count) return FV_OK;
+    const fv_skeleton_info *info = fv_skeleton_describe(skeleton);
+    if (!info) return fv_fail(err, FV_ERR_ARGUMENT, "There is no skeleton %d to draw.", skeleton);
+    cairo_t *cairo = begin_drawing(picture);
+    cairo_translate(cairo, 0.5, 0.5); /* keypoints have pixel centres at integers */
+    for (size_t person = 0; person < count; person++)
+        draw_person(cairo, info, keypoints + person * (size_t)info->part_count,
+                    fmin(picture->image.width, picture->image.height));
+    return end_drawing(cairo, err);
+}
+
+fv_status fv_picture_draw_people(fv_picture *picture, const fv_people *people, fv_error *err)
+{
+    if (!picture || !people)
+        return fv_fail(err, FV_ERR_ARGUMENT, "fv_picture_draw_people: an argument is NULL.");
+    return fv_picture_draw_keypoints(picture, fv_people_skeleton(people),
+                                     fv_people_keypoints(people, 0), fv_people_count(people), err);
+}
+
+fv_status fv_picture_draw_fitted(fv_picture *picture, const fv_picture *source, fv_error *err)
+{
+    const fv_image *to = &picture->image, *from = &source->image;
+    const double scale = fmin((double)to->width / from->width, (double)to->height / from->height);
+    cairo_t *cairo = begin_drawing(picture);
+    cairo_paint(cairo); /* black */
+    cairo_translate(cairo, to->width / 2.0, to->height / 2.0);
+    cairo_scale(cairo, scale, scale);
+    cairo_surface_t *surface = surface_of(source);
+    cairo_set_source_surface(cairo, surface, -from->width / 2.0, -from->height / 2.0);
+    cairo_surface_destroy(surface);
+    cairo_paint(cairo);
+    return end_drawing(cairo, err);
+}

@@ -1,0 +1,104 @@
+/* Stills other than JPEG and PNG, which ffmpeg turns into PPM or makes from raw pixels. */
+#include "core/error.h"
+#include "media/ffmpeg.h"
+#include "media/kind.h"
+#include "media/picture/codecs.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+static int webp_orientation(const fv_file *file)
+{
+    for (size_t at = 12; at + 8 <= file->size;) {
+        const uint8_t *chunk = file->data + at;
+        const size_t size = chunk[4] | chunk[5] << 8 | chunk[6] << 16 | (size_t)chunk[7] << 24;
+        if (size > file->size - at - 8) break;
+        if (!memcmp(chunk, "EXIF", 4)) return fv_exif_orientation(chunk + 8, size);
+        at += 8 + size + size % 2;
+    }
+    return 1;
+}
+
+/* One word of a PPM header, as a number; -1 if the child has ended. */
+static int64_t read_header_word(fv_ffmpeg *child)
+{
+    int64_t number = 0;
+    for (uint8_t byte; fv_ffmpeg_read(child, &byte, 1) && number < INT32_MAX;) {
+        if (isspace(byte)) return number;
+        if (isdigit(byte)) number = number * 10 + byte - '0';
+    }
+    return -1;
+}
+
+static bool read_pixels(fv_ffmpeg *child, fv_picture *picture)
+{
+    const size_t count = (size_t)picture->image.width * (size_t)picture->image.height;
+    /* RGB arrives in the last three quarters of the buffer, and spreads out from the front. */
+    const uint8_t *rgb = picture->pixels + count;
+    if (!fv_ffmpeg_read(child, picture->pixels + count, 3 * count)) return false;
+    for (size_t i = 0; i < count; i++, rgb += 3)
+        memcpy(picture->pixels + 4 * i, (uint8_t[]){rgb[2], rgb[1], rgb[0], 255}, 4);
+    return true;
+}
+
+static fv_status receive(fv_ffmpeg *child, fv_picture **out, fv_error *err)
+{
+    enum { MAGIC, WIDTH, HEIGHT, WHITE, WORDS };
+    int64_t header[WORDS];
+    for (int i = 0; i < WORDS; i++) header[i] = read_header_word(child);
+    if (header[WHITE] == 255) FV_TRY(fv_picture_create(header[WIDTH], header[HEIGHT], out, err));
+    const bool whole = *out && read_pixels(child, *out);
+    if (fv_ffmpeg_finish(child) && whole && !*child->first_error) return FV_OK;
+    return fv_fail(err, FV_ERR_FORMAT,
+                   "The picture is damaged, too large or of a kind that this ffmpeg cannot read "
+                   "(%s). Save it as JPEG or PNG.",
+                   fv_ffmpeg_reason(child));
+}
+
+fv_status fv_other_still_read(const char *path, const fv_file *file, const char *reader,
+                              fv_picture **out, int *orientation, fv_error *err)
+{
+    /* Only some versions of ffmpeg would follow EXIF, so we do that ourselves. */
+    if (!strcmp(reader, "webp_pipe")) *orientation = webp_orientation(file);
+    if (!strcmp(reader, "tiff_pipe")) *orientation = fv_exif_orientation(file->data, file->size);
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) return fv_fail(err, FV_ERR_IO, "%m. Check the path.");
+    fv_ffmpeg child = {0};
+    fv_status status = fv_ffmpeg_start(
+        &child,
+        "ffmpeg -nostdin -loglevel level+error -protocol_whitelist file -f $ $ -i " FV_FFMPEG_FILE
+        " -frames:v 1 -sws_flags bicubic+accurate_rnd+full_chroma_int -pix_fmt rgb24 -c:v ppm "
+        "-f image2pipe pipe:1",
+        (const char *[]){reader, *orientation == 1 ? "-an" : "-noautorotate"}, descriptor, err);
+    close(descriptor);
+    if (status == FV_OK) status = receive(&child, out, err);
+    fv_ffmpeg_stop(&child);
+    return status;
+}
+
+fv_status fv_other_still_write(const fv_picture *picture, fv_output *output, fv_error *err)
+{
+    const char *encoder = "tiff";
+    if (fv_has_extension(output->path, "bmp")) encoder = "bmp";
+    if (fv_has_extension(output->path, "ppm")) encoder = "ppm";
+    if (fv_has_extension(output->path, "webp")) encoder = "libwebp";
+    const fv_image *image = &picture->image;
+    char size[32];
+    snprintf(size, sizeof size, "%dx%d", image->width, image->height);
+    fv_ffmpeg child = {0};
+    fv_status status =
+        fv_ffmpeg_start(&child,
+                        "ffmpeg -nostdin -loglevel level+error -f rawvideo -pixel_format bgr0 "
+                        "-video_size $ -i pipe:0 -c:v $ -f image2pipe pipe:3",
+                        (const char *[]){size, encoder}, fileno(output->stream), err);
+    if (status != FV_OK) {
+        fv_error_prefix(err, "%s", output->path);
+        return status;
+    }
+    fv_ffmpeg_write(&child, picture->pixels, (size_t)(image->height * image->row_strides[0]));
+    status = fv_ffmpeg_finish_writing(&child, output->path, err);
+    fv_ffmpeg_stop(&child);
+    return status;
+}
