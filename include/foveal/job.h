@@ -1,6 +1,6 @@
-/* Work in flight. An fv_*_submit function starts a job and returns at once. The pixels, tensor data
- * and result objects that it was given must be left alone until the job has finished; the structs
- * and names that describe them are copied. */
+/* Work in flight. An fv_*_submit function starts a job and returns at once. The model, pixels,
+ * tensor data and result objects that it was given must be left alone until the job has finished;
+ * the structs and names that describe them are copied. */
 #ifndef FOVEAL_JOB_H
 #define FOVEAL_JOB_H
 

@@ -70,6 +70,15 @@ int64_t fv_shape_rows(const fv_shape *shape)
     return rows;
 }
 
+void fv_shape_unravel(const fv_shape *shape, int64_t index, int64_t at[FV_MAX_RANK])
+{
+    for (int axis = FV_MAX_RANK - 1; axis >= 0; axis--) {
+        const int64_t dim = axis < shape->rank ? shape->dims[axis] : 1;
+        at[axis] = dim > 1 ? index % dim : 0;
+        if (dim > 1) index /= dim;
+    }
+}
+
 fv_shape_string fv_shape_text(const fv_shape *shape)
 {
     if (shape->rank < 0 || shape->rank > FV_MAX_RANK) return (fv_shape_string){"unknown"};

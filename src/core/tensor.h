@@ -40,6 +40,9 @@ int64_t fv_shape_elements(const fv_shape *shape);
 int64_t fv_shape_row_length(const fv_shape *shape); /* 1 for a scalar */
 int64_t fv_shape_rows(const fv_shape *shape);
 
+/* The position along each axis of the element with that row-major index. */
+void fv_shape_unravel(const fv_shape *shape, int64_t index, int64_t at[FV_MAX_RANK]);
+
 /* For messages: fv_shape_text(&shape).text is "1x3x?x?", "scalar" or "unknown". Any shape. */
 typedef struct fv_shape_string {
     char text[FV_MAX_RANK * 21];

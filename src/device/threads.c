@@ -9,12 +9,10 @@
 
 #include <limits.h>
 #include <linux/futex.h>
-#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdalign.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -106,20 +104,26 @@ static void *help(void *argument)
     }
 }
 
-/* A thread that cannot be started only costs speed. */
-static void start(fv_threads *pool)
+bool fv_thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
 {
     sigset_t all, callers;
     sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &callers); /* signals are for the program's own threads */
+    pthread_sigmask(SIG_SETMASK, &all, &callers);
+    const bool started = !pthread_create(thread, NULL, run, argument);
+    pthread_sigmask(SIG_SETMASK, &callers, NULL);
+    return started;
+}
+
+/* A thread that cannot be started only costs speed. */
+static void start(fv_threads *pool)
+{
     pool->process = getpid();
     while (pool->running + 1 < pool->count) {
         worker *next = &pool->workers[pool->running];
         *next = (worker){.pool = pool, .index = pool->running + 1};
-        if (pthread_create(&next->thread, NULL, help, next)) break;
+        if (!fv_thread_start(&next->thread, help, next)) break;
         pool->running++;
     }
-    pthread_sigmask(SIG_SETMASK, &callers, NULL);
 }
 
 fv_status fv_threads_create(int count, fv_threads **out, fv_error *err)

@@ -5,7 +5,13 @@
 
 #include <foveal/core.h>
 
+#include <pthread.h>
+#include <stdbool.h>
+
 #define FV_MAX_THREADS 1024
+
+/* Starts a thread that takes no signals, as those are for the program's own threads. */
+bool fv_thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
 
 typedef struct fv_threads fv_threads;
 

@@ -52,7 +52,7 @@ typedef struct fv_step {
 typedef fv_status fv_kernel_fn(const fv_call *call, const fv_step *step, fv_error *err);
 
 typedef struct fv_kernel {
-    const char *name; /* the variant, for tests and profiles */
+    const char *name; /* a string constant: the variant, for tests and profiles */
     fv_kernel_fn *run;
     const void *state;
     size_t scratch_bytes;
@@ -63,6 +63,8 @@ typedef struct fv_kernel {
 typedef fv_status fv_plan_fn(const fv_planner *planner, const fv_call *call, fv_kernel *kernel,
                              fv_error *err);
 
+struct fv_move;
+
 typedef struct fv_op {
     const char *name;
     int32_t required, operands; /* how many inputs must be, and can be, given; -1: any number */
@@ -72,7 +74,10 @@ typedef struct fv_op {
     fv_status (*infer)(const fv_call *call, fv_error *err);
     /* Slow and obvious, on host memory of any type and pitch. */
     void (*reference)(const fv_call *call);
-    fv_plan_fn *plan_cpu, *plan_cuda;
+    fv_plan_fn *plan_cpu, *plan_cuda; /* get float32 (or its float16), unless `moves` is set */
+    /* Set for an operator that only moves elements: describes its copy `index` (ops/move/move.h).
+     */
+    void (*moves)(const fv_call *call, int32_t index, struct fv_move *move);
 } fv_op;
 
 const fv_op *fv_op_of(fv_op_kind kind);
@@ -84,6 +89,9 @@ static inline bool fv_operand_in(uint32_t mask, int32_t index)
 
 /* The operator's shape rule, with the checks that all share. The output is left dense. */
 fv_status fv_call_infer(const fv_call *call, fv_error *err);
+
+/* For shape rules: refuses any operand that is not of a floating-point type. */
+fv_status fv_call_needs_floats(const fv_call *call, fv_error *err);
 
 /* The tuned kernel for the planner's device, or the reference. */
 fv_status fv_call_plan(const fv_planner *planner, const fv_call *call, fv_kernel *kernel,

@@ -9,6 +9,11 @@ typedef struct fv_sweep {
     int32_t in, out, taps, stride, dilation, before, after;
 } fv_sweep;
 
+static inline int64_t fv_sweep_position(const fv_sweep *sweep, int64_t output, int64_t tap)
+{
+    return output * sweep->stride + tap * sweep->dilation - sweep->before;
+}
+
 fv_status fv_window_check(const fv_window *window, const fv_shape *image, const int64_t taps[2],
                           bool round_up, fv_error *err);
 

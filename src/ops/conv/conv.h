@@ -16,6 +16,9 @@ typedef struct fv_conv_geometry {
 
 fv_conv_geometry fv_conv_geometry_of(const fv_call *call);
 
+/* The axis of the filter along which output channels are next to each other: 0 or 3. */
+int fv_conv_output_axis(const fv_conv_attrs *attrs);
+
 /* Multiply-adds. */
 double fv_conv_work(const fv_conv_geometry *geometry);
 

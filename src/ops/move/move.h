@@ -25,6 +25,12 @@ typedef struct fv_move {
 int32_t fv_move_count(const fv_call *call);
 bool fv_move_at(const fv_call *call, int32_t index, fv_move *move);
 
+/* Whether the operator leaves its elements in row-major order: reshapes, and casts. */
+bool fv_op_keeps_order(fv_op_kind op);
+
+/* From the second operand of FV_OP_PAD: what is added before (side 0) or after (1) an axis. */
+int64_t fv_pad_amount(const fv_view *amounts, int axis, int side);
+
 extern const fv_op fv_op_cast, fv_op_identity, fv_op_shape, fv_op_reshape, fv_op_squeeze,
     fv_op_unsqueeze, fv_op_transpose, fv_op_concat, fv_op_slice, fv_op_pad, fv_op_depth_to_space;
 FV_PENDING fv_plan_fn fv_move_plan_cpu, fv_move_plan_cuda;

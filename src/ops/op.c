@@ -1,0 +1,112 @@
+#include "ops/op.h"
+
+#include "core/error.h"
+#include "ops/conv/conv.h"
+#include "ops/elementwise/elementwise.h"
+#include "ops/move/move.h"
+#include "ops/normalize/normalize.h"
+#include "ops/pool/pool.h"
+#include "ops/resize/resize.h"
+
+static const fv_op unsupported = {.name = "unsupported", .operands = -1};
+
+static const fv_op *const table[FV_OP_COUNT] = {
+    [FV_OP_UNSUPPORTED] = &unsupported,
+    [FV_OP_CONV] = &fv_op_conv,
+    [FV_OP_POOL] = &fv_op_pool,
+    [FV_OP_NORMALIZE] = &fv_op_normalize,
+    [FV_OP_RESIZE] = &fv_op_resize,
+    [FV_OP_UNARY] = &fv_op_unary,
+    [FV_OP_BINARY] = &fv_op_binary,
+    [FV_OP_CAST] = &fv_op_cast,
+    [FV_OP_IDENTITY] = &fv_op_identity,
+    [FV_OP_SHAPE] = &fv_op_shape,
+    [FV_OP_RESHAPE] = &fv_op_reshape,
+    [FV_OP_SQUEEZE] = &fv_op_squeeze,
+    [FV_OP_UNSQUEEZE] = &fv_op_unsqueeze,
+    [FV_OP_TRANSPOSE] = &fv_op_transpose,
+    [FV_OP_CONCAT] = &fv_op_concat,
+    [FV_OP_SLICE] = &fv_op_slice,
+    [FV_OP_PAD] = &fv_op_pad,
+    [FV_OP_DEPTH_TO_SPACE] = &fv_op_depth_to_space,
+};
+
+const fv_op *fv_op_of(fv_op_kind kind)
+{
+    return table[kind];
+}
+
+fv_status fv_call_infer(const fv_call *call, fv_error *err)
+{
+    const fv_op *op = fv_op_of(call->op);
+    if (call->input_count < op->required || (op->operands >= 0 && call->input_count > op->operands))
+        return fv_fail(err, FV_ERR_FORMAT, "it cannot take %d inputs.", call->input_count);
+    for (int32_t i = 0; i < call->input_count; i++) {
+        const fv_view *input = &call->inputs[i];
+        if (!input->dtype && (i < op->required || op->operands < 0))
+            return fv_fail(err, FV_ERR_FORMAT, "input %d is missing.", i);
+        if (input->dtype && fv_operand_in(op->static_operands, i) && !input->data)
+            return fv_fail(err, FV_ERR_UNSUPPORTED,
+                           "input %d decides a shape but is not known before the run.", i);
+    }
+    fv_view *output = call->output;
+    *output = (fv_view){.dtype = call->inputs[0].dtype, .shape = call->inputs[0].shape};
+    FV_TRY(op->infer(call, err));
+    if (!fv_shape_is_valid(&output->shape))
+        return fv_fail(err, FV_ERR_LIMIT,
+                       "its result of %s is past the limit of %d elements. Use a smaller input.",
+                       fv_shape_text(&output->shape).text, FV_MAX_ELEMENTS);
+    output->pitch = fv_shape_row_length(&output->shape);
+    return FV_OK;
+}
+
+fv_status fv_call_needs_floats(const fv_call *call, fv_error *err)
+{
+    for (int32_t i = 0; i < call->input_count; i++)
+        if (call->inputs[i].dtype && !fv_dtype_is_float(call->inputs[i].dtype))
+            return fv_fail(err, FV_ERR_UNSUPPORTED, "it needs floats, and input %d is %s.", i,
+                           fv_dtype_name(call->inputs[i].dtype));
+    return FV_OK;
+}
+
+static fv_status run_reference(const fv_call *call, const fv_step *step, fv_error *err)
+{
+    (void)step;
+    (void)err;
+    fv_op_of(call->op)->reference(call);
+    return FV_OK;
+}
+
+/* Arithmetic kernels are written for float32, and for the float16 that stands in for it, and pack
+ * weights that are constant. */
+static bool suits_tuned_kernels(const fv_planner *planner, const fv_call *call)
+{
+    const fv_op *op = fv_op_of(call->op);
+    if (op->moves) return true;
+    for (int32_t i = 0; i < call->input_count; i++) {
+        const fv_view *input = &call->inputs[i];
+        if (!input->dtype || fv_operand_in(op->static_operands, i)) continue;
+        const bool stands_in = planner->precision == FV_PRECISION_FLOAT16 &&
+                               input->dtype == FV_FLOAT16 && !input->constant;
+        if ((input->dtype != FV_FLOAT32 && !stands_in) || !fv_shape_elements(&input->shape) ||
+            (fv_operand_in(op->packed_operands, i) && !input->constant))
+            return false;
+    }
+    return true;
+}
+
+fv_status fv_call_plan(const fv_planner *planner, const fv_call *call, fv_kernel *kernel,
+                       fv_error *err)
+{
+    const fv_op *op = fv_op_of(call->op);
+    fv_plan_fn *plan = planner->context->cuda ? op->plan_cuda : op->plan_cpu;
+    *kernel = (fv_kernel){0};
+    if (plan && suits_tuned_kernels(planner, call)) FV_TRY(plan(planner, call, kernel, err));
+    if (kernel->run) return FV_OK;
+    if (planner->context->cuda)
+        return fv_fail(err, FV_ERR_UNSUPPORTED,
+                       "there is no GPU kernel for this form of it, on %s. Run it on the CPU.",
+                       fv_dtype_name(call->inputs[0].dtype));
+    *kernel = (fv_kernel){.name = "reference", .run = run_reference};
+    return FV_OK;
+}

@@ -1,0 +1,64 @@
+/* Maximum and average pooling: the shape rule and reference. */
+#include "ops/pool/pool.h"
+
+#include "core/error.h"
+
+fv_sweep fv_pool_sweep(const fv_call *call, int axis)
+{
+    const fv_pool_attrs *attrs = &call->attrs->pool;
+    return fv_window_sweep(&attrs->window, axis, call->inputs[0].shape.dims[1 + axis],
+                           attrs->size[axis], attrs->round_up);
+}
+
+static fv_status infer(const fv_call *call, fv_error *err)
+{
+    const fv_pool_attrs *attrs = &call->attrs->pool;
+    FV_TRY(fv_window_check(&attrs->window, &call->inputs[0].shape,
+                           (int64_t[]){attrs->size[0], attrs->size[1]}, attrs->round_up, err));
+    for (int axis = 0; axis < 2; axis++)
+        call->output->shape.dims[1 + axis] = fv_pool_sweep(call, axis).out;
+    return FV_OK;
+}
+
+static double pooled_at(const fv_call *call, const int64_t at[FV_MAX_RANK])
+{
+    const fv_pool_attrs *attrs = &call->attrs->pool;
+    const fv_sweep y = fv_pool_sweep(call, 0), x = fv_pool_sweep(call, 1);
+    const int64_t channels = call->output->shape.dims[3];
+    double sum = 0, count = 0, best = -INFINITY;
+    for (int64_t ky = 0; ky < y.taps; ky++)
+        for (int64_t kx = 0; kx < x.taps; kx++) {
+            const int64_t row = fv_sweep_position(&y, at[1], ky);
+            const int64_t column = fv_sweep_position(&x, at[2], kx);
+            if (row < 0 || row >= y.in || column < 0 || column >= x.in) {
+                count += attrs->counts_padding && row < y.in + y.after && column < x.in + x.after;
+                continue;
+            }
+            const double value = fv_view_get(
+                &call->inputs[0], ((at[0] * y.in + row) * x.in + column) * channels + at[3]);
+            sum += value;
+            count++;
+            if (value > best) best = value;
+        }
+    if (!attrs->average) return best;
+    return count > 0 ? sum / count : 0;
+}
+
+static void reference(const fv_call *call)
+{
+    for (int64_t index = 0; index < fv_shape_elements(&call->output->shape); index++) {
+        int64_t at[FV_MAX_RANK];
+        fv_shape_unravel(&call->output->shape, index, at);
+        fv_view_set(call->output, index, pooled_at(call, at));
+    }
+}
+
+const fv_op fv_op_pool = {
+    .name = "pool",
+    .required = 1,
+    .operands = 1,
+    .infer = infer,
+    .reference = reference,
+    .plan_cpu = fv_pool_plan_cpu,
+    .plan_cuda = fv_pool_plan_cuda,
+};
