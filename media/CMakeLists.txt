@@ -20,6 +20,12 @@ if(missing)
 endif()
 pkg_check_modules(media_libraries REQUIRED IMPORTED_TARGET GLOBAL ${modules})
 
+# The list of models is built in, as the bytes of an array.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS store/models.json)
+file(READ store/models.json model_list HEX)
+string(REGEX REPLACE "(..)" "0x\\1," model_list "${model_list}")
+file(CONFIGURE OUTPUT models.json.inc CONTENT "${model_list}\n")
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 
 # The program and the tests link these objects, and foveal_objects beside them.

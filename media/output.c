@@ -30,7 +30,7 @@ static FILE *open_temporary(fv_output *output, const struct stat *older)
     const char *slash = strrchr(place, '/');
     uint64_t unique;
     if (getrandom(&unique, sizeof unique, 0) < 0) return NULL;
-    if (snprintf(output->temporary, FV_MAX_PATH, "%.*s.foveal-%016" PRIx64,
+    if (snprintf(output->temporary, FV_MAX_PATH, "%.*s" FV_TEMPORARY_PREFIX "%016" PRIx64,
                  slash ? (int)(slash - place + 1) : 0, place, unique) >= FV_MAX_PATH) {
         errno = ENAMETOOLONG;
         return NULL;

@@ -7,6 +7,8 @@
 
 #include <stdio.h>
 
+#define FV_TEMPORARY_PREFIX ".foveal-"
+
 typedef struct fv_output {
     FILE *stream; /* NULL when closed */
     char path[FV_MAX_PATH];

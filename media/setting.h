@@ -1,0 +1,22 @@
+/* Settings from the environment; docs/media.md and docs/models.md list them. */
+#ifndef FV_MEDIA_SETTING_H
+#define FV_MEDIA_SETTING_H
+
+#include <stdlib.h>
+
+/* NULL if the variable is unset or empty. */
+static inline const char *fv_setting(const char *variable)
+{
+    const char *value = getenv(variable);
+    return value && *value ? value : NULL;
+}
+
+/* How many seconds a server or a camera may stay silent. */
+static inline int fv_timeout_s(void)
+{
+    const char *text = fv_setting("FOVEAL_TIMEOUT");
+    const long seconds = text ? strtol(text, NULL, 10) : 0;
+    return seconds > 0 && seconds <= 86400 ? (int)seconds : 30;
+}
+
+#endif
