@@ -1,0 +1,183 @@
+#include "formats/node.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+/* Exporters put a copy or two between a constant and its user. */
+enum { MOST_COPIES = 16 };
+
+const fv_rule *fv_rule_find(const fv_rule *const *tables, fv_bytes name)
+{
+    for (; *tables; tables++)
+        for (const fv_rule *rule = *tables; rule->name; rule++)
+            if (fv_bytes_are(name, rule->name)) return rule;
+    return NULL;
+}
+
+bool fv_node_begin(fv_node *node, fv_import *import, size_t input_count, size_t output_count)
+{
+    *node = (fv_node){.import = import, .graph = import->graph};
+    const size_t count = input_count + output_count;
+    if (count > FV_MAX_VALUES) {
+        fv_import_damaged(import, "a node claims %zu inputs and outputs", count);
+        return false;
+    }
+    node->inputs = fv_import_alloc(import, count, sizeof(fv_id));
+    if (!node->inputs) return false;
+    for (size_t i = 0; i < count; i++) node->inputs[i] = FV_NO_VALUE;
+    node->outputs = node->inputs + input_count;
+    node->input_count = (int32_t)input_count;
+    node->output_count = (int32_t)output_count;
+    return true;
+}
+
+int32_t fv_node_rank(const fv_node *node, fv_id value)
+{
+    return value == FV_NO_VALUE ? -1 : node->graph->values[value].shape.rank;
+}
+
+static int32_t rank_after_reshape(const fv_node *node, fv_id dimensions)
+{
+    if (fv_node_rank(node, dimensions) != 1) return -1;
+    const int64_t length = node->graph->values[dimensions].shape.dims[0];
+    return length >= 0 && length <= FV_MAX_RANK ? (int32_t)length : -1;
+}
+
+static int32_t implied_rank(const fv_node *node, const fv_value *value)
+{
+    const fv_id second = value->input_count > 1 ? value->inputs[1] : FV_NO_VALUE;
+    const int32_t a = value->input_count ? fv_node_rank(node, value->inputs[0]) : -1;
+    const int32_t b = fv_node_rank(node, second);
+    switch (value->op) {
+    case FV_OP_CONV:
+    case FV_OP_POOL:
+    case FV_OP_NORMALIZE:
+    case FV_OP_RESIZE:
+    case FV_OP_DEPTH_TO_SPACE: return 4;
+    case FV_OP_UNARY:
+    case FV_OP_CAST:
+    case FV_OP_IDENTITY:
+    case FV_OP_TRANSPOSE:
+    case FV_OP_CONCAT:
+    case FV_OP_PAD: return a;
+    case FV_OP_SLICE:
+        return value->attrs.slice.new_axis_mask || value->attrs.slice.shrink_mask ? -1 : a;
+    case FV_OP_BINARY: return a < 0 || b < 0 ? -1 : (int32_t)fv_max(a, b);
+    case FV_OP_RESHAPE: return rank_after_reshape(node, second);
+    default: return -1;
+    }
+}
+
+/* How a channels-first operator lowers can depend on its input's rank, which files seldom state. */
+static void note_ranks(const fv_node *node, fv_id first)
+{
+    for (fv_id id = first; id < node->graph->count; id++) {
+        fv_value *value = &node->graph->values[id];
+        if (value->kind != FV_VALUE_COMPUTED || value->shape.rank >= 0) continue;
+        value->shape.rank = implied_rank(node, value);
+        for (int axis = 0; axis < value->shape.rank; axis++) value->shape.dims[axis] = -1;
+    }
+}
+
+static fv_id apply(fv_node *node)
+{
+    const fv_rule *rule = node->rule;
+    if (rule->lower) return rule->lower(node);
+    return fv_graph_node(node->graph, rule->op, &rule->attrs, node->inputs, node->input_count);
+}
+
+static fv_id unsupported(const fv_node *node, int32_t output)
+{
+    fv_import *import = node->import;
+    if (!node->rule)
+        return fv_import_unsupported(import, node->inputs, node->input_count, "%.*s",
+                                     FV_QUOTE(node->type));
+    if (node->refusal[0])
+        return fv_import_unsupported(import, node->inputs, node->input_count, "%.*s (%s)",
+                                     FV_QUOTE(node->type), node->refusal);
+    return fv_import_unsupported(import, node->inputs, node->input_count, "%.*s (output %d)",
+                                 FV_QUOTE(node->type), output);
+}
+
+void fv_node_lower(fv_node *node)
+{
+    const fv_id first = node->graph->count;
+    if (node->rule && !node->refusal[0] && node->output_count) node->outputs[0] = apply(node);
+    for (int32_t i = 0; i < node->output_count && fv_import_ok(node->import); i++) {
+        fv_id *output = &node->outputs[i];
+        if (*output == FV_NO_VALUE || node->refusal[0])
+            *output = unsupported(node, i);
+        else if (*output < first) /* feeding the output must not feed the input */
+            *output = FV_NODE(node->graph, FV_OP_IDENTITY, NULL, *output);
+    }
+    note_ranks(node, first);
+}
+
+fv_id fv_node_decline(fv_node *node, const char *format, ...)
+{
+    if (node->refusal[0]) return FV_NO_VALUE;
+    va_list args;
+    va_start(args, format);
+    vsnprintf(node->refusal, sizeof node->refusal, format, args);
+    va_end(args);
+    return FV_NO_VALUE;
+}
+
+void fv_node_check_attribute(fv_node *node, fv_bytes name)
+{
+    if (node->rule && fv_bytes_among(name, node->rule->known ? node->rule->known : "") < 0)
+        fv_node_decline(node, "with the attribute %.*s", FV_QUOTE(name));
+}
+
+int fv_node_choice(fv_node *node, const char *attribute, fv_bytes value, const char *words)
+{
+    const int choice = fv_bytes_among(value, words);
+    if (choice >= 0) return choice;
+    fv_node_decline(node, "with %s %.*s", attribute, FV_QUOTE(value));
+    return 0;
+}
+
+int32_t fv_node_narrow(fv_node *node, int64_t value)
+{
+    if (value >= -INT32_MAX && value <= INT32_MAX) return (int32_t)value;
+    fv_node_decline(node, "with an attribute of %" PRId64, value);
+    return 1;
+}
+
+fv_id fv_node_input(const fv_node *node, int32_t index)
+{
+    return index >= 0 && index < node->input_count ? node->inputs[index] : FV_NO_VALUE;
+}
+
+bool fv_node_constant(const fv_node *node, int32_t index, fv_view *view)
+{
+    fv_id id = fv_node_input(node, index);
+    for (int copies = 0; id != FV_NO_VALUE && copies <= MOST_COPIES; copies++) {
+        const fv_value *value = &node->graph->values[id];
+        if (value->kind == FV_VALUE_CONSTANT) {
+            *view = fv_view_dense(value->dtype, &value->shape, value->data);
+            return true;
+        }
+        const bool is_copy =
+            value->kind == FV_VALUE_COMPUTED && value->op == FV_OP_IDENTITY && value->input_count;
+        id = is_copy ? value->inputs[0] : FV_NO_VALUE;
+    }
+    return false;
+}
+
+int32_t fv_node_ints(fv_node *node, int32_t index, int64_t *values, int32_t capacity)
+{
+    fv_view view;
+    if (!fv_node_constant(node, index, &view)) {
+        fv_node_decline(node, "with input %d not a constant", index);
+        return 0;
+    }
+    const int64_t count = fv_shape_elements(&view.shape);
+    if (count > capacity) {
+        fv_node_decline(node, "with %" PRId64 " numbers in input %d", count, index);
+        return 0;
+    }
+    for (int64_t i = 0; i < count; i++) values[i] = fv_view_get_int(&view, i);
+    return (int32_t)count;
+}

@@ -1,0 +1,59 @@
+/* A borrowed run of bytes: a name or a tensor where it lies in a file. */
+#ifndef FV_FORMATS_READERS_BYTES_H
+#define FV_FORMATS_READERS_BYTES_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "Model files are little-endian, and are used in place."
+#endif
+
+typedef struct fv_bytes {
+    const char *data; /* may be NULL when there are none */
+    size_t size;
+} fv_bytes;
+
+/* The arguments of a "%.*s" that quotes a name, or the start of a very long one. */
+#define FV_QUOTE(bytes) (int)((bytes).size < 200 ? (bytes).size : 200), fv_bytes_start(bytes)
+
+static inline const char *fv_bytes_start(fv_bytes bytes)
+{
+    return bytes.data ? bytes.data : "";
+}
+
+static inline fv_bytes fv_bytes_of(const char *text)
+{
+    return (fv_bytes){text, strlen(text)};
+}
+
+static inline fv_bytes fv_bytes_from(fv_bytes bytes, size_t offset)
+{
+    return offset < bytes.size ? (fv_bytes){bytes.data + offset, bytes.size - offset}
+                               : (fv_bytes){0};
+}
+
+static inline bool fv_bytes_start_with(fv_bytes bytes, const char *text)
+{
+    const size_t length = strlen(text);
+    return bytes.size >= length && !memcmp(fv_bytes_start(bytes), text, length);
+}
+
+static inline bool fv_bytes_are(fv_bytes bytes, const char *text)
+{
+    return bytes.size == strlen(text) && fv_bytes_start_with(bytes, text);
+}
+
+/* The place of `bytes` in a list of words with one space between them, or -1. */
+static inline int fv_bytes_among(fv_bytes bytes, const char *words)
+{
+    for (int index = 0; *words; index++) {
+        const size_t length = strcspn(words, " ");
+        if (length == bytes.size && !memcmp(words, fv_bytes_start(bytes), length)) return index;
+        words += length + (words[length] == ' ');
+    }
+    return -1;
+}
+
+#endif
