@@ -157,7 +157,3 @@ fv_status fv_frames_to_device(fv_workspace *workspace, fv_frame *frames, size_t 
     for (size_t i = 0; i < count; i++) FV_TRY(upload(&cursor, &frames[i], err));
     return FV_OK;
 }
-
-#pragma weak fv_cuda_copy
-#pragma weak fv_cuda_follow
-#pragma weak fv_workspace_reserve

@@ -85,5 +85,3 @@ fv_status fv_warp(fv_workspace *workspace, const fv_frame *frame, const fv_warp_
     fv_parallel_for(context->threads, fv_ceil_div(work.rows, ROWS_PER_TASK), warp_rows, &work);
     return FV_OK;
 }
-
-#pragma weak fv_cuda_launch

@@ -1,0 +1,105 @@
+/* From the network's maps to peaks and link scores, in three launches with no atomics.
+ * Matches: search.c exactly.
+ * Memory:  the results are written straight to pinned memory, and only as many as there are. */
+#include "device/kernel.cuh"
+#include "pose/openpose/links.h"
+
+/* One thread for each cell of each part. Neighbouring threads take neighbouring channels. */
+extern "C" __global__ void __launch_bounds__(FV_MARK_THREADS)
+    fv_openpose_mark(const fv_search search)
+{
+    const int index = blockIdx.x * FV_MARK_THREADS + threadIdx.x;
+    const int part = index % search.rules.part_count, cell = index / search.rules.part_count;
+    const int cells = search.maps.width * search.maps.height;
+    if (cell >= cells) return;
+    const int column = cell % search.maps.width, row = cell / search.maps.width;
+
+    fv_patch patch;
+    fv_patch_load(&search.maps, part, column, row, &patch);
+    float lowest = INFINITY, highest = -INFINITY;
+    FV_UNROLL_ON_GPU
+    for (int j = 0; j < FV_PATCH_CELLS; j++) {
+        for (int i = 0; i < FV_PATCH_CELLS; i++) {
+            lowest = fv_smaller(patch.cells[j][i], lowest);
+            highest = fv_larger(patch.cells[j][i], highest);
+        }
+    }
+    const float threshold = search.rules.peak_threshold;
+    search.masks[part * cells + cell] =
+        fv_patch_can_peak(lowest, highest, threshold)
+            ? fv_patch_peaks(&search.maps, &patch, column, row, threshold)
+            : 0;
+}
+
+static __device__ __forceinline__ int count_row_peaks(const uint64_t *masks, int width, int y)
+{
+    masks += y / FV_CELL * width;
+    int count = 0;
+#pragma unroll 16
+    for (int column = 0; column < width; column++)
+        count += __popc((uint32_t)(masks[column] >> (y % FV_CELL * FV_CELL)) & 0xff);
+    return count;
+}
+
+/* Each thread takes a run of pixel rows, and lists its peaks after those of the threads before it.
+ * Ends with a barrier, and gives the count. */
+static __device__ __forceinline__ int list_peaks(const fv_maps &maps, const uint64_t *masks,
+                                                 fv_pixel *pixels)
+{
+    enum { GROUP = 32, GROUPS = FV_LIST_THREADS / GROUP };
+    __shared__ int counts[FV_LIST_THREADS], group_counts[GROUPS];
+    const int thread = threadIdx.x, rows = maps.height * FV_CELL;
+    const int run = (rows + FV_LIST_THREADS - 1) / FV_LIST_THREADS;
+    const int first = thread * run, end = fv_clamp_int(first + run, 0, rows);
+
+    int own = 0;
+    for (int y = first; y < end; y++) own += count_row_peaks(masks, maps.width, y);
+    counts[thread] = own;
+    __syncthreads();
+
+    int before = 0, total = 0;
+    for (int i = 0; i < GROUP; i++)
+        before += i < thread % GROUP ? counts[thread / GROUP * GROUP + i] : 0;
+    if (thread % GROUP == GROUP - 1) group_counts[thread / GROUP] = before + own;
+    __syncthreads();
+
+    for (int group = 0; group < GROUPS; group++) {
+        if (group < thread / GROUP) before += group_counts[group];
+        total += group_counts[group];
+    }
+    for (int y = first; own && y < end; y++)
+        before = fv_list_row_peaks(masks, maps.width, y, pixels, before);
+    __syncthreads();
+    return fv_clamp_int(total, 0, FV_MAX_PEAKS);
+}
+
+/* One block for each part. Every thread reaches all four barriers. */
+extern "C" __global__ void __launch_bounds__(FV_LIST_THREADS)
+    fv_openpose_list(const fv_search search)
+{
+    __shared__ fv_pixel pixels[FV_MAX_PEAKS];
+    __shared__ float weights[FV_MAX_PEAKS * FV_WINDOW_PIXELS];
+    const int part = blockIdx.x, thread = threadIdx.x;
+    const int count = list_peaks(
+        search.maps, search.masks + part * search.maps.width * search.maps.height, pixels);
+
+    for (int i = thread; i < count * FV_WINDOW_PIXELS; i += FV_LIST_THREADS)
+        weights[i] = fv_window_weight(&search.maps, part, pixels[i / FV_WINDOW_PIXELS],
+                                      i % FV_WINDOW_PIXELS);
+    __syncthreads();
+
+    if (thread == 0) search.parts[part].count = search.found[part].count = count;
+    if (thread >= count) return;
+    const fv_peak peak =
+        fv_window_centroid(weights + thread * FV_WINDOW_PIXELS, pixels[thread], search.shift);
+    search.parts[part].peaks[thread] = peak;
+    search.found[part].peaks[thread] = peak;
+}
+
+/* One thread for each pair of peaks; grid.y is the limb. */
+extern "C" __global__ void __launch_bounds__(FV_LINK_THREADS)
+    fv_openpose_link(const fv_search search)
+{
+    fv_score_pairs(&search, blockIdx.y, blockIdx.x * FV_LINK_THREADS + threadIdx.x,
+                   FV_LINK_BLOCKS * FV_LINK_THREADS);
+}
