@@ -1,0 +1,185 @@
+#include "support/grouping_checks.h"
+
+#include "core/arith.h"
+#include "pose/openpose/geometry.h"
+#include "pose/people.h"
+#include "support/golden.h"
+
+#include <jansson.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void fv_test_group(fv_context *context, const fv_grouping *given, fv_part_peaks *found,
+                   fv_people *people)
+{
+    fv_error err;
+    fv_workspace *workspace;
+    fv_grouping grouping = *given;
+    FV_ASSERT_OK(fv_workspace_borrow(context, NULL, &workspace, &err));
+    if (workspace->queue) {
+        const size_t bytes =
+            sizeof(float) * given->maps.width * given->maps.height * given->maps.channels;
+        void *device;
+        FV_ASSERT_OK(fv_workspace_reserve(workspace, FV_SLOT_ARENA, bytes, &device, &err));
+        FV_ASSERT_OK(fv_cuda_upload(context->cuda, device, given->maps.data, bytes, &err));
+        grouping.maps.data = device;
+    }
+    fv_people_reset(people, given->rules->skeleton);
+    FV_ASSERT_OK(fv_grouping_start(&grouping, workspace, &err));
+    FV_ASSERT_OK(fv_workspace_wait(workspace, &err));
+    FV_ASSERT_OK(fv_grouping_finish(&grouping, workspace, people, &err));
+    memcpy(found, grouping.search.found, given->rules->part_count * sizeof *found);
+    fv_workspace_give_back(workspace);
+}
+
+static double number_at(const json_t *array, size_t index)
+{
+    assert_true(json_is_number(json_array_get(array, index)));
+    return json_number_value(json_array_get(array, index));
+}
+
+static void check_near(const char *name, const char *what, double got, double want,
+                       double tolerance)
+{
+    if (!(fabs(got - want) <= tolerance))
+        FV_TEST_FAIL("%s: %s is %.6f, not %.6f", name, what, got, want);
+}
+
+static void check_person(const char *name, const fv_people *people, size_t person,
+                         const json_t *golden, size_t golden_person)
+{
+    check_near(name, "a person's score", fv_people_score(people, person),
+               number_at(json_object_get(golden, "scores"), golden_person), 5e-4);
+    const json_t *parts = json_array_get(json_object_get(golden, "people"), golden_person);
+    assert_int_equal(json_array_size(parts),
+                     fv_skeleton_describe(fv_people_skeleton(people))->part_count);
+    const fv_keypoint *keypoints = fv_people_keypoints(people, person);
+    for (size_t part = 0; part < json_array_size(parts); part++) {
+        const json_t *want = json_array_get(parts, part);
+        check_near(name, "x", keypoints[part].x, number_at(want, 0), 0.01);
+        check_near(name, "y", keypoints[part].y, number_at(want, 1), 0.01);
+        check_near(name, "a part's score", keypoints[part].score, number_at(want, 2), 1e-4);
+    }
+}
+
+static void check_survivors(const char *name, fv_people *people, const json_t *golden)
+{
+    static const char *const keys[] = {"kept_by_number_people_max_1",
+                                       "kept_by_number_people_max_2"};
+    for (size_t most = 2; most >= 1; most--) {
+        const json_t *kept = json_object_get(golden, keys[most - 1]);
+        if (!kept) continue;
+        fv_people_keep_best(people, most);
+        check_near(name, "the count of survivors", fv_people_count(people), json_array_size(kept),
+                   0);
+        for (size_t i = 0; i < json_array_size(kept); i++)
+            check_person(name, people, i, golden, (size_t)number_at(kept, i));
+    }
+}
+
+static void check_mode(fv_context *context, const char *name, fv_grouping grouping, bool loose,
+                       const json_t *golden)
+{
+    fv_body_rules rules;
+    assert_true(fv_body_rules_for(grouping.maps.channels, false, loose, &rules));
+    grouping.rules = &rules;
+    fv_part_peaks found[FV_OPENPOSE_MAX_PARTS];
+    fv_people *people = fv_people_create();
+    fv_test_group(context, &grouping, found, people);
+    for (int part = 0; part < rules.part_count; part++)
+        check_near(name, "a count of peaks", found[part].count,
+                   number_at(json_object_get(golden, "peak_counts"), part), 0);
+    check_near(name, "the count of people", fv_people_count(people),
+               json_array_size(json_object_get(golden, "people")), 0);
+    for (size_t i = 0; i < fv_people_count(people); i++) check_person(name, people, i, golden, i);
+    check_survivors(name, people, golden);
+    fv_people_free(people);
+}
+
+static fv_test_path golden_path(const char *name, const char *ending)
+{
+    char relative[128];
+    snprintf(relative, sizeof relative, "pose/golden/people/%s.%s", name, ending);
+    return fv_test_shared(relative);
+}
+
+static void check_golden(fv_context *context, const char *name)
+{
+    fv_grouping grouping = {0};
+    fv_maps *maps = &grouping.maps;
+    float *values =
+        fv_golden_maps(golden_path(name, "npy").text, &maps->width, &maps->height, &maps->channels);
+    maps->data = values;
+    json_t *golden = json_load_file(golden_path(name, "json").text, 0, NULL);
+    const json_t *size = json_object_get(golden, "image_size");
+
+    /* The photos' maps were made at the default net resolution. */
+    const bool photo = json_object_get(golden, "image");
+    const fv_net_fit fit =
+        fv_net_fit_image((int32_t)number_at(size, 0), (int32_t)number_at(size, 1),
+                         photo ? -1 : maps->width * FV_CELL, maps->height * FV_CELL, 1);
+    check_near(name, "the net's width", fit.width, maps->width * FV_CELL, 0);
+    check_near(name, "k", fit.to_image, json_number_value(json_object_get(golden, "k")), 5e-7);
+    grouping.to_image = fit.to_image;
+    check_mode(context, name, grouping, false, json_object_get(golden, "cuda"));
+    check_mode(context, name, grouping, true, json_object_get(golden, "cuda_maximize_positives"));
+    json_decref(golden);
+    free(values);
+}
+
+void fv_check_golden_people(fv_context *context)
+{
+    static const char *const names[] = {
+        "body25_crowd", "body25_edges", "body25_lone_leg", "body25_peak_overflow",
+        "mpi_three",    "photo_192",    "photo_241",       "photo_328",
+        "photo_338",    "photo_357",    "photo_415",       "photo_488",
+        "photo_536"};
+    for (size_t i = 0; i < FV_COUNT_OF(names); i++) check_golden(context, names[i]);
+}
+
+static float random_value(fv_random *random, int kind)
+{
+    static const float broken[] = {NAN, INFINITY, -INFINITY, 3e38f, -3e38f, 1e17f};
+    switch (kind) {
+    case 0: return fv_random_float(random, -0.2f, 0.9f);
+    case 1: return fv_random_int(random, 0, 30) ? 0.7f : 0.1f;
+    /* Only the cubic's overshoot reaches the threshold. */
+    case 2: return fv_random_int(random, 0, 1) ? fv_random_float(random, -0.1f, 0) : 0.015f;
+    default:
+        return fv_random_int(random, 0, 60)
+                   ? fv_random_float(random, 0, 1)
+                   : broken[fv_random_int(random, 0, FV_COUNT_OF(broken) - 1)];
+    }
+}
+
+fv_grouping fv_random_grouping(fv_random *random, fv_body_rules *rules)
+{
+    static const int32_t depths[] = {78, 57, 44};
+    fv_maps maps = {.channels = depths[fv_random_int(random, 0, 2)]};
+    const bool tall = fv_random_int(random, 0, 9) == 0;
+    maps.width = fv_random_int(random, 1, tall ? 2 : 11);
+    maps.height = tall ? fv_random_int(random, 65, 140) : fv_random_int(random, 1, 9);
+    assert_true(fv_body_rules_for(maps.channels, true, fv_random_int(random, 0, 1), rules));
+    const int kind = fv_random_int(random, 0, 3), count = maps.width * maps.height * maps.channels;
+    float *values = calloc(count, sizeof *values);
+    for (int i = 0; i < count; i++) values[i] = random_value(random, kind);
+    maps.data = values;
+    return (fv_grouping){.rules = rules, .maps = maps, .to_image = 1.7f, .keep_maps = true};
+}
+
+void fv_check_same_people(const fv_people *got, const fv_people *want)
+{
+    assert_int_equal(fv_people_count(got), fv_people_count(want));
+    const size_t parts = fv_skeleton_describe(fv_people_skeleton(want))->part_count;
+    for (size_t i = 0; i < fv_people_count(want); i++) {
+        assert_true(fv_people_score(got, i) == fv_people_score(want, i));
+        assert_memory_equal(fv_people_keypoints(got, i), fv_people_keypoints(want, i),
+                            parts * sizeof(fv_keypoint));
+    }
+    int32_t dims[3];
+    const float *maps = fv_people_maps(want, dims);
+    if (maps)
+        assert_memory_equal(fv_people_maps(got, NULL), maps,
+                            sizeof *maps * dims[0] * dims[1] * dims[2]);
+}
