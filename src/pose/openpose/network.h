@@ -4,6 +4,7 @@
 
 #include "graph/program.h"
 #include "pose/method.h"
+#include "pose/openpose/pending.h"
 #include "pose/openpose/rules.h"
 
 typedef struct fv_body_network {
