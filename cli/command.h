@@ -13,9 +13,10 @@ typedef struct cli_words {
 typedef struct cli_call {
     const struct cli_command *command;
     int argc;
-    char **argv;        /* argv[0] is the command's name */
-    cli_words operands; /* what is not a flag; set by cli_parse */
-    fv_region memory;   /* freed when the command has returned */
+    char **argv;               /* argv[0] is the command's name */
+    cli_words operands;        /* what is not a flag; set by cli_parse */
+    fv_region memory;          /* freed when the command has returned */
+    struct cli_claims *claims; /* likewise; see claims.h */
 } cli_call;
 
 typedef struct cli_command {
@@ -28,6 +29,6 @@ typedef struct cli_command {
 } cli_command;
 
 extern const cli_command cli_pose_command, cli_run_command, cli_inspect_command, cli_bench_command;
-extern const cli_command cli_models_command __attribute__((weak));
+extern const cli_command cli_models_command, cli_bench_pose_command;
 
 #endif

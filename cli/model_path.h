@@ -7,6 +7,6 @@
 /* Gives the file or folder to open for a path, or for a name from the list of models, which is
  * fetched (with a progress bar) on first use. `*path` lives in call->memory. */
 fv_status cli_model_path(cli_call *call, const char *name_or_path, bool quiet, const char **path,
-                         fv_error *err) __attribute__((weak));
+                         fv_error *err);
 
 #endif

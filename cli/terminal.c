@@ -14,6 +14,20 @@
 #define REDRAW_SECONDS 0.1
 enum { MAX_BAR = 30, MIN_BAR = 8 };
 
+static void hide_controls(char *text, char but)
+{
+    for (char *c = text; *c; c++)
+        if ((unsigned char)*c < ' ' && *c != but) *c = '?';
+}
+
+cli_text cli_printable(const char *text)
+{
+    cli_text result;
+    snprintf(result.text, sizeof result.text, "%s", text);
+    hide_controls(result.text, '\0');
+    return result;
+}
+
 void cli_note(const char *format, ...)
 {
     char text[4096];
@@ -21,8 +35,7 @@ void cli_note(const char *format, ...)
     va_start(args, format);
     vsnprintf(text, sizeof text, format, args);
     va_end(args);
-    for (char *c = text; *c; c++)
-        if ((unsigned char)*c < ' ' && *c != '\n') *c = '?';
+    hide_controls(text, '\n');
     fprintf(stderr, "foveal: %s\n", text);
 }
 

@@ -5,6 +5,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* A name from a file or a user, with '?' for each control character: those can steer a terminal. */
+typedef struct cli_text {
+    char text[4096];
+} cli_text;
+cli_text cli_printable(const char *text);
+
 /* Prints "foveal: ", the text and a new line. Control characters in it cannot steer a terminal. */
 void cli_note(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

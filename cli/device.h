@@ -1,0 +1,35 @@
+/* The flags that say where and how a command computes. */
+#ifndef CLI_DEVICE_H
+#define CLI_DEVICE_H
+
+#include "device/context.h"
+#include "flags.h"
+
+/* Zero is the default of every field. */
+typedef struct cli_device {
+    fv_device kind;
+    int32_t cuda_index, threads, precision, cpu_level;
+    bool quiet;
+} cli_device;
+
+extern const cli_choice cli_precisions[], cli_cpu_levels[];
+bool cli_read_device(const char *text, void *device);
+
+/* clang-format off */
+#define CLI_DEVICE_FLAGS(device)                                                                   \
+    {"device", "auto|cpu|cuda[:N]", "where to compute (default auto: the GPU if it works)",        \
+     .read = cli_read_device, .target = (device)},                                                 \
+    {"precision", "auto|float32|float16",                                                          \
+     "float16 needs tensor cores; auto takes it for poses, and float32 for other networks",        \
+     .number = &(device)->precision, .choices = cli_precisions},                                   \
+    {"threads", "N", "CPU threads (default 0: one for each core)",                                 \
+     .number = &(device)->threads, .max = FV_MAX_THREADS},                                         \
+    {"cpu", "LEVEL", "instructions to use: best (default), avx512, avx2 or portable",              \
+     .number = &(device)->cpu_level, .choices = cli_cpu_levels},                                   \
+    CLI_QUIET_FLAG(&(device)->quiet)
+/* clang-format on */
+
+/* Also says why `auto` took the CPU, on a machine that has an NVIDIA GPU. */
+fv_status cli_device_open(const cli_device *device, fv_context **out, fv_error *err);
+
+#endif

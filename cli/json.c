@@ -1,0 +1,55 @@
+#include "json.h"
+
+#include <math.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The bytes of the character at `text`, or 0 if it is not valid UTF-8. */
+static size_t character_length(const char *text)
+{
+    const uint8_t lead = (uint8_t)text[0];
+    if (lead < 0x80) return 1;
+    const size_t length = strnlen(text, lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4);
+    json_t *checked = json_stringn(text, length);
+    json_decref(checked);
+    return checked ? length : 0;
+}
+
+json_t *cli_json_text(const char *text)
+{
+    json_t *value = json_string(text);
+    if (value) return value;
+
+    static const char replacement[] = "\xef\xbf\xbd";
+    char *clean = malloc(strlen(text) * 3 + 1), *end = clean;
+    if (!clean) return NULL;
+    while (*text) {
+        const size_t length = character_length(text);
+        end = length ? mempcpy(end, text, length) : stpcpy(end, replacement);
+        text += length ? length : 1;
+    }
+    value = json_stringn(clean, (size_t)(end - clean));
+    free(clean);
+    return value;
+}
+
+json_t *cli_json_number(double value, int decimals)
+{
+    static const double scales[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9};
+    const double rounded = round(value * scales[decimals]) / scales[decimals];
+    return isfinite(rounded) ? json_real(rounded + 0.0) : json_null(); /* -0 + 0 is 0 */
+}
+
+char *cli_json_line(json_t *value)
+{
+    /* Fifteen digits print a rounded number as it was rounded. */
+    char *text = value ? json_dumps(value, JSON_COMPACT | JSON_REAL_PRECISION(15)) : NULL;
+    json_decref(value);
+    if (!text) return NULL;
+    const size_t length = strlen(text);
+    char *line = realloc(text, length + 2);
+    if (!line) free(text);
+    if (line) memcpy(line + length, "\n", 2);
+    return line;
+}

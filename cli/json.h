@@ -1,0 +1,16 @@
+/* Values and lines of JSON, on top of Jansson. Like its own, these give NULL if memory ran out. */
+#ifndef CLI_JSON_H
+#define CLI_JSON_H
+
+#include <jansson.h>
+
+/* Any bytes, such as a file's name: those that are not UTF-8 become U+FFFD. */
+json_t *cli_json_text(const char *text);
+
+/* Rounded to so many decimals, 0 to 9; null if it is not finite. */
+json_t *cli_json_number(double value, int decimals);
+
+/* Takes over `value`, which may be NULL, and gives it as one line that the caller frees. */
+char *cli_json_line(json_t *value);
+
+#endif

@@ -1,0 +1,21 @@
+/* Lets the program link before these exist. */
+#pragma weak cli_pose_command
+#pragma weak cli_bench_pose_command
+#pragma weak fv_outputs_count
+#pragma weak fv_outputs_create
+#pragma weak fv_outputs_free
+#pragma weak fv_outputs_get
+#pragma weak fv_run_arena_bytes
+#pragma weak fv_run_execute
+#pragma weak fv_run_feed
+#pragma weak fv_run_fetch
+#pragma weak fv_run_profile
+#pragma weak fv_run_step
+#pragma weak fv_run_step_count
+#pragma weak fv_run_wait
+#pragma weak fv_session_free
+#pragma weak fv_session_graph
+#pragma weak fv_session_open
+#pragma weak fv_session_options_init
+#pragma weak fv_session_run
+#pragma weak fv_session_visit
