@@ -32,6 +32,10 @@
 #define FV_UNROLL _Pragma("GCC unroll 32")
 #endif
 
+/* Keeps a running offset in one register. Otherwise the compiler works out each of its values
+ * before the loop, and has no registers to hold them. */
+#define FV_KEEP(integer) __asm__("" : "+r"(integer))
+
 #define FV_SIMD_DECLARE(type, name) extern type name##_portable, name##_avx2, name##_avx512
 
 #ifdef __x86_64__

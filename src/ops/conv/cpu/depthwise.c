@@ -1,0 +1,73 @@
+/* One filter for each channel. A task is some rows of the output. */
+#include "ops/conv/cpu/variants.h"
+#include "ops/weights.h"
+
+typedef struct depthwise_plan {
+    const fv_conv_kernels *kernels;
+    fv_conv_geometry geometry;
+    const float *filter;
+    int64_t rows, tasks;
+} depthwise_plan;
+
+typedef struct depthwise_work {
+    const depthwise_plan *plan;
+    fv_patches in;
+    fv_conv_output out;
+} depthwise_work;
+
+static void convolve_rows(const void *argument, int64_t task, int worker)
+{
+    (void)worker;
+    const depthwise_work *work = argument;
+    const depthwise_plan *plan = work->plan;
+    plan->kernels->depthwise(&work->in, plan->filter, &work->out,
+                             fv_span_of(plan->rows, plan->tasks, task));
+}
+
+static fv_status run(const fv_call *call, const fv_step *step, fv_error *err)
+{
+    (void)err;
+    const depthwise_plan *plan = step->state;
+    const depthwise_work work = {plan, fv_conv_patches_of(call, &plan->geometry),
+                                 fv_conv_output_of(call)};
+    fv_parallel_for(step->threads, plan->tasks, convolve_rows, &work);
+    return FV_OK;
+}
+
+static void pack_filter(void *packed, const void *work, fv_threads *threads)
+{
+    (void)threads;
+    const fv_call *call = work;
+    const fv_conv_geometry g = fv_conv_geometry_of(call);
+    const float *filter = call->inputs[FV_CONV_FILTER].data;
+    float *to = packed;
+    for (int64_t y = 0; y < g.y.taps; y++)
+        for (int64_t x = 0; x < g.x.taps; x++)
+            for (int64_t o = 0; o < g.out_channels; o++)
+                *to++ =
+                    filter[o * g.filter_strides.o + y * g.filter_strides.y + x * g.filter_strides.x];
+}
+
+fv_status fv_conv_plan_depthwise(const fv_planner *planner, const fv_call *call, fv_kernel *kernel,
+                                 fv_error *err)
+{
+    const fv_conv_geometry g = fv_conv_geometry_of(call);
+    if (g.groups != g.in_channels || g.groups != g.out_channels || call->attrs->conv.max_pool)
+        return FV_OK;
+    const fv_packing packing = {
+        .source = &call->inputs[FV_CONV_FILTER],
+        .form = "cpu depthwise",
+        .parameters = {fv_conv_filter_order(call)},
+        .bytes = (size_t)g.y.taps * g.x.taps * g.out_channels * sizeof(float),
+        .fill = pack_filter,
+        .work = call};
+    const void *filter;
+    FV_TRY(fv_pack(planner, &packing, &filter, err));
+
+    const int64_t rows = (int64_t)g.batch * g.y.out;
+    const depthwise_plan plan = {
+        fv_conv_kernels_for(planner, g.out_channels), g, filter, rows,
+        fv_task_count(planner->context->threads, rows, fv_conv_work(&g) / 8)};
+    const fv_kernel chosen = {"depthwise", run, &plan, 0};
+    return fv_kernel_keep(planner, chosen, sizeof plan, kernel, err);
+}

@@ -1,0 +1,131 @@
+/* Depthwise convolution: a vector of channels, for a block of pixels along a row. With 3 or 5 taps
+ * across and a stride of 1 or 2, each input is loaded once for all the outputs that it feeds.
+ * Padding is skipped rather than stored. */
+#ifndef FV_OPS_CONV_CPU_DEPTHWISE_SIMD_H
+#define FV_OPS_CONV_CPU_DEPTHWISE_SIMD_H
+
+#include "ops/conv/cpu/epilogue_simd.h"
+#include "ops/cpu/taps_inside.h"
+
+enum { BLOCK = 8, MAX_SLIDING_TAPS = 5 };
+
+typedef struct depthwise_block {
+    const float *line, *filter; /* of the first filter row that lies on the image */
+    int64_t filter_rows;
+    int64_t left;  /* the input column of the first tap */
+    int64_t pixel; /* the first output */
+    int outputs;
+    uint32_t inside; /* bit i: column left + i is on the image */
+} depthwise_block;
+
+FV_INLINE void slide(const fv_patches *in, const depthwise_block *block, int64_t channel,
+                     fv_vec sums[BLOCK], int taps, int stride, bool whole)
+{
+    const int64_t pitch = in->pitch, channels = in->channels;
+    const int64_t line_step = in->y.dilation * (in->x.in * pitch);
+    const uint32_t inside = block->inside;
+    const float *filter = block->filter + channel;
+    int64_t start = block->left * pitch + channel;
+    for (int64_t row = block->filter_rows; row > 0; row--, start += line_step) {
+        fv_vec weights[MAX_SLIDING_TAPS];
+        FV_UNROLL
+        for (int t = 0; t < taps; t++, filter += channels) weights[t] = fv_vec_load(filter);
+        int64_t at = start;
+        FV_UNROLL
+        for (int i = 0; i < (BLOCK - 1) * stride + taps; i++, at += pitch) {
+            FV_KEEP(at);
+            if (!whole && !(inside >> i & 1)) continue;
+            const fv_vec input = fv_vec_load(block->line + at);
+            FV_UNROLL
+            for (int t = 0; t < taps; t++)
+                if (i >= t && (i - t) % stride == 0 && (i - t) / stride < BLOCK)
+                    sums[(i - t) / stride] = fv_vec_fma(input, weights[t], sums[(i - t) / stride]);
+        }
+    }
+}
+
+FV_INLINE void add_any_taps(const fv_patches *in, const depthwise_block *block, int64_t channel,
+                            int count, fv_vec sums[BLOCK])
+{
+    const float *filter = block->filter + channel;
+    for (int64_t row = 0; row < block->filter_rows; row++) {
+        const float *line = block->line + row * in->y.dilation * in->x.in * in->pitch + channel;
+        for (int64_t t = 0; t < in->x.taps; t++, filter += in->channels) {
+            const fv_vec weight = fv_vec_load_some(filter, count);
+            FV_UNROLL
+            for (int i = 0; i < BLOCK; i++) {
+                const int64_t x = block->left + t * in->x.dilation + (int64_t)i * in->x.stride;
+                if (x < 0 || x >= in->x.in) continue;
+                sums[i] = fv_vec_fma(fv_vec_load_some(line + x * in->pitch, count), weight, sums[i]);
+            }
+        }
+    }
+}
+
+/* With 0 for `taps`, any window and any channels. */
+FV_INLINE void depthwise_channels(const fv_patches *in, const depthwise_block *block,
+                                  const fv_conv_output *out, int taps, int stride, bool whole)
+{
+    const int count = taps ? FV_LANES : (int)fv_min(in->channels, FV_LANES);
+    const int outputs = whole ? BLOCK : block->outputs;
+    for (int64_t next = 0; next < in->channels; next += FV_LANES) {
+        const int64_t channel = fv_min(next, in->channels - count); /* the last vector overlaps */
+        const fv_vec bias = load_bias(&out->epilogue, channel, count);
+        fv_vec sums[BLOCK];
+        FV_UNROLL
+        for (int i = 0; i < BLOCK; i++) sums[i] = bias;
+        if (taps)
+            slide(in, block, channel, sums, taps, stride, whole);
+        else
+            add_any_taps(in, block, channel, count, sums);
+        add_residual(&out->epilogue, block->pixel, channel, count, sums, BLOCK, outputs);
+        apply_ramp(&out->epilogue, channel, count, sums, BLOCK);
+        store_pixels(out->images + block->pixel * out->pitch + channel, out->pitch, count, sums,
+                     BLOCK, outputs);
+    }
+}
+
+FV_INLINE void depthwise_rows(const fv_patches *in, const float *filter, const fv_conv_output *out,
+                              fv_span rows, int taps, int stride)
+{
+    const int reach = (BLOCK - 1) * stride + taps;
+    for (int64_t row = rows.first; row < rows.end; row++) {
+        const fv_taps_inside down = fv_taps_inside_at(&in->y, row % in->y.out);
+        depthwise_block block = {
+            .line = in->images + (row / in->y.out * in->y.in + down.input) * in->x.in * in->pitch,
+            .filter = filter + down.first * in->x.taps * in->channels,
+            .filter_rows = down.count};
+        for (int64_t x = 0; x < in->x.out; x += BLOCK) {
+            block.left = x * in->x.stride - in->x.before;
+            block.pixel = row * in->x.out + x;
+            block.outputs = (int)fv_min(BLOCK, in->x.out - x);
+            block.inside = (1u << fv_clamp(in->x.in - block.left, 0, reach)) -
+                           (1u << fv_clamp(-block.left, 0, reach));
+            if (taps && block.outputs == BLOCK && block.inside == (1u << reach) - 1)
+                depthwise_channels(in, &block, out, taps, stride, true);
+            else
+                depthwise_channels(in, &block, out, taps, stride, false);
+        }
+    }
+}
+
+static void depthwise(const fv_patches *patches, const float *filter, const fv_conv_output *output,
+                      fv_span rows)
+{
+    /* Copies, which the compiler can tell are not changed by the stores. */
+    const fv_patches in = *patches;
+    const fv_conv_output out = *output;
+    const int taps = in.x.dilation == 1 && in.channels >= FV_LANES ? in.x.taps : 0;
+    if (taps == 3 && in.x.stride == 1)
+        depthwise_rows(&in, filter, &out, rows, 3, 1);
+    else if (taps == 3 && in.x.stride == 2)
+        depthwise_rows(&in, filter, &out, rows, 3, 2);
+    else if (taps == 5 && in.x.stride == 1)
+        depthwise_rows(&in, filter, &out, rows, 5, 1);
+    else if (taps == 5 && in.x.stride == 2)
+        depthwise_rows(&in, filter, &out, rows, 5, 2);
+    else
+        depthwise_rows(&in, filter, &out, rows, 0, 1);
+}
+
+#endif

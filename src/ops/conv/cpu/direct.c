@@ -1,0 +1,220 @@
+/* Any convolution as a matrix product: pixels by (taps and input channels) by output channels.
+ * A 1x1 filter reads the image as it lies. Any other gathers the patches of one block of pixels at
+ * a time, and where they are long, of a few filter rows at a time, adding to the output. */
+#include "ops/conv/cpu/variants.h"
+#include "ops/weights.h"
+
+enum {
+    PASS_DEPTH = 1024,        /* keeps a panel of the filter in the second-level cache */
+    BLOCK_FLOATS = 48 * 1024, /* likewise a block of patches */
+    MAX_BLOCK_ROWS = 96
+};
+
+typedef struct direct_plan {
+    const fv_conv_kernels *kernels;
+    fv_conv_geometry geometry;
+    fv_panels panels;    /* of one group */
+    const float *filter; /* groups, panels, depth, channels of the panel */
+    bool gathers;
+    int64_t pixels, row_depth, depth; /* row_depth: of one filter row */
+    int64_t pass_rows, block_pixels, scratch_floats;
+    int64_t pixel_parts, panel_parts; /* a task has one of each, in one group */
+} direct_plan;
+
+typedef struct direct_work {
+    const direct_plan *plan;
+    fv_patches in;
+    fv_conv_output out;
+    float *scratch;
+} direct_work;
+
+/* As seen by a product whose first row is `pixel` and whose first column is `channel`. */
+static fv_epilogue epilogue_from(const fv_epilogue *whole, int64_t pixel, int64_t channel)
+{
+    fv_epilogue part = *whole;
+    if (part.bias) part.bias += channel;
+    if (part.slopes) part.slopes += channel;
+    part.residual_channels -= channel;
+    if (part.residual_channels > 0) part.residual += pixel * part.residual_pitch + channel;
+    return part;
+}
+
+static void multiply(const direct_work *work, fv_gemm *gemm, int64_t group, int64_t pixel,
+                     fv_span filter_rows, fv_span panels)
+{
+    const direct_plan *plan = work->plan;
+    const float *filter = plan->filter + group * plan->panels.padded_channels * plan->depth;
+    for (int64_t p = panels.first; p < panels.end; p++) {
+        const fv_panel panel = fv_panel_at(plan->kernels, &plan->panels, p);
+        const int64_t channel = group * plan->panels.channels + panel.first;
+        gemm->b = filter + panel.first * plan->depth +
+                  filter_rows.first * plan->row_depth * panel.padded_channels;
+        gemm->c = work->out.images + pixel * work->out.pitch + channel;
+        gemm->columns = panel.channels;
+        gemm->epilogue = epilogue_from(&work->out.epilogue, pixel, channel);
+        if (filter_rows.first > 0) {
+            gemm->epilogue.bias = NULL;
+            gemm->epilogue.residual = gemm->c;
+            gemm->epilogue.residual_pitch = gemm->c_pitch;
+            gemm->epilogue.residual_channels = panel.channels;
+        }
+        if (filter_rows.end < plan->geometry.y.taps)
+            gemm->epilogue.leaks = gemm->epilogue.clips = false;
+        gemm->ahead_bytes = 0;
+        if (p + 1 < panels.end) {
+            gemm->ahead = gemm->b + panel.padded_channels * plan->depth;
+            gemm->ahead_bytes = panel.padded_channels * gemm->depth * (int64_t)sizeof(float);
+        }
+        plan->kernels->gemm[panel.vectors](gemm);
+    }
+}
+
+static void convolve_part(const void *argument, int64_t task, int worker)
+{
+    const direct_work *work = argument;
+    const direct_plan *plan = work->plan;
+    const int64_t group = task / plan->panel_parts / plan->pixel_parts, rows = plan->panels.rows;
+    const fv_span panels =
+        fv_span_of(plan->panels.count, plan->panel_parts, task % plan->panel_parts);
+    const fv_span tiles = fv_span_of(fv_ceil_div(plan->pixels, rows), plan->pixel_parts,
+                                     task / plan->panel_parts % plan->pixel_parts);
+    fv_patches in = work->in;
+    in.channels /= plan->geometry.groups;
+    in.images += group * in.channels;
+
+    const int64_t tile_count = tiles.end - tiles.first;
+    const int64_t blocks = fv_ceil_div(tile_count * rows, plan->block_pixels);
+    for (int64_t b = 0; b < blocks; b++) {
+        const fv_span block = fv_span_of(tile_count, blocks, b);
+        const fv_span pixels = {(tiles.first + block.first) * rows,
+                                fv_min((tiles.first + block.end) * rows, plan->pixels)};
+        for (int64_t y = 0; y < in.y.taps; y += plan->pass_rows) {
+            const fv_span filter_rows = {y, fv_min(y + plan->pass_rows, in.y.taps)};
+            fv_gemm gemm = {.c_pitch = work->out.pitch,
+                            .rows = pixels.end - pixels.first,
+                            .depth = (filter_rows.end - y) * plan->row_depth};
+            if (plan->gathers) {
+                float *matrix = work->scratch + worker * plan->scratch_floats;
+                plan->kernels->gather(&in, pixels, filter_rows, matrix);
+                gemm.a = matrix;
+                gemm.a_pitch = gemm.depth;
+            } else {
+                gemm.a = in.images + pixels.first * in.pitch;
+                gemm.a_pitch = in.pitch;
+            }
+            multiply(work, &gemm, group, pixels.first, filter_rows, panels);
+        }
+    }
+}
+
+static fv_status run(const fv_call *call, const fv_step *step, fv_error *err)
+{
+    (void)err;
+    const direct_plan *plan = step->state;
+    const direct_work work = {plan, fv_conv_patches_of(call, &plan->geometry),
+                              fv_conv_output_of(call), step->scratch};
+    fv_parallel_for(step->threads, plan->geometry.groups * plan->pixel_parts * plan->panel_parts,
+                    convolve_part, &work);
+    return FV_OK;
+}
+
+typedef struct packing_work {
+    const direct_plan *plan;
+    const float *filter;
+    float *packed;
+} packing_work;
+
+static void pack_panel(const void *argument, int64_t task, int worker)
+{
+    (void)worker;
+    const packing_work *work = argument;
+    const direct_plan *plan = work->plan;
+    const fv_conv_geometry *g = &plan->geometry;
+    const int64_t group = task / plan->panels.count;
+    const fv_panel panel = fv_panel_at(plan->kernels, &plan->panels, task % plan->panels.count);
+    const float *filter =
+        work->filter + (group * plan->panels.channels + panel.first) * g->filter_strides.o;
+    float *to = work->packed + (group * plan->panels.padded_channels + panel.first) * plan->depth;
+    for (int64_t y = 0; y < g->y.taps; y++)
+        for (int64_t x = 0; x < g->x.taps; x++)
+            for (int64_t i = 0; i < g->in_channels / g->groups; i++, to += panel.padded_channels) {
+                const float *from = filter + y * g->filter_strides.y + x * g->filter_strides.x +
+                                    i * g->filter_strides.i;
+                for (int o = 0; o < panel.channels; o++) to[o] = from[o * g->filter_strides.o];
+            }
+}
+
+static void pack_filter(void *packed, const void *argument, fv_threads *threads)
+{
+    packing_work work = *(const packing_work *)argument;
+    work.packed = packed;
+    fv_parallel_for(threads, work.plan->geometry.groups * work.plan->panels.count, pack_panel,
+                    &work);
+}
+
+/* Threads divide the larger of the image and the filter, and each reads all of the other. */
+static void cut_into_tasks(direct_plan *plan, const fv_threads *threads)
+{
+    const int64_t tiles = fv_ceil_div(plan->pixels, plan->panels.rows);
+    const int32_t groups = plan->geometry.groups;
+    const int64_t wanted = fv_ceil_div(fv_task_count(threads, tiles * plan->panels.count * groups,
+                                                     fv_conv_work(&plan->geometry) / 16),
+                                       groups);
+    if (plan->pixels >= wanted * plan->block_pixels / 2 || plan->pixels >= plan->panels.channels) {
+        plan->pixel_parts = fv_min(wanted, tiles);
+        plan->panel_parts = fv_min(fv_ceil_div(wanted, plan->pixel_parts), plan->panels.count);
+    } else {
+        plan->panel_parts = fv_min(wanted, plan->panels.count);
+        plan->pixel_parts = fv_min(fv_ceil_div(wanted, plan->panel_parts), tiles);
+    }
+}
+
+static bool is_identity(const fv_sweep *sweep)
+{
+    return sweep->taps == 1 && sweep->stride == 1 && sweep->before == 0 && sweep->out == sweep->in;
+}
+
+static direct_plan lay_out(const fv_planner *planner, const fv_conv_geometry *g)
+{
+    direct_plan plan = {.kernels = fv_conv_kernels_for(planner, g->out_channels / g->groups),
+                        .geometry = *g,
+                        .gathers = !is_identity(&g->y) || !is_identity(&g->x),
+                        .pixels = (int64_t)g->batch * g->y.out * g->x.out,
+                        .row_depth = (int64_t)g->x.taps * (g->in_channels / g->groups)};
+    plan.panels = fv_panels_of(plan.kernels, g->out_channels / g->groups);
+    plan.depth = plan.row_depth * g->y.taps;
+    plan.pass_rows = fv_clamp(PASS_DEPTH / plan.row_depth, 1, g->y.taps);
+    const int64_t pass_depth = plan.pass_rows * plan.row_depth;
+    plan.block_pixels =
+        fv_round_up(fv_clamp(BLOCK_FLOATS / pass_depth, 24, MAX_BLOCK_ROWS), plan.panels.rows);
+    if (plan.gathers)
+        plan.scratch_floats = fv_round_up(
+            fv_min(plan.block_pixels, plan.pixels) * pass_depth + plan.kernels->lanes, 16);
+    cut_into_tasks(&plan, planner->context->threads);
+    return plan;
+}
+
+fv_status fv_conv_plan_direct(const fv_planner *planner, const fv_call *call, fv_kernel *kernel,
+                              fv_error *err)
+{
+    if (call->attrs->conv.max_pool) return FV_OK;
+    const fv_conv_geometry g = fv_conv_geometry_of(call);
+    direct_plan plan = lay_out(planner, &g);
+    const packing_work work = {&plan, call->inputs[FV_CONV_FILTER].data, NULL};
+    const fv_packing packing = {
+        .source = &call->inputs[FV_CONV_FILTER],
+        .form = "cpu direct",
+        .parameters = {fv_conv_filter_order(call), g.groups, plan.kernels->lanes},
+        .bytes = (size_t)(g.groups * plan.panels.padded_channels * plan.depth) * sizeof(float),
+        .fill = pack_filter,
+        .work = &work};
+    const void *filter;
+    FV_TRY(fv_pack(planner, &packing, &filter, err));
+    plan.filter = filter;
+
+    const int threads = fv_threads_count(planner->context->threads);
+    const fv_kernel chosen = {plan.gathers ? "direct" : "pointwise", run,
+                          &plan,
+                          (size_t)(threads * plan.scratch_floats) * sizeof(float)};
+    return fv_kernel_keep(planner, chosen, sizeof plan, kernel, err);
+}

@@ -1,0 +1,75 @@
+#include "ops/conv/cpu/variants.h"
+
+const fv_conv_kernels *fv_conv_kernels_for(const fv_planner *planner, int64_t channels)
+{
+    return FV_SIMD_PICK(fv_level_for_rows(planner, channels), fv_conv_kernels);
+}
+
+fv_patches fv_conv_patches_of(const fv_call *call, const fv_conv_geometry *geometry)
+{
+    const fv_view *x = &call->inputs[FV_CONV_X];
+    return (fv_patches){x->data, x->pitch, geometry->in_channels, geometry->y, geometry->x};
+}
+
+static const float *optional(const fv_view *operand)
+{
+    return operand->dtype == FV_DTYPE_NONE ? NULL : operand->data;
+}
+
+fv_conv_output fv_conv_output_of(const fv_call *call)
+{
+    const fv_view *residual = &call->inputs[FV_CONV_RESIDUAL], *y = call->output;
+    const fv_activation activation = call->attrs->conv.activation;
+    return (fv_conv_output){
+        .images = y->data,
+        .pitch = y->pitch,
+        .max_pool = call->attrs->conv.max_pool,
+        .epilogue = {.bias = optional(&call->inputs[FV_CONV_BIAS]),
+                     .slopes = optional(&call->inputs[FV_CONV_SLOPES]),
+                     .residual = optional(residual),
+                     .residual_pitch = residual->pitch,
+                     .residual_channels = optional(residual) ? residual->shape.dims[3] : 0,
+                     .ramp = fv_ramp_of(activation),
+                     .leaks = activation.kind == FV_ACT_LEAKY_RELU,
+                     .clips = activation.kind == FV_ACT_CLIP}};
+}
+
+fv_panels fv_panels_of(const fv_conv_kernels *kernels, int64_t channels)
+{
+    const int64_t vectors = fv_ceil_div(channels, kernels->lanes);
+    const int64_t count =
+        vectors <= kernels->max_vectors ? 1 : fv_ceil_div(vectors, kernels->best_vectors);
+    const int64_t across = fv_ceil_div(vectors, count);
+    return (fv_panels){.count = count,
+                       .width = across * kernels->lanes,
+                       .channels = channels,
+                       .padded_channels = vectors * kernels->lanes,
+                       .rows = kernels->gemm_rows[across]};
+}
+
+/* Nothing to multiply, or weights that change from run to run, are left to the reference. */
+static bool can_be_tuned(const fv_call *call)
+{
+    const fv_view *filter = &call->inputs[FV_CONV_FILTER];
+    return call->inputs[FV_CONV_X].dtype == FV_FLOAT32 && filter->dtype == FV_FLOAT32 &&
+           filter->constant && fv_shape_elements(&call->inputs[FV_CONV_X].shape);
+}
+
+fv_status fv_conv_plan_cpu(const fv_planner *planner, const fv_call *call, fv_kernel *kernel,
+                           fv_error *err)
+{
+    if (!can_be_tuned(call)) return FV_OK;
+    const fv_conv_geometry geometry = fv_conv_geometry_of(call);
+    if (fv_conv_winograd_pays(&geometry) || call->attrs->conv.max_pool)
+        return fv_conv_plan_winograd(planner, call, kernel, err);
+    if (geometry.groups == geometry.in_channels && geometry.groups == geometry.out_channels)
+        return fv_conv_plan_depthwise(planner, call, kernel, err);
+    return fv_conv_plan_direct(planner, call, kernel, err);
+}
+
+bool fv_conv_pools_on_cpu(const fv_planner *planner, const fv_call *call)
+{
+    (void)planner;
+    const fv_conv_geometry geometry = fv_conv_geometry_of(call);
+    return can_be_tuned(call) && fv_conv_winograd_pays(&geometry);
+}

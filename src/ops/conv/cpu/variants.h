@@ -1,0 +1,48 @@
+/* The ways to convolve on the CPU, and what they share. Each declines what it cannot do. */
+#ifndef FV_OPS_CONV_CPU_VARIANTS_H
+#define FV_OPS_CONV_CPU_VARIANTS_H
+
+#include "ops/conv/conv.h"
+#include "ops/conv/cpu/kernels.h"
+#include "ops/cpu/plan.h"
+
+fv_plan_fn fv_conv_plan_direct, fv_conv_plan_depthwise, fv_conv_plan_winograd;
+
+bool fv_conv_winograd_pays(const fv_conv_geometry *geometry);
+
+const fv_conv_kernels *fv_conv_kernels_for(const fv_planner *planner, int64_t channels);
+
+/* For fv_packing: tells apart the ways in which one constant can be read as a filter. */
+static inline int64_t fv_conv_filter_order(const fv_call *call)
+{
+    return call->attrs->conv.layout * 2 + call->attrs->conv.depthwise_hwcm;
+}
+
+/* The operands of a running call, as the kernels take them. */
+fv_patches fv_conv_patches_of(const fv_call *call, const fv_conv_geometry *geometry);
+fv_conv_output fv_conv_output_of(const fv_call *call);
+
+/* Output channels are multiplied in panels of equal width, but for the last. */
+typedef struct fv_panels {
+    int64_t count, width;
+    int64_t channels, padded_channels;
+    int rows; /* that the kernel for a full panel takes at a time */
+} fv_panels;
+
+fv_panels fv_panels_of(const fv_conv_kernels *kernels, int64_t channels);
+
+typedef struct fv_panel {
+    int64_t first;
+    int channels, padded_channels, vectors;
+} fv_panel;
+
+static inline fv_panel fv_panel_at(const fv_conv_kernels *kernels, const fv_panels *panels,
+                                   int64_t index)
+{
+    const int64_t first = index * panels->width;
+    const int padded = (int)fv_min(panels->width, panels->padded_channels - first);
+    return (fv_panel){first, (int)fv_min(padded, panels->channels - first), padded,
+                      padded / kernels->lanes};
+}
+
+#endif
