@@ -214,6 +214,14 @@ static void check_against_reference(const trial *t)
     fv_test_buffer_free(want.data, fv_view_bytes(&want));
 }
 
+/* FNV-1a. */
+static uint64_t digest_of(const mirror *m)
+{
+    uint64_t hash = 0xcbf29ce484222325u;
+    for (size_t i = 0; i < m->bytes; i++) hash = (hash ^ m->host[i]) * 0x100000001b3u;
+    return hash;
+}
+
 const char *fv_case_check(fv_context *context, const fv_case *test)
 {
     trial t;
@@ -229,6 +237,7 @@ const char *fv_case_check(fv_context *context, const fv_case *test)
     run_poisoned(&t);
     if (memcmp(first, t.result.host, t.result.bytes) != 0)
         FV_TEST_FAIL("%s: %s gave other bytes the second time", t.label, t.kernel.name);
+    if (test->digest) *test->digest = digest_of(&t.result);
     const char *name = t.kernel.name;
     trial_end(&t);
     return name;

@@ -32,6 +32,7 @@ typedef struct fv_case {
     double tolerance;
     bool overflows;   /* expect the overflow flag, and compare nothing */
     fv_plan_fn *plan; /* a particular variant; default the operator's own choice */
+    uint64_t *digest; /* if given, gets a hash of the output's bytes */
 } fv_case;
 
 /* Fails the test if the kernel is wrong, gives other bytes on a second run (on the CPU, with one

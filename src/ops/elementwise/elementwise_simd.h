@@ -1,4 +1,5 @@
-/* The choice of function stays inside the loops: it is always predicted, and memory is the limit. */
+/* The choice of function stays inside the loops: it is always predicted, and memory is the limit.
+ */
 #ifndef FV_OPS_ELEMENTWISE_ELEMENTWISE_SIMD_H
 #define FV_OPS_ELEMENTWISE_ELEMENTWISE_SIMD_H
 

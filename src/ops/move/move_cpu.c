@@ -24,22 +24,22 @@ typedef struct move_plan {
     int32_t count;
 } move_plan;
 
-#define ELEMENT_MOVER(name, to_type, from_type, convert)                                       \
-    static void name(const void *argument, const fv_sheet *sheet)                              \
-    {                                                                                          \
-        typedef to_type target;                                                                \
-        typedef from_type source;                                                              \
-        const fv_move_work *work = argument;                                                   \
-        const fv_walk_axis rows = sheet->rows, columns = sheet->columns;                       \
-        for (int64_t r = 0; r < rows.size; r++) {                                              \
-            target *to = (target *)work->to + sheet->offsets[FV_MOVE_TO] +                     \
-                         r * rows.strides[FV_MOVE_TO];                                         \
-            const source *from = (const source *)work->from + sheet->offsets[FV_MOVE_FROM] +   \
-                                 r * rows.strides[FV_MOVE_FROM];                               \
-            for (int64_t c = 0; c < columns.size; c++)                                         \
-                to[c * columns.strides[FV_MOVE_TO]] =                                          \
-                    (target)convert(from[c * columns.strides[FV_MOVE_FROM]]);                  \
-        }                                                                                      \
+#define ELEMENT_MOVER(name, to_type, from_type, convert)                                        \
+    static void name(const void *argument, const fv_sheet *sheet)                               \
+    {                                                                                           \
+        typedef to_type target;                                                                 \
+        typedef from_type source;                                                               \
+        const fv_move_work *work = argument;                                                    \
+        const fv_walk_axis rows = sheet->rows, columns = sheet->columns;                        \
+        for (int64_t r = 0; r < rows.size; r++) {                                               \
+            target *to =                                                                        \
+                (target *)work->to + sheet->offsets[FV_MOVE_TO] + r * rows.strides[FV_MOVE_TO]; \
+            const source *from = (const source *)work->from + sheet->offsets[FV_MOVE_FROM] +    \
+                                 r * rows.strides[FV_MOVE_FROM];                                \
+            for (int64_t c = 0; c < columns.size; c++)                                          \
+                to[c * columns.strides[FV_MOVE_TO]] =                                           \
+                    (target)convert(from[c * columns.strides[FV_MOVE_FROM]]);                   \
+        }                                                                                       \
     }
 
 /* Whatever the elements' real type, and wherever a file has put them. */

@@ -18,7 +18,8 @@ FV_INLINE void write_rows(const fv_move_work *work, const fv_sheet *sheet, bool 
         for (int64_t i = 0; i < whole; i += FV_LANES)
             fv_vec_store(to + i, fills ? fill : fv_vec_load(from + i));
         if (rest)
-            fv_vec_store_some(to + whole, fills ? fill : fv_vec_load_some(from + whole, rest), rest);
+            fv_vec_store_some(to + whole, fills ? fill : fv_vec_load_some(from + whole, rest),
+                              rest);
     }
 }
 
@@ -61,7 +62,8 @@ void FV_SIMD_NAME(fv_transpose_sheet)(const void *argument, const fv_sheet *shee
                 if (r + FV_LANES <= rows && c + FV_LANES <= columns)
                     transpose_square(to, to_pitch, from, from_pitch, FV_LANES, FV_LANES);
                 else
-                    transpose_square(to, to_pitch, from, from_pitch, (int)fv_min(rows - r, FV_LANES),
+                    transpose_square(to, to_pitch, from, from_pitch,
+                                     (int)fv_min(rows - r, FV_LANES),
                                      (int)fv_min(columns - c, FV_LANES));
             }
 }

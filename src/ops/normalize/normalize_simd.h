@@ -14,7 +14,7 @@ FV_INLINE fv_vec sum_distances(const float *column, int64_t pitch, int64_t rows,
         for (int i = 0; i < 4; i++) {
             if (row + i >= rows) continue;
             const fv_vec distance = fv_vec_load_some(column + (row + i) * pitch, count) - centre;
-            sums[i] = squared ? fv_vec_fma(distance, distance, sums[i]) : sums[i] + distance;
+            sums[i] = fv_vec_fma(distance, squared ? distance : fv_vec_all(1), sums[i]);
         }
     }
     return (sums[0] + sums[1]) + (sums[2] + sums[3]);
@@ -30,7 +30,8 @@ void FV_SIMD_NAME(fv_moments)(const fv_view *x, fv_span rows, float *means, floa
         const fv_vec mean =
             first + sum_distances(column, x->pitch, n, count, first, false) / fv_vec_all((float)n);
         fv_vec_store_some(means + c, mean, count);
-        fv_vec_store_some(squares + c, sum_distances(column, x->pitch, n, count, mean, true), count);
+        fv_vec_store_some(squares + c, sum_distances(column, x->pitch, n, count, mean, true),
+                          count);
     }
 }
 

@@ -10,7 +10,8 @@ typedef struct pool_window {
 } pool_window;
 
 /* Row by row, which keeps the rounding of a large average small. */
-FV_INLINE fv_vec pool_vector(const float *corner, const pool_window *window, int count, bool average)
+FV_INLINE fv_vec pool_vector(const float *corner, const pool_window *window, int count,
+                             bool average)
 {
     const fv_binary_kind kind = average ? FV_ADD : FV_MAXIMUM;
     fv_vec total = fv_vec_all(average ? 0 : -INFINITY);
@@ -18,10 +19,12 @@ FV_INLINE fv_vec pool_vector(const float *corner, const pool_window *window, int
         const float *row = corner + y * window->row_step;
         fv_vec part = fv_vec_load_some(row, count);
         for (int64_t x = 1; x < window->columns; x++)
-            part = fv_vec_combine(kind, fv_vec_load_some(row + x * window->column_step, count), part);
+            part =
+                fv_vec_combine(kind, fv_vec_load_some(row + x * window->column_step, count), part);
         total = fv_vec_combine(kind, part, total);
     }
-    return average ? total / fv_vec_all(window->divisor) : total;
+    if (average) total /= fv_vec_all(window->divisor);
+    return total;
 }
 
 FV_INLINE void pool_pixels(const fv_call *call, const fv_pool_tables *tables, fv_span pixels,

@@ -44,8 +44,8 @@ static void pack_filter(void *packed, const void *work, fv_threads *threads)
     for (int64_t y = 0; y < g.y.taps; y++)
         for (int64_t x = 0; x < g.x.taps; x++)
             for (int64_t o = 0; o < g.out_channels; o++)
-                *to++ =
-                    filter[o * g.filter_strides.o + y * g.filter_strides.y + x * g.filter_strides.x];
+                *to++ = filter[o * g.filter_strides.o + y * g.filter_strides.y +
+                               x * g.filter_strides.x];
 }
 
 fv_status fv_conv_plan_depthwise(const fv_planner *planner, const fv_call *call, fv_kernel *kernel,
@@ -54,13 +54,13 @@ fv_status fv_conv_plan_depthwise(const fv_planner *planner, const fv_call *call,
     const fv_conv_geometry g = fv_conv_geometry_of(call);
     if (g.groups != g.in_channels || g.groups != g.out_channels || call->attrs->conv.max_pool)
         return FV_OK;
-    const fv_packing packing = {
-        .source = &call->inputs[FV_CONV_FILTER],
-        .form = "cpu depthwise",
-        .parameters = {fv_conv_filter_order(call)},
-        .bytes = (size_t)g.y.taps * g.x.taps * g.out_channels * sizeof(float),
-        .fill = pack_filter,
-        .work = call};
+    const fv_packing packing = {.source = &call->inputs[FV_CONV_FILTER],
+                                .form = "cpu depthwise",
+                                .parameters = {fv_conv_filter_order(call)},
+                                .bytes =
+                                    (size_t)g.y.taps * g.x.taps * g.out_channels * sizeof(float),
+                                .fill = pack_filter,
+                                .work = call};
     const void *filter;
     FV_TRY(fv_pack(planner, &packing, &filter, err));
 

@@ -56,7 +56,8 @@ FV_INLINE void add_any_taps(const fv_patches *in, const depthwise_block *block, 
             for (int i = 0; i < BLOCK; i++) {
                 const int64_t x = block->left + t * in->x.dilation + (int64_t)i * in->x.stride;
                 if (x < 0 || x >= in->x.in) continue;
-                sums[i] = fv_vec_fma(fv_vec_load_some(line + x * in->pitch, count), weight, sums[i]);
+                sums[i] =
+                    fv_vec_fma(fv_vec_load_some(line + x * in->pitch, count), weight, sums[i]);
             }
         }
     }
@@ -91,10 +92,10 @@ FV_INLINE void depthwise_rows(const fv_patches *in, const float *filter, const f
     const int reach = (BLOCK - 1) * stride + taps;
     for (int64_t row = rows.first; row < rows.end; row++) {
         const fv_taps_inside down = fv_taps_inside_at(&in->y, row % in->y.out);
-        depthwise_block block = {
-            .line = in->images + (row / in->y.out * in->y.in + down.input) * in->x.in * in->pitch,
-            .filter = filter + down.first * in->x.taps * in->channels,
-            .filter_rows = down.count};
+        depthwise_block block = {.line = in->images + (row / in->y.out * in->y.in + down.input) *
+                                                          in->x.in * in->pitch,
+                                 .filter = filter + down.first * in->x.taps * in->channels,
+                                 .filter_rows = down.count};
         for (int64_t x = 0; x < in->x.out; x += BLOCK) {
             block.left = x * in->x.stride - in->x.before;
             block.pixel = row * in->x.out + x;

@@ -213,8 +213,7 @@ fv_status fv_conv_plan_direct(const fv_planner *planner, const fv_call *call, fv
     plan.filter = filter;
 
     const int threads = fv_threads_count(planner->context->threads);
-    const fv_kernel chosen = {plan.gathers ? "direct" : "pointwise", run,
-                          &plan,
-                          (size_t)(threads * plan.scratch_floats) * sizeof(float)};
+    const fv_kernel chosen = {plan.gathers ? "direct" : "pointwise", run, &plan,
+                              (size_t)(threads * plan.scratch_floats) * sizeof(float)};
     return fv_kernel_keep(planner, chosen, sizeof plan, kernel, err);
 }

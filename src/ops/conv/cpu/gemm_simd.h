@@ -52,7 +52,8 @@ FV_INLINE void gemm_tile(const fv_gemm *gemm, int64_t row, prefetcher *ahead, in
                 sums[v][r] = fv_vec_fma(input, weights[v], sums[v][r]);
         }
         __builtin_prefetch((const void *)ahead->at, 0, 2);
-        if (FV_LANES * vectors > 32) __builtin_prefetch((const void *)(ahead->at + CACHE_LINE), 0, 2);
+        if (FV_LANES * vectors > 32)
+            __builtin_prefetch((const void *)(ahead->at + CACHE_LINE), 0, 2);
         ahead->at += ahead->step;
         b += vectors * FV_LANES;
     } while (++a != end);

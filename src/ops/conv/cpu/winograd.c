@@ -9,9 +9,6 @@
 #include "ops/conv/cpu/variants.h"
 #include "ops/weights.h"
 
-#include <stdlib.h>
-static int64_t knob(const char *name, int64_t value) { const char *t = getenv(name); return t ? atoi(t) : value; }
-
 enum {
     LINE_FLOATS = 16,
     SLICE_CHANNELS = 64 /* outputs multiplied before they are transformed back */
@@ -23,8 +20,8 @@ typedef struct winograd_plan {
     fv_panels panels;
     const float *filter; /* slices, points, panels of the slice, input channels, panel's channels */
     int64_t slices, slice_panels;
-    int64_t tiles, blocks, unit; /* a block is a whole number of units of tiles */
-    int64_t round_blocks;        /* whose inputs are shared at a time; 0: they never are */
+    int64_t tiles, blocks, unit;       /* a block is a whole number of units of tiles */
+    int64_t round_blocks;              /* whose inputs are shared at a time; 0: they never are */
     fv_tile_matrices inputs, products; /* of one block, without data */
 } winograd_plan;
 
@@ -108,8 +105,8 @@ static void transform_shared_inputs(const void *argument, int64_t task, int work
         fv_span_of(tiles.end - tiles.first, SHARED_INPUT_PARTS, task % SHARED_INPUT_PARTS);
     fv_tile_matrices inputs = matrices_in(plan->inputs, work->inputs, block);
     inputs.data += part.first * inputs.tile_pitch;
-    plan->kernels->winograd_in(&work->in, (fv_span){tiles.first + part.first, tiles.first + part.end},
-                               &inputs);
+    plan->kernels->winograd_in(
+        &work->in, (fv_span){tiles.first + part.first, tiles.first + part.end}, &inputs);
 }
 
 static void convolve_shared_inputs(const void *argument, int64_t task, int worker)
@@ -165,8 +162,8 @@ static void pack_panel(const void *argument, int64_t index, int worker)
     const int lanes = plan->kernels->lanes;
     const fv_panel panel = fv_panel_at(plan->kernels, &plan->panels, index);
     const fv_span slice = channels_of_slice(plan, index / plan->slice_panels);
-    float *to = work->packed +
-                (slice.first * FV_TILE_POINTS + panel.first - slice.first) * g->in_channels;
+    float *to =
+        work->packed + (slice.first * FV_TILE_POINTS + panel.first - slice.first) * g->in_channels;
     for (int64_t i = 0; i < g->in_channels; i++)
         for (int first = 0; first < panel.channels; first += lanes, to += lanes) {
             float taps[9 * LINE_FLOATS] = {0};
@@ -197,7 +194,8 @@ static int64_t odd_lines(int64_t floats)
 
 static fv_tile_matrices matrices_of(int64_t tiles, int64_t channels)
 {
-    const int64_t tile_pitch = fv_round_up(channels, LINE_FLOATS) + (channels % 256 ? 0 : LINE_FLOATS);
+    const int64_t tile_pitch =
+        fv_round_up(channels, LINE_FLOATS) + (channels % 256 ? 0 : LINE_FLOATS);
     return (fv_tile_matrices){NULL, tile_pitch, odd_lines(tiles * tile_pitch)};
 }
 
@@ -212,20 +210,25 @@ static void cut_into_blocks(winograd_plan *plan, int threads)
     const int64_t slice_width = channels_of_slice(plan, 0).end;
     const int64_t tile_bytes = FV_TILE_POINTS * (channels + slice_width) * (int64_t)sizeof(float);
     const int64_t filter_bytes = FV_TILE_POINTS * channels * plan->panels.channels * 4;
-    const bool shares = plan->slices > 1 && (filter_bytes > knob("K_SHARE", 8000) * 1024 || plan->tiles < threads * 12);
-    const int64_t target = shares ? knob("K_ST", 48) : fv_clamp(knob("K_KB", 700) * 1024 / tile_bytes, knob("K_MIN", 18), knob("K_MAX", 48));
+    const bool shares =
+        plan->slices > 1 && (filter_bytes > 8000 * 1024 || plan->tiles < threads * 12);
+    const int64_t target = shares ? 48 : fv_clamp(700 * 1024 / tile_bytes, 18, 48);
     const int64_t per_block = shares ? plan->slices : 1;
 
     plan->blocks = fv_ceil_div(plan->tiles, target);
     plan->blocks = fv_ceil_div(fv_round_up(plan->blocks * per_block, threads), per_block);
-    plan->unit = plan->tiles >= plan->blocks * plan->panels.rows * 3 && (threads <= 4 || plan->blocks >= 4 * threads) ? plan->panels.rows : 2;
+    plan->unit = plan->tiles >= plan->blocks * plan->panels.rows * 3 &&
+                         (threads <= 4 || plan->blocks >= 4 * threads)
+                     ? plan->panels.rows
+                     : 2;
     const int64_t units = fv_ceil_div(plan->tiles, plan->unit);
     plan->blocks = fv_min(plan->blocks, units);
     const int64_t block_tiles = fv_ceil_div(units, plan->blocks) * plan->unit;
     plan->inputs = matrices_of(block_tiles, channels);
     plan->products = matrices_of(block_tiles, slice_width);
     if (shares)
-        plan->round_blocks = fv_min(plan->blocks, fv_max(knob("K_RB", 8), fv_ceil_div(2 * threads, plan->slices)));
+        plan->round_blocks =
+            fv_min(plan->blocks, fv_max(8, fv_ceil_div(2 * threads, plan->slices)));
 }
 
 static bool can_transform(const fv_conv_geometry *g)
@@ -260,8 +263,8 @@ fv_status fv_conv_plan_winograd(const fv_planner *planner, const fv_call *call, 
         .source = &call->inputs[FV_CONV_FILTER],
         .form = "cpu winograd",
         .parameters = {fv_conv_filter_order(call), plan.kernels->lanes},
-        .bytes = (size_t)(FV_TILE_POINTS * plan.panels.padded_channels * g.in_channels) *
-                 sizeof(float),
+        .bytes =
+            (size_t)(FV_TILE_POINTS * plan.panels.padded_channels * g.in_channels) * sizeof(float),
         .fill = pack_filter,
         .work = &work};
     const void *filter;
@@ -271,7 +274,6 @@ fv_status fv_conv_plan_winograd(const fv_planner *planner, const fv_call *call, 
     const int64_t floats =
         input_floats(&plan, threads) + threads * FV_TILE_POINTS * plan.products.point_pitch;
     const fv_kernel chosen = {plan.round_blocks ? "winograd, shared inputs" : "winograd", run,
-                          &plan,
-                          (size_t)floats * sizeof(float)};
+                              &plan, (size_t)floats * sizeof(float)};
     return fv_kernel_keep(planner, chosen, sizeof plan, kernel, err);
 }

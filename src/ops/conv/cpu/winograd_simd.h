@@ -172,7 +172,8 @@ FV_INLINE void tile_out(const fv_patches *in, const float *from, int64_t point_p
             store_pixels(out->images + pixel * out->pitch + channel, out->pitch, count, sums[y],
                          FV_TILE, width);
         } else if (y % 2) {
-            const fv_vec pooled[2] = {largest_of_square(sums[y - 1], sums[y]), largest_of_square(sums[y - 1] + 2, sums[y] + 2)};
+            const fv_vec pooled[2] = {largest_of_square(sums[y - 1], sums[y]),
+                                      largest_of_square(sums[y - 1] + 2, sums[y] + 2)};
             const int64_t small = (first_row + y) / 2 * (in->x.out / 2) + place.x / 2;
             store_pixels(out->images + small * out->pitch + channel, out->pitch, count, pooled, 2,
                          width / 2);
