@@ -91,13 +91,13 @@ static void take_line(fv_ffmpeg *child, char *text)
         *end = 0;
         if (!strchr(text, '@')) level = text + 1;
     }
-    if (!strncmp(text, FV_FFMPEG_FILE ": ", sizeof FV_FFMPEG_FILE + 1))
-        text += sizeof FV_FFMPEG_FILE + 1;
+    const char *source = child->source ? child->source : FV_FFMPEG_FILE;
+    const size_t skipped = strlen(source);
+    if (!strncmp(text, source, skipped) && !strncmp(text + skipped, ": ", 2)) text += skipped + 2;
+    for (char *end = strchr(text, 0); end > text && strchr(".! ", end[-1]);) *--end = 0;
     if (child->on_line) child->on_line(child->user, level, text);
-    if (*child->first_error || (strcmp(level, "error") != 0 && strcmp(level, "fatal") != 0)) return;
-    int length = (int)strlen(text);
-    while (length && strchr(".! ", text[length - 1])) length--;
-    snprintf(child->first_error, sizeof child->first_error, "%.*s", length, text);
+    if (!*child->first_error && (!strcmp(level, "error") || !strcmp(level, "fatal")))
+        snprintf(child->first_error, sizeof child->first_error, "%s", text);
 }
 
 /* Colour codes, which the user's environment may force on, are left out. */
@@ -141,6 +141,12 @@ static bool wait_for_data(fv_ffmpeg *child, short event)
     return false;
 }
 
+bool fv_ffmpeg_await(fv_ffmpeg *child)
+{
+    char byte;
+    return wait_for_data(child, POLLIN) && recv(child->data, &byte, 1, MSG_PEEK | MSG_DONTWAIT) > 0;
+}
+
 bool fv_ffmpeg_read(fv_ffmpeg *child, void *bytes, size_t size)
 {
     for (size_t done = 0; done < size;) {
@@ -167,23 +173,27 @@ bool fv_ffmpeg_write(fv_ffmpeg *child, const void *bytes, size_t size)
 }
 
 /* In a program that ignores SIGCHLD there is no status to be had, and the log has to do. */
-static bool reap(fv_ffmpeg *child)
+static void reap(fv_ffmpeg *child)
 {
     int status = 0;
     while (waitpid(child->pid, &status, 0) < 0 && errno == EINTR) continue;
     child->pid = 0;
-    return status == 0;
+    child->succeeded = status == 0;
+}
+
+void fv_ffmpeg_linger(fv_ffmpeg *child)
+{
+    shutdown(child->data, SHUT_RDWR);
+    while (child->log >= 0 && poll(&(struct pollfd){child->log, POLLIN, 0}, 1, -1) > 0)
+        fv_ffmpeg_read_log(child);
 }
 
 bool fv_ffmpeg_finish(fv_ffmpeg *child)
 {
-    if (!child->pid) return false;
-    shutdown(child->data, SHUT_RDWR);
-    while (child->log >= 0) {
-        poll(&(struct pollfd){child->log, POLLIN, 0}, 1, -1);
-        fv_ffmpeg_read_log(child);
-    }
-    return reap(child);
+    if (!child->pid) return child->succeeded;
+    while (child->log >= 0) fv_ffmpeg_linger(child);
+    reap(child);
+    return child->succeeded;
 }
 
 fv_status fv_ffmpeg_finish_writing(fv_ffmpeg *child, const char *path, fv_error *err)

@@ -15,14 +15,15 @@
 /* What the child calls the descriptor that fv_ffmpeg_start was given. */
 #define FV_FFMPEG_FILE "file:/dev/fd/3"
 
-/* Zero it, and set the first three fields if they are wanted. */
+/* Zero it, and set the first four fields if they are wanted. */
 typedef struct fv_ffmpeg {
     void (*on_line)(void *user, const char *level, const char *text);
     void *user;
-    int patience_s; /* how long a read or write may wait; 0 is for ever */
+    const char *source; /* what it opens; lines of its log start with that, and we drop it */
+    int patience_s;     /* how long a read or write may wait; 0 is for ever */
 
     pid_t pid; /* 0 once it has been waited for */
-    bool started, timed_out;
+    bool started, timed_out, succeeded;
     int data, log;
     char first_error[256]; /* empty if it has logged none */
     char line[512];
@@ -38,6 +39,9 @@ fv_status fv_ffmpeg_start(fv_ffmpeg *child, const char *words, const char *const
 bool fv_ffmpeg_read(fv_ffmpeg *child, void *bytes, size_t size);
 bool fv_ffmpeg_write(fv_ffmpeg *child, const void *bytes, size_t size);
 
+/* Waits until there is something to read; false as for a read. */
+bool fv_ffmpeg_await(fv_ffmpeg *child);
+
 /* Takes in what the child has logged so far. */
 void fv_ffmpeg_read_log(fv_ffmpeg *child);
 
@@ -46,6 +50,9 @@ bool fv_ffmpeg_finish(fv_ffmpeg *child);
 
 /* The same, for a child that writes `path`; any error in its log is a failure. */
 fv_status fv_ffmpeg_finish_writing(fv_ffmpeg *child, const char *path, fv_error *err);
+
+/* Ends the child's input, and waits until it exits or a signal handler runs. */
+void fv_ffmpeg_linger(fv_ffmpeg *child);
 
 /* Its first error, or else a few words to that effect. */
 const char *fv_ffmpeg_reason(const fv_ffmpeg *child);

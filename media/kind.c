@@ -3,6 +3,7 @@
 #include "core/arith.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -125,4 +126,15 @@ fv_media_kind fv_input_kind(const char *input)
     }
     if (!strncmp(input, "camera:", 7)) return FV_MEDIA_CAMERA;
     return is_url(input) ? FV_MEDIA_STREAM : FV_MEDIA_PICTURE;
+}
+
+void fv_input_name(const char *input, char *name, size_t capacity)
+{
+    const char *user = is_url(input) ? strstr(input, "://") + 3 : "";
+    const char *at = memrchr(user, '@', strcspn(user, "/"));
+    const char *colon = at ? memchr(user, ':', (size_t)(at - user)) : NULL;
+    if (colon)
+        snprintf(name, capacity, "%.*s%s", (int)(colon - input), input, at);
+    else
+        snprintf(name, capacity, "%s", input);
 }

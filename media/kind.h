@@ -21,6 +21,9 @@ typedef enum fv_media_kind {
  * says so. */
 fv_media_kind fv_input_kind(const char *input);
 
+/* The input as it may be shown or saved: a URL loses its password. */
+void fv_input_name(const char *input, char *name, size_t capacity);
+
 /* FV_MEDIA_PICTURE, FV_MEDIA_VIDEO or FV_MEDIA_OTHER, by the extension alone, in any letter case:
  * for choosing among a folder's files, and for outputs. */
 fv_media_kind fv_extension_kind(const char *path);

@@ -9,9 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-fv_status fv_picture_create(int64_t width, int64_t height, fv_picture **out, fv_error *err)
+fv_status fv_picture_check_size(int64_t width, int64_t height, fv_error *err)
 {
-    *out = NULL;
     if (width < 1 || height < 1) return fv_fail(err, FV_ERR_FORMAT, "The picture has no pixels.");
     if (width > FV_MAX_IMAGE_SIDE || height > FV_MAX_IMAGE_SIDE ||
         width * height > FV_MAX_IMAGE_PIXELS)
@@ -19,6 +18,13 @@ fv_status fv_picture_create(int64_t width, int64_t height, fv_picture **out, fv_
                        "The picture is %" PRId64 "x%" PRId64 ", and the limit is %d pixels a side "
                        "and %d million in all. Scale it down.",
                        width, height, FV_MAX_IMAGE_SIDE, FV_MAX_IMAGE_PIXELS / 1000000);
+    return FV_OK;
+}
+
+fv_status fv_picture_create(int64_t width, int64_t height, fv_picture **out, fv_error *err)
+{
+    *out = NULL;
+    FV_TRY(fv_picture_check_size(width, height, err));
     fv_picture *picture = malloc(sizeof *picture + (size_t)(width * height * 4));
     if (!picture) return fv_fail_memory(err);
     picture->pixels = (uint8_t *)(picture + 1);

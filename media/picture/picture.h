@@ -12,6 +12,8 @@ struct fv_picture {
     uint8_t *pixels;
 };
 
+fv_status fv_picture_check_size(int64_t width, int64_t height, fv_error *err);
+
 /* Checks the size against the limits before it allocates. The pixels are not cleared. */
 fv_status fv_picture_create(int64_t width, int64_t height, fv_picture **out, fv_error *err);
 
