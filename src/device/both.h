@@ -5,12 +5,10 @@
 /* FV_PRODUCT is a float product that is rounded by itself, and never fused with a sum. */
 #ifdef __NVCC__
 #define FV_BOTH static __device__ __forceinline__
-#define FV_UNROLL_ON_GPU _Pragma("unroll")
 #define FV_PRODUCT(a, b) __fmul_rn(a, b)
 #define FV_DOUBLE_PRODUCT(a, b) __dmul_rn(a, b)
 #else
 #define FV_BOTH static inline
-#define FV_UNROLL_ON_GPU
 #define FV_PRODUCT(a, b) ((float)(a) * (float)(b))
 #define FV_DOUBLE_PRODUCT(a, b) ((double)(a) * (double)(b))
 #endif

@@ -58,7 +58,7 @@ fv_status fv_grouping_start(fv_grouping *grouping, fv_workspace *workspace, fv_e
     float *copy;
     FV_TRY(reserve_search(search, workspace, copy_bytes, &copy, err));
     if (!workspace->queue) {
-        fv_search_on_cpu(search, workspace->context->threads);
+        fv_search_on_cpu(search, workspace->context->cpu_level, workspace->context->threads);
         return FV_OK;
     }
     FV_TRY(queue_search(search, workspace->queue, err));

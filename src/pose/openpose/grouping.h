@@ -8,6 +8,7 @@
 #ifndef FV_POSE_OPENPOSE_GROUPING_H
 #define FV_POSE_OPENPOSE_GROUPING_H
 
+#include "device/simd.h"
 #include "device/workspace.h"
 #include "pose/openpose/links.h"
 
@@ -28,7 +29,8 @@ fv_status fv_grouping_finish(const fv_grouping *grouping, fv_workspace *workspac
                              fv_people *people, fv_error *err);
 
 /* Their steps. */
-void fv_search_on_cpu(const fv_search *search, fv_threads *threads);
+FV_SIMD_DECLARE(fv_task_fn, fv_mark_row); /* of an fv_search */
+void fv_search_on_cpu(const fv_search *search, fv_cpu_level level, fv_threads *threads);
 fv_status fv_assemble_people(const fv_search *search, float to_image, fv_workspace *workspace,
                              fv_people *people, fv_error *err);
 

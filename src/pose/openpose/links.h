@@ -1,5 +1,4 @@
-/* How well a limb's part affinity field agrees with the line between two peaks (Cao et al., 2017).
- */
+/* How well a limb's part affinity field agrees with the line between two peaks. */
 #ifndef FV_POSE_OPENPOSE_LINKS_H
 #define FV_POSE_OPENPOSE_LINKS_H
 
@@ -27,6 +26,11 @@ typedef struct fv_search {
 
 enum { FV_MARK_THREADS = 128, FV_LIST_THREADS = 512, FV_LINK_THREADS = 64, FV_LINK_BLOCKS = 16 };
 
+FV_BOTH uint64_t *fv_part_masks(const fv_search *search, int part)
+{
+    return search->masks + part * search->maps.height * search->maps.width;
+}
+
 FV_BOTH int fv_nearest_pixel(float position, int cells)
 {
     return fv_clamp_int((int)(position + 0.5f), 0, cells * FV_CELL - 1);
@@ -38,8 +42,8 @@ FV_BOTH float fv_link_score(const fv_body_rules *rules, const fv_maps *maps, fv_
     const float dx = to.x - from.x, dy = to.y - from.y;
     const float length = sqrtf(FV_PRODUCT(dx, dx) + FV_PRODUCT(dy, dy));
     if (length <= 1e-6f) return 0;
-    const int samples =
-        fv_clamp_int((int)(sqrtf(5 * fv_larger(fabsf(dx), fabsf(dy))) + 0.5f), 5, 25);
+    const float reach = fabsf(dx) > fabsf(dy) ? fabsf(dx) : fabsf(dy);
+    const int samples = fv_clamp_int((int)(sqrtf(5 * reach) + 0.5f), 5, 25);
     const float step_x = dx / (float)samples, step_y = dy / (float)samples;
     const float unit_x = dx / length, unit_y = dy / length;
     const int channel = rules->part_count + 1 + limb.field;
@@ -54,8 +58,7 @@ FV_BOTH float fv_link_score(const fv_body_rules *rules, const fv_maps *maps, fv_
         if (along > rules->sample_threshold && along < FV_MAP_LIMIT) {
             total += along;
         } else if ((float)--good / (float)samples <= rules->good_share) {
-            /* Parts that nearly coincide have no field between them, and link weakly all the same.
-             */
+            /* Parts that nearly coincide have no field between them, yet link weakly. */
             const float near = sqrtf((float)(maps->width * maps->height * FV_CELL * FV_CELL)) / 150;
             return length < near ? rules->peak_threshold + 1e-6f : 0;
         }

@@ -1,8 +1,9 @@
 /* From the network's maps to peaks and link scores, in three launches with no atomics.
- * Matches: search.c exactly.
+ * Matches: search.c and mark_simd.h exactly.
  * Memory:  the results are written straight to pinned memory, and only as many as there are. */
 #include "device/kernel.cuh"
 #include "pose/openpose/links.h"
+#include "pose/openpose/mark.cuh"
 
 /* One thread for each cell of each part. Neighbouring threads take neighbouring channels. */
 extern "C" __global__ void __launch_bounds__(FV_MARK_THREADS)
@@ -10,25 +11,10 @@ extern "C" __global__ void __launch_bounds__(FV_MARK_THREADS)
 {
     const int index = blockIdx.x * FV_MARK_THREADS + threadIdx.x;
     const int part = index % search.rules.part_count, cell = index / search.rules.part_count;
-    const int cells = search.maps.width * search.maps.height;
-    if (cell >= cells) return;
-    const int column = cell % search.maps.width, row = cell / search.maps.width;
-
-    fv_patch patch;
-    fv_patch_load(&search.maps, part, column, row, &patch);
-    float lowest = INFINITY, highest = -INFINITY;
-    FV_UNROLL_ON_GPU
-    for (int j = 0; j < FV_PATCH_CELLS; j++) {
-        for (int i = 0; i < FV_PATCH_CELLS; i++) {
-            lowest = fv_smaller(patch.cells[j][i], lowest);
-            highest = fv_larger(patch.cells[j][i], highest);
-        }
-    }
-    const float threshold = search.rules.peak_threshold;
-    search.masks[part * cells + cell] =
-        fv_patch_can_peak(lowest, highest, threshold)
-            ? fv_patch_peaks(&search.maps, &patch, column, row, threshold)
-            : 0;
+    if (cell >= search.maps.width * search.maps.height) return;
+    fv_part_masks(&search, part)[cell] =
+        fv_mark_cell(search.maps, part, cell % search.maps.width, cell / search.maps.width,
+                     search.rules.peak_threshold);
 }
 
 static __device__ __forceinline__ int count_row_peaks(const uint64_t *masks, int width, int y)
@@ -80,8 +66,7 @@ extern "C" __global__ void __launch_bounds__(FV_LIST_THREADS)
     __shared__ fv_pixel pixels[FV_MAX_PEAKS];
     __shared__ float weights[FV_MAX_PEAKS * FV_WINDOW_PIXELS];
     const int part = blockIdx.x, thread = threadIdx.x;
-    const int count = list_peaks(
-        search.maps, search.masks + part * search.maps.width * search.maps.height, pixels);
+    const int count = list_peaks(search.maps, fv_part_masks(&search, part), pixels);
 
     for (int i = thread; i < count * FV_WINDOW_PIXELS; i += FV_LIST_THREADS)
         weights[i] = fv_window_weight(&search.maps, part, pixels[i / FV_WINDOW_PIXELS],
