@@ -33,6 +33,6 @@ typedef struct fv_pose_method {
 } fv_pose_method;
 
 const fv_pose_method *fv_blazepose_method(void) __attribute__((weak));
-const fv_pose_method *fv_openpose_method(void) __attribute__((weak));
+const fv_pose_method *fv_openpose_method(void);
 
 #endif

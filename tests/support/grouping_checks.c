@@ -10,6 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+static const int32_t depths[] = {78, 57, 44}; /* of BODY_25, COCO and MPI */
+
 void fv_test_group(fv_context *context, const fv_grouping *given, fv_part_peaks *found,
                    fv_people *people)
 {
@@ -138,6 +140,85 @@ void fv_check_golden_people(fv_context *context)
     for (size_t i = 0; i < FV_COUNT_OF(names); i++) check_golden(context, names[i]);
 }
 
+enum { KNOWN_PEOPLE = 3, KNOWN_WIDTH = 54, KNOWN_HEIGHT = 20 };
+
+/* How far a cell's centre lies from the line between two points. */
+static float distance_to_limb(int cell, fv_keypoint from, fv_keypoint to)
+{
+    const int column = cell % KNOWN_WIDTH, row = cell / KNOWN_WIDTH;
+    const float x = (float)(column * FV_CELL) + 3.5f - from.x;
+    const float y = (float)(row * FV_CELL) + 3.5f - from.y;
+    const float dx = to.x - from.x, dy = to.y - from.y;
+    const float along = fminf(fmaxf((x * dx + y * dy) / (dx * dx + dy * dy + 1e-6f), 0), 1);
+    return hypotf(x - along * dx, y - along * dy);
+}
+
+/* As the networks were taught to: a bell on each part, and unit vectors along each limb. */
+static void draw_person(const fv_body_rules *rules, const fv_keypoint *parts, const fv_maps *maps)
+{
+    for (int cell = 0; cell < KNOWN_WIDTH * KNOWN_HEIGHT; cell++) {
+        float *values = (float *)maps->data + cell * maps->channels;
+        for (int part = 0; part < rules->part_count; part++) {
+            const float distance = distance_to_limb(cell, parts[part], parts[part]);
+            values[part] += parts[part].score * expf(-distance * distance / 200);
+        }
+        for (const fv_limb *limb = rules->limbs; limb < rules->limbs + rules->limb_count; limb++) {
+            const fv_keypoint from = parts[limb->from], to = parts[limb->to];
+            if (distance_to_limb(cell, from, to) > FV_CELL) continue;
+            float *field = values + rules->part_count + 1 + limb->field;
+            field[0] = (to.x - from.x) / hypotf(to.x - from.x, to.y - from.y);
+            field[1] = (to.y - from.y) / hypotf(to.x - from.x, to.y - from.y);
+        }
+    }
+}
+
+static void check_known_person(const fv_people *people, const fv_keypoint *want, int parts)
+{
+    const fv_keypoint *got;
+    for (size_t i = 0; (got = fv_people_keypoints(people, i)); i++)
+        if (fabsf(got->x - want->x) < 50) break;
+    if (!got) FV_TEST_FAIL("nobody was found near x = %g", want->x);
+    for (int part = 0; part < parts; part++) {
+        check_near("ideal maps", "x", got[part].x, want[part].x + 0.5, 1.3);
+        check_near("ideal maps", "y", got[part].y, want[part].y + 0.5, 1.3);
+        /* The cubic blunts a bell that lies between cells. */
+        check_near("ideal maps", "a part's score", got[part].score, want[part].score, 0.06);
+    }
+}
+
+static void check_known_people_of(fv_context *context, int32_t channels)
+{
+    fv_body_rules rules;
+    assert_true(fv_body_rules_for(channels, false, false, &rules));
+    float *values = calloc(KNOWN_WIDTH * KNOWN_HEIGHT * channels, sizeof *values);
+    const fv_grouping grouping = {
+        &rules, {values, KNOWN_WIDTH, KNOWN_HEIGHT, channels}, .to_image = 1};
+    fv_random random = fv_random_seeded(channels);
+    fv_keypoint known[KNOWN_PEOPLE][FV_OPENPOSE_MAX_PARTS];
+    for (int person = 0; person < KNOWN_PEOPLE; person++) {
+        for (int part = 0; part < FV_OPENPOSE_MAX_PARTS; part++) {
+            const int x = 140 * person + 22 * (part % 5 + 1), y = 24 * (part / 5 + 1);
+            known[person][part].x = (float)x + fv_random_float(&random, 0, 8);
+            known[person][part].y = (float)y + fv_random_float(&random, 0, 8);
+            known[person][part].score = fv_random_float(&random, 0.7f, 1);
+        }
+        draw_person(&rules, known[person], &grouping.maps);
+    }
+    fv_part_peaks found[FV_OPENPOSE_MAX_PARTS];
+    fv_people *people = fv_people_create();
+    fv_test_group(context, &grouping, found, people);
+    assert_int_equal(fv_people_count(people), KNOWN_PEOPLE);
+    for (int person = 0; person < KNOWN_PEOPLE; person++)
+        check_known_person(people, known[person], rules.part_count);
+    fv_people_free(people);
+    free(values);
+}
+
+void fv_check_known_people(fv_context *context)
+{
+    for (size_t i = 0; i < FV_COUNT_OF(depths); i++) check_known_people_of(context, depths[i]);
+}
+
 static float random_value(fv_random *random, int kind)
 {
     static const float broken[] = {NAN, INFINITY, -INFINITY, 3e38f, -3e38f, 1e17f};
@@ -155,7 +236,6 @@ static float random_value(fv_random *random, int kind)
 
 fv_grouping fv_random_grouping(fv_random *random, fv_body_rules *rules)
 {
-    static const int32_t depths[] = {78, 57, 44};
     fv_maps maps = {.channels = depths[fv_random_int(random, 0, 2)]};
     const bool tall = fv_random_int(random, 0, 9) == 0;
     maps.width = fv_random_int(random, 1, tall ? 2 : 11);
@@ -182,4 +262,28 @@ void fv_check_same_people(const fv_people *got, const fv_people *want)
     if (maps)
         assert_memory_equal(fv_people_maps(got, NULL), maps,
                             sizeof *maps * dims[0] * dims[1] * dims[2]);
+}
+
+void fv_check_same_as_one_plain_thread(fv_context *context)
+{
+    fv_context *plain = fv_test_cpu(FV_CPU_PORTABLE, 1);
+    fv_people *got = fv_people_create(), *want = fv_people_create();
+    fv_random random = fv_random_seeded(4);
+    for (int round = 0; round < 40; round++) {
+        fv_body_rules rules;
+        fv_part_peaks got_peaks[FV_OPENPOSE_MAX_PARTS], want_peaks[FV_OPENPOSE_MAX_PARTS];
+        const fv_grouping grouping = fv_random_grouping(&random, &rules);
+        fv_test_group(context, &grouping, got_peaks, got);
+        fv_test_group(plain, &grouping, want_peaks, want);
+        for (int part = 0; part < rules.part_count; part++) {
+            assert_int_equal(got_peaks[part].count, want_peaks[part].count);
+            assert_memory_equal(got_peaks[part].peaks, want_peaks[part].peaks,
+                                want_peaks[part].count * sizeof(fv_peak));
+        }
+        fv_check_same_people(got, want);
+        free((void *)grouping.maps.data);
+    }
+    fv_people_free(got);
+    fv_people_free(want);
+    fv_context_free(plain);
 }

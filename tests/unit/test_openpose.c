@@ -4,13 +4,42 @@
 
 #include <stdlib.h>
 
+static void check_at(fv_cpu_level level, int threads, void (*check)(fv_context *))
+{
+    fv_context *context = fv_test_cpu(level, threads);
+    check(context);
+    fv_context_free(context);
+}
+
 static void golden_maps_give_openposes_people(void **state)
 {
     (void)state;
     fv_test_shared("pose/golden/people");
-    fv_context *context = fv_test_cpu(FV_CPU_BEST, 3);
-    fv_check_golden_people(context);
-    fv_context_free(context);
+    check_at(FV_CPU_BEST, 3, fv_check_golden_people);
+}
+
+static void ideal_maps_give_the_people_drawn_in_them(void **state)
+{
+    (void)state;
+    check_at(FV_CPU_BEST, 2, fv_check_known_people);
+}
+
+static void eight_threads_give_the_bytes_of_one(void **state)
+{
+    (void)state;
+    check_at(FV_CPU_PORTABLE, 8, fv_check_same_as_one_plain_thread);
+}
+
+static void avx2_gives_the_same_bytes(void **state)
+{
+    (void)state;
+    check_at(FV_CPU_AVX2, 2, fv_check_same_as_one_plain_thread);
+}
+
+static void avx512_gives_the_same_bytes(void **state)
+{
+    (void)state;
+    check_at(FV_CPU_AVX512, 3, fv_check_same_as_one_plain_thread);
 }
 
 static bool is_peak(const float *pixel, int width, float threshold)
@@ -126,6 +155,10 @@ static void the_net_size_follows_the_image(void **state)
 }
 
 FV_TEST_MAIN(cmocka_unit_test(golden_maps_give_openposes_people),
+             cmocka_unit_test(ideal_maps_give_the_people_drawn_in_them),
+             cmocka_unit_test(eight_threads_give_the_bytes_of_one),
+             cmocka_unit_test(avx2_gives_the_same_bytes),
+             cmocka_unit_test(avx512_gives_the_same_bytes),
              cmocka_unit_test(skipping_cells_loses_no_peak_of_the_enlarged_maps),
              cmocka_unit_test(the_most_peaks_and_links_fit),
              cmocka_unit_test(the_net_size_follows_the_image))
