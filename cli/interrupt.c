@@ -45,7 +45,12 @@ const atomic_bool *cli_catch_interrupts(void)
     return &interrupted;
 }
 
+void cli_request_stop(void)
+{
+    interrupted = true;
+}
+
 void cli_die_if_interrupted(void)
 {
-    if (interrupted) die_of(caught_signal);
+    if (caught_signal) die_of(caught_signal);
 }

@@ -41,6 +41,13 @@ json_t *cli_json_number(double value, int decimals)
     return isfinite(rounded) ? json_real(rounded + 0.0) : json_null(); /* -0 + 0 is 0 */
 }
 
+void cli_json_append(json_t **list, json_t *item)
+{
+    if (json_array_append_new(*list, item) == 0) return;
+    json_decref(*list);
+    *list = NULL;
+}
+
 char *cli_json_line(json_t *value)
 {
     /* Fifteen digits print a rounded number as it was rounded. */

@@ -10,6 +10,9 @@ json_t *cli_json_text(const char *text);
 /* Rounded to so many decimals, 0 to 9; null if it is not finite. */
 json_t *cli_json_number(double value, int decimals);
 
+/* Takes over `item`. If either is NULL or memory ran out, `*list` becomes NULL. */
+void cli_json_append(json_t **list, json_t *item);
+
 /* Takes over `value`, which may be NULL, and gives it as one line that the caller frees. */
 char *cli_json_line(json_t *value);
 

@@ -25,7 +25,7 @@ static void print_commands(FILE *to)
           "NVIDIA GPU.\n\nCommands:\n",
           to);
     for (size_t i = 0; i < FV_COUNT_OF(commands); i++)
-        if (commands[i]) fprintf(to, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
+        fprintf(to, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
     fputs("\nTry:  foveal pose photo.jpg --draw people.jpg\n"
           "'foveal COMMAND --help' lists a command's flags; 'foveal --version' describes this "
           "build.\n",
@@ -41,8 +41,7 @@ static void print_version(void)
 static int refuse_command(const char *word)
 {
     cli_guess guess = {.typed = word};
-    for (size_t i = 0; i < FV_COUNT_OF(commands); i++)
-        if (commands[i]) cli_guess_offer(&guess, commands[i]->name);
+    for (size_t i = 0; i < FV_COUNT_OF(commands); i++) cli_guess_offer(&guess, commands[i]->name);
     if (word[0] == '-')
         cli_note("%s is not a command. The command comes first, then its flags.", word);
     else if (guess.best && !strchr(word, '.'))
@@ -57,7 +56,7 @@ static int run_command(int argc, char **argv)
 {
     cli_call call = {.argc = argc, .argv = argv};
     for (size_t i = 0; i < FV_COUNT_OF(commands); i++)
-        if (commands[i] && !strcmp(commands[i]->name, argv[0])) call.command = commands[i];
+        if (!strcmp(commands[i]->name, argv[0])) call.command = commands[i];
     if (!call.command) return refuse_command(argv[0]);
 
     fv_error err = {0};

@@ -25,6 +25,7 @@ fv_status cli_output_open(cli_output *output, const char *path, cli_output_kind 
     *output = (cli_output){0};
     if (!strcmp(path, "-")) {
         strcpy(output->file.path, STANDARD_OUTPUT);
+        output->is_terminal = isatty(STDOUT_FILENO);
         output->file.stream = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3), "w");
         return output->file.stream ? FV_OK : cli_fail_stdout(errno, err);
     }

@@ -16,7 +16,7 @@ typedef enum cli_output_kind {
 /* Zero is a closed output, which may be finished or dropped. */
 typedef struct cli_output {
     fv_output file;
-    bool is_new_and_empty;
+    bool is_terminal, is_new_and_empty;
 } cli_output;
 
 /* "-" is standard output. */

@@ -1,6 +1,4 @@
 /* Lets the program link before these exist. */
-#pragma weak cli_pose_command
-#pragma weak cli_bench_pose_command
 #pragma weak fv_outputs_count
 #pragma weak fv_outputs_create
 #pragma weak fv_outputs_free

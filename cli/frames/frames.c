@@ -1,0 +1,263 @@
+#include "frames/frames.h"
+
+#include "claims.h"
+#include "core/arith.h"
+#include "frames/film.h"
+#include "interrupt.h"
+#include "media/picture/picture.h"
+#include "output.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define JOINT_VIDEO_RATE 30.0
+enum { VIDEOS_AT_ONCE = 4, MOST_PICTURES_AT_ONCE = 8 };
+
+typedef struct run {
+    const cli_frames *frames;
+    const cli_job *job;
+    fv_context *context;
+    bool draws, summarises;
+    cli_output lines; /* of JSON, or else of the summary */
+    cli_film stills;
+    cli_tally tally;
+    size_t failed;
+} run;
+
+typedef struct slot {
+    cli_frame frame;
+    void *result;
+    char *json;
+} slot;
+
+/* A source on its way through the pipeline. */
+typedef struct track {
+    run *all;
+    cli_input input;
+    void *tracker;
+    cli_film film;
+    cli_counts counts;
+    bool output_failed;
+    slot slots[FV_PIPELINE_SLOTS];
+} track;
+
+static bool is_still(const track *t)
+{
+    return t->input.source->kind == FV_MEDIA_PICTURE;
+}
+
+static bool is_live(void *user, size_t index)
+{
+    const run *r = user;
+    const fv_media_kind kind = r->frames->sources.items[index].kind;
+    return kind == FV_MEDIA_CAMERA || kind == FV_MEDIA_STREAM;
+}
+
+static fv_status open_track(void *user, size_t index, void **out, fv_error *err)
+{
+    run *r = user;
+    const cli_source *source = &r->frames->sources.items[index];
+    track *t = *out = calloc(1, sizeof *t);
+    if (!t) return fv_fail_memory(err);
+    t->all = r;
+    cli_input_open(&t->input, source, r->context);
+    t->film = (cli_film){.path = source->drawing, .title = r->frames->show ? source->name : NULL};
+    return FV_OK;
+}
+
+static fv_status read_frame(void *source, int index, fv_reading *reading, fv_error *err)
+{
+    track *t = source;
+    return cli_input_read(&t->input, &t->slots[index].frame, reading, err);
+}
+
+static void interrupt_track(void *source)
+{
+    track *t = source;
+    cli_input_interrupt(&t->input);
+}
+
+static fv_status compute_frame(void *source, int index, fv_error *err)
+{
+    track *t = source;
+    const cli_job *job = t->all->job;
+    slot *s = &t->slots[index];
+    if (!t->tracker && !is_still(t)) FV_TRY(job->create_tracker(job->model, &t->tracker, err));
+    if (!s->result) s->result = job->create_result();
+    if (!s->result) return fv_fail_memory(err);
+    const fv_status status = job->find(job->model, t->tracker, &s->frame.image, s->result, err);
+    if (status != FV_OK) fv_error_prefix(err, "%s", t->input.source->name);
+    return status;
+}
+
+static fv_status describe_frame(const track *t, slot *s, fv_error *err)
+{
+    const fv_image *image = &s->frame.image;
+    json_t *record =
+        json_pack("{so sI so si si}", "source", cli_json_text(t->input.source->name), "frame",
+                  (json_int_t)s->frame.number, "time", cli_json_number(image->time, 6), "width",
+                  image->width, "height", image->height);
+    const bool complete = json_object_update_new(record, t->all->job->describe(s->result)) == 0;
+    free(s->json);
+    s->json = cli_json_line(record);
+    return complete && s->json ? FV_OK : fv_fail_memory(err);
+}
+
+static fv_status draw_frame(track *t, slot *s, fv_error *err)
+{
+    cli_frame *frame = &s->frame;
+    if (!is_still(t)) FV_TRY(fv_picture_assign(&frame->picture, &frame->image, err));
+    FV_TRY(t->all->job->draw(s->result, frame->picture, err));
+    const char *path = t->input.source->drawing;
+    if (is_still(t)) return path ? fv_picture_write(frame->picture, path, err) : FV_OK;
+    t->film.rate = t->input.info.rate;
+    t->film.in_real_time = !t->input.info.live;
+    return cli_film_add(&t->film, frame->picture, frame->image.time, err);
+}
+
+static fv_status write_frame(void *source, int index, fv_error *err)
+{
+    track *t = source;
+    fv_status status = t->all->frames->json ? describe_frame(t, &t->slots[index], err) : FV_OK;
+    if (status == FV_OK && t->all->draws) status = draw_frame(t, &t->slots[index], err);
+    t->output_failed = status != FV_OK;
+    return status;
+}
+
+static fv_status print_line(run *r, const char *line, fv_error *err)
+{
+    if (r->lines.is_terminal) cli_progress_clear(&r->tally.bar);
+    return cli_output_write(&r->lines, line, strlen(line), err);
+}
+
+static fv_status report_frame(void *source, int index, fv_error *err)
+{
+    track *t = source;
+    run *r = t->all;
+    const slot *s = &t->slots[index];
+    if (is_still(t)) {
+        const double time = (double)r->tally.all.frames / JOINT_VIDEO_RATE;
+        FV_TRY(cli_film_add(&r->stills, s->frame.picture, time, err));
+    }
+    if (s->json) FV_TRY(print_line(r, s->json, err));
+    cli_tally_frame(&r->tally, &t->counts, &t->input, &s->frame, r->job->count(s->result));
+    return FV_OK;
+}
+
+/* A bad input concerns itself alone. A bad output or device would fail for all the others too. */
+static fv_status conclude(track *t, const fv_error *outcome, fv_error *err)
+{
+    run *r = t->all;
+    if (t->output_failed || outcome->status == FV_ERR_DEVICE) {
+        *err = *outcome;
+        return outcome->status;
+    }
+    if (r->summarises && t->counts.frames)
+        FV_TRY(print_line(r, cli_tally_source(&r->tally, t->input.source, t->counts).text, err));
+    if (outcome->status != FV_OK && outcome->status != FV_ERR_CANCELLED) {
+        cli_progress_clear(&r->tally.bar);
+        cli_note("%s", outcome->message);
+        r->failed++;
+    }
+    return cli_film_finish(&t->film, false, err);
+}
+
+static fv_status close_track(void *source, const fv_error *outcome, bool abandoned, fv_error *err)
+{
+    track *t = source;
+    const cli_job *job = t->all->job;
+    const fv_status status = abandoned ? FV_OK : conclude(t, outcome, err);
+    for (slot *s = t->slots; s < t->slots + FV_PIPELINE_SLOTS; s++) {
+        cli_frame_free(&t->input, &s->frame);
+        job->free_result(s->result);
+        free(s->json);
+    }
+    job->free_tracker(t->tracker);
+    cli_film_free(&t->film);
+    cli_input_close(&t->input);
+    free(t);
+    return status;
+}
+
+static fv_status run_pipeline(run *r, const atomic_bool *stop, fv_error *err)
+{
+    const cli_sources *sources = &r->frames->sources;
+    const int threads = fv_threads_count(r->context->threads);
+    /* With videos the order of the results depends on this number, so it is the same everywhere. */
+    const int most_open = sources->pictures < sources->count
+                              ? VIDEOS_AT_ONCE
+                              : (int)fv_min(threads + 2, MOST_PICTURES_AT_ONCE);
+    const fv_pipeline pipeline = {
+        .source_count = sources->count,
+        .most_open = most_open,
+        /* A second frame fills the gaps that one leaves; each more costs a workspace. */
+        .most_computing = threads > 1 ? 2 : 1,
+        .stop = stop,
+        .read = read_frame,
+        .compute = compute_frame,
+        .write = write_frame,
+        .user = r,
+        .is_live = is_live,
+        .open = open_track,
+        .report = report_frame,
+        .interrupt = interrupt_track,
+        .close = close_track};
+    const fv_status status = fv_pipeline_run(&pipeline, err);
+    cli_progress_clear(&r->tally.bar);
+    return status;
+}
+
+static fv_status produce(run *r, fv_error *err)
+{
+    const cli_frames *frames = r->frames;
+    const atomic_bool *stop = cli_catch_interrupts();
+    if (frames->sources.drawing_folder)
+        FV_TRY(fv_make_folders(frames->sources.drawing_folder, err));
+    if (frames->json || r->summarises)
+        FV_TRY(cli_output_open(&r->lines, r->summarises ? "-" : frames->json, CLI_OUTPUT_GROWING,
+                               err));
+    FV_TRY(run_pipeline(r, stop, err));
+    if (!r->tally.all.frames) return FV_OK; /* an earlier file is worth more than an empty one */
+
+    const cli_text total = cli_tally_total(&r->tally, r->context);
+    if (r->summarises && r->tally.all.frames > 1)
+        FV_TRY(print_line(r, total.text, err));
+    else if (!r->summarises && r->tally.bar.enabled)
+        fputs(total.text, stderr);
+    FV_TRY(cli_output_finish(&r->lines, err));
+    return cli_film_finish(&r->stills, !*stop, err);
+}
+
+fv_status cli_frames_run(const cli_call *call, const cli_frames *frames, const cli_job *job,
+                         fv_context *context, bool quiet, fv_error *err)
+{
+    const cli_sources *sources = &frames->sources;
+    run r = {.frames = frames,
+             .job = job,
+             .context = context,
+             .draws = frames->draw || frames->show,
+             .summarises = !frames->draw && !frames->show && !frames->json,
+             .stills = {sources->joint_video, frames->show ? "foveal" : NULL, JOINT_VIDEO_RATE},
+             .tally = cli_tally_start(sources, call->command->name, job->finds, quiet),
+             .failed = sources->missing};
+    const fv_status status = produce(&r, err);
+    cli_film_free(&r.stills);
+    cli_output_drop(&r.lines);
+    if (status != FV_OK || !r.failed) return status;
+    const size_t count = sources->count + sources->missing;
+    if (count > 1) cli_note("%zu of %zu inputs failed.", r.failed, count);
+    return fv_fail(err, FV_ERR_IO, "%s", ""); /* all has been said */
+}
+
+fv_status cli_frames_plan(cli_call *call, cli_frames *frames, fv_error *err)
+{
+    /* `--json *.jpg` has lost a word, and must not cost the user a photo. */
+    if (frames->json && fv_extension_kind(frames->json) != FV_MEDIA_OTHER)
+        return fv_fail(err, FV_ERR_ARGUMENT,
+                       "--json would write text into %s. Follow it with a name such as out.jsonl, "
+                       "or with - for standard output.",
+                       frames->json);
+    FV_TRY(cli_sources_list(call, &frames->sources, err));
+    if (frames->draw) FV_TRY(cli_sources_place_drawings(call, &frames->sources, frames->draw, err));
+    return cli_claim_output(call, frames->json, "--json", err);
+}

@@ -1,0 +1,50 @@
+/* What every command that looks at pictures and video shares: its INPUT operands, --json, --draw
+ * and --show, the progress bar and the summary. The command brings a job. */
+#ifndef CLI_FRAMES_FRAMES_H
+#define CLI_FRAMES_FRAMES_H
+
+#include "device.h"
+#include "frames/tally.h"
+#include "json.h"
+
+/* The first argument of each function is `model`, a tracker or a result. Several threads call them
+ * at once, but never with the same tracker or result. */
+typedef struct cli_job {
+    const void *model;
+    cli_noun finds;
+    fv_status (*create_tracker)(const void *model, void **tracker, fv_error *err); /* for a video */
+    void (*free_tracker)(void *tracker);
+    void *(*create_result)(void);
+    void (*free_result)(void *result);
+
+    /* `tracker` is NULL for a still. */
+    fv_status (*find)(const void *model, void *tracker, const fv_image *image, void *result,
+                      fv_error *err);
+    size_t (*count)(const void *result);
+    json_t *(*describe)(const void *result); /* an object of the job's keys */
+    fv_status (*draw)(const void *result, fv_picture *picture, fv_error *err);
+} cli_job;
+
+typedef struct cli_frames {
+    const char *json, *draw;
+    bool show;
+    cli_sources sources;
+} cli_frames;
+
+/* clang-format off */
+#define CLI_FRAMES_FLAGS(frames)                                                                   \
+    {"json", "FILE|-", "write one line of JSON for each frame", .text = &(frames)->json},          \
+    {"draw", "PATH", "draw the results into a picture, a video, or a folder with a file for each " \
+     "input", .text = &(frames)->draw},                                                            \
+    {"show", NULL, "draw the results in a window; closing it stops the run", .on = &(frames)->show}
+/* clang-format on */
+
+/* Lists the inputs and checks the outputs. Call it before the slow work of opening a model, and
+ * cli_sources_free at the end. */
+fv_status cli_frames_plan(cli_call *call, cli_frames *frames, fv_error *err);
+
+/* An input that cannot be read is reported and skipped, and makes the call fail at its end. */
+fv_status cli_frames_run(const cli_call *call, const cli_frames *frames, const cli_job *job,
+                         fv_context *context, bool quiet, fv_error *err);
+
+#endif

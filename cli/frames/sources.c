@@ -1,0 +1,155 @@
+#include "frames/sources.h"
+
+#include "claims.h"
+#include "core/file.h"
+#include "media/picture/picture.h"
+#include "terminal.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define VIDEO_EXTENSIONS "mp4 m4v mov mkv webm avi gif"
+
+static fv_status add(cli_call *call, cli_sources *sources, const char *name, fv_media_kind kind,
+                     fv_error *err)
+{
+    if (!fv_grow(&sources->items, &sources->capacity, sources->count + 1, sizeof(cli_source)))
+        return fv_fail_memory(err);
+    sources->items[sources->count++] = (cli_source){.name = name, .kind = kind};
+    sources->pictures += kind == FV_MEDIA_PICTURE;
+    return cli_claim_input(call, name, err);
+}
+
+/* frame2 comes before frame10. */
+static int compare_naturally(const void *a, const void *b)
+{
+    return strverscmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static fv_status add_folder(cli_call *call, cli_sources *sources, const char *folder, fv_error *err)
+{
+    const char **paths;
+    size_t count;
+    FV_TRY(fv_folder_list(folder, &call->memory, &paths, &count, err));
+    qsort(paths, count, sizeof *paths, compare_naturally);
+    const size_t before = sources->count;
+    for (size_t i = 0; i < count; i++) {
+        struct stat file;
+        if (fv_extension_kind(paths[i]) == FV_MEDIA_OTHER) continue;
+        if (stat(paths[i], &file) == 0 && !S_ISREG(file.st_mode)) continue;
+        FV_TRY(add(call, sources, paths[i], fv_input_kind(paths[i]), err));
+    }
+    if (sources->count > before) return FV_OK;
+    return fv_fail(err, FV_ERR_IO,
+                   "%s holds no pictures or videos. Folders inside it are not searched: name them.",
+                   folder);
+}
+
+static fv_status add_operand(cli_call *call, cli_sources *sources, const char *name, fv_error *err)
+{
+    const fv_media_kind kind = fv_input_kind(name);
+    if (kind == FV_MEDIA_FOLDER) return add_folder(call, sources, name, err);
+    struct stat file;
+    if (kind != FV_MEDIA_PICTURE || stat(name, &file) == 0)
+        return add(call, sources, name, kind, err);
+    const bool means_camera = !strcmp(name, "0") || !strcmp(name, "camera");
+    return fv_fail(err, FV_ERR_IO, "%s: %m. %s", name,
+                   means_camera ? "The first camera is camera:0." : "Check the path.");
+}
+
+fv_status cli_sources_list(cli_call *call, cli_sources *sources, fv_error *err)
+{
+    const cli_words *operands = &call->operands;
+    if (!operands->count)
+        return fv_fail(err, FV_ERR_ARGUMENT,
+                       "Name a picture, a folder, a video, camera:0 or a URL.");
+    for (size_t i = 0; i < operands->count; i++) {
+        const fv_status status = add_operand(call, sources, operands->items[i], err);
+        if (status == FV_OK) continue;
+        if (status != FV_ERR_IO || ++sources->missing == operands->count) return status;
+        cli_note("%s", err->message);
+    }
+    return FV_OK;
+}
+
+void cli_sources_free(cli_sources *sources)
+{
+    free(sources->items);
+}
+
+static const char *base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+/* A file keeps its name, with an extension added where its kind cannot be written. A stream goes by
+ * its number, as its URL may hold a password. */
+static const char *name_in_folder(cli_call *call, const char *folder, const cli_source *source,
+                                  size_t *streams)
+{
+    const char *name = base_name(source->name), *extension = ".mp4";
+    char numbered[32];
+    if (source->kind == FV_MEDIA_PICTURE) {
+        extension = fv_picture_can_write(name) ? "" : ".jpg";
+    } else if (source->kind == FV_MEDIA_VIDEO) {
+        if (fv_has_extension(name, VIDEO_EXTENSIONS)) extension = "";
+    } else if (source->kind == FV_MEDIA_STREAM) {
+        snprintf(numbered, sizeof numbered, "stream%zu", (*streams)++);
+        name = numbered;
+    } else {
+        snprintf(numbered, sizeof numbered, "camera%s", name + strcspn(name, "0123456789"));
+        name = numbered;
+    }
+    const size_t size = strlen(folder) + strlen(name) + strlen(extension) + 2;
+    char *path = fv_region_alloc(&call->memory, size, 1);
+    const char *separator = *base_name(folder) ? "/" : "";
+    if (path) snprintf(path, size, "%s%s%s%s", folder, separator, name, extension);
+    return path;
+}
+
+static fv_status place_in_folder(cli_call *call, cli_sources *sources, const char *folder,
+                                 fv_error *err)
+{
+    sources->drawing_folder = folder;
+    size_t streams = 0;
+    for (cli_source *source = sources->items; source < sources->items + sources->count; source++) {
+        source->drawing = name_in_folder(call, folder, source, &streams);
+        if (!source->drawing) return fv_fail_memory(err);
+        FV_TRY(cli_claim_output(call, source->drawing, source->name, err));
+    }
+    return FV_OK;
+}
+
+fv_status cli_sources_place_drawings(cli_call *call, cli_sources *sources, const char *path,
+                                     fv_error *err)
+{
+    if (!strcmp(path, "-"))
+        return fv_fail(err, FV_ERR_ARGUMENT, "--draw needs a file or a folder, such as out.jpg.");
+    if (fv_is_folder(path) || !strchr(base_name(path), '.'))
+        return place_in_folder(call, sources, path, err);
+
+    const bool is_video = fv_has_extension(path, VIDEO_EXTENSIONS);
+    if (!is_video && !fv_picture_can_write(path))
+        return fv_fail(err, FV_ERR_ARGUMENT,
+                       "--draw cannot write %s. End the name in .jpg or .png for a picture, .mp4, "
+                       ".mkv or .webm for a video, or / for a folder.",
+                       path);
+    if (is_video && sources->pictures == sources->count)
+        sources->joint_video = path;
+    else if (sources->count > 1)
+        return fv_fail(
+            err, FV_ERR_ARGUMENT,
+            "%zu inputs cannot all be drawn into %s. Name a folder, such as --draw out/.",
+            sources->count, path);
+    else if (!is_video && !sources->pictures)
+        return fv_fail(err, FV_ERR_ARGUMENT,
+                       "%s is a video, and %s would be one picture. Name a video, such as --draw "
+                       "out.mp4.",
+                       sources->items[0].name, path);
+    else
+        sources->items[0].drawing = path;
+    return cli_claim_output(call, path, "--draw", err);
+}

@@ -1,0 +1,35 @@
+/* Counts frames and finds, for the progress bar and the summary. For the main thread. */
+#ifndef CLI_FRAMES_TALLY_H
+#define CLI_FRAMES_TALLY_H
+
+#include "frames/input.h"
+#include "terminal.h"
+
+typedef struct cli_noun {
+    const char *one, *many;
+} cli_noun;
+
+/* Of one source, or of all. */
+typedef struct cli_counts {
+    uint64_t frames, skipped, found;
+} cli_counts;
+
+typedef struct cli_tally {
+    const cli_sources *sources;
+    cli_noun noun; /* what is found */
+    cli_progress bar;
+    cli_counts all;
+    size_t videos_begun;
+    double video_frames; /* that those claim to have */
+    bool endless;
+} cli_tally;
+
+cli_tally cli_tally_start(const cli_sources *sources, const char *label, cli_noun noun, bool quiet);
+void cli_tally_frame(cli_tally *tally, cli_counts *counts, const cli_input *input,
+                     const cli_frame *frame, size_t found);
+
+/* Lines such as "photo.jpg: 2 people" and "8 pictures, 21 people in 1.2 s on cpu (...)". */
+cli_text cli_tally_source(const cli_tally *tally, const cli_source *source, cli_counts counts);
+cli_text cli_tally_total(const cli_tally *tally, const fv_context *context);
+
+#endif
