@@ -6,7 +6,7 @@ void cli_input_open(cli_input *input, const cli_source *source, fv_context *cont
 {
     *input = (cli_input){.source = source, .context = context};
     if (source->kind != FV_MEDIA_PICTURE)
-        fv_video_open(source->name, &input->video, &input->refusal);
+        fv_video_open(source->input, &input->video, &input->refusal);
 }
 
 static fv_status read_video(cli_input *input, cli_frame *frame, bool *ended, fv_error *err)
@@ -33,7 +33,7 @@ static fv_status read_video(cli_input *input, cli_frame *frame, bool *ended, fv_
 fv_status cli_input_read(cli_input *input, cli_frame *frame, fv_reading *reading, fv_error *err)
 {
     if (input->source->kind == FV_MEDIA_PICTURE) {
-        FV_TRY(fv_picture_read(input->source->name, &frame->picture, err));
+        FV_TRY(fv_picture_read(input->source->input, &frame->picture, err));
         frame->image = *fv_picture_image(frame->picture);
         *reading = FV_READ_LAST_FRAME;
         return FV_OK;

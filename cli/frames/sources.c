@@ -12,14 +12,18 @@
 
 #define VIDEO_EXTENSIONS "mp4 m4v mov mkv webm avi gif"
 
-static fv_status add(cli_call *call, cli_sources *sources, const char *name, fv_media_kind kind,
+static fv_status add(cli_call *call, cli_sources *sources, const char *input, fv_media_kind kind,
                      fv_error *err)
 {
-    if (!fv_grow(&sources->items, &sources->capacity, sources->count + 1, sizeof(cli_source)))
+    const size_t size = strlen(input) + 1;
+    char *name = fv_region_alloc(&call->memory, size, 1);
+    if (!name ||
+        !fv_grow(&sources->items, &sources->capacity, sources->count + 1, sizeof(cli_source)))
         return fv_fail_memory(err);
-    sources->items[sources->count++] = (cli_source){.name = name, .kind = kind};
+    fv_input_name(input, name, size);
+    sources->items[sources->count++] = (cli_source){.input = input, .name = name, .kind = kind};
     sources->pictures += kind == FV_MEDIA_PICTURE;
-    return cli_claim_input(call, name, err);
+    return cli_claim_input(call, input, err);
 }
 
 /* frame2 comes before frame10. */
@@ -85,8 +89,7 @@ static const char *base_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
-/* A file keeps its name, with an extension added where its kind cannot be written. A stream goes by
- * its number, as its URL may hold a password. */
+/* A file keeps its name, with an extension added where its kind cannot be written. */
 static const char *name_in_folder(cli_call *call, const char *folder, const cli_source *source,
                                   size_t *streams)
 {

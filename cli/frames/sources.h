@@ -6,7 +6,8 @@
 #include "media/kind.h"
 
 typedef struct cli_source {
-    const char *name;
+    const char *input;
+    const char *name;    /* the same without a password, to be shown or saved */
     fv_media_kind kind;  /* a picture, a video, a camera or a stream */
     const char *drawing; /* its own file, or NULL */
 } cli_source;
