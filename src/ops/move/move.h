@@ -33,7 +33,6 @@ int64_t fv_pad_amount(const fv_view *amounts, int axis, int side);
 
 extern const fv_op fv_op_cast, fv_op_identity, fv_op_shape, fv_op_reshape, fv_op_squeeze,
     fv_op_unsqueeze, fv_op_transpose, fv_op_concat, fv_op_slice, fv_op_pad, fv_op_depth_to_space;
-fv_plan_fn fv_move_plan_cpu;
-FV_PENDING fv_plan_fn fv_move_plan_cuda;
+fv_plan_fn fv_move_plan_cpu, fv_move_plan_cuda;
 
 #endif

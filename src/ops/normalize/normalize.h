@@ -4,7 +4,6 @@
 #include "ops/op.h"
 
 extern const fv_op fv_op_normalize;
-fv_plan_fn fv_normalize_plan_cpu;
-FV_PENDING fv_plan_fn fv_normalize_plan_cuda;
+fv_plan_fn fv_normalize_plan_cpu, fv_normalize_plan_cuda;
 
 #endif

@@ -8,7 +8,6 @@
 fv_sweep fv_pool_sweep(const fv_call *call, int axis);
 
 extern const fv_op fv_op_pool;
-fv_plan_fn fv_pool_plan_cpu;
-FV_PENDING fv_plan_fn fv_pool_plan_cuda;
+fv_plan_fn fv_pool_plan_cpu, fv_pool_plan_cuda;
 
 #endif

@@ -8,7 +8,6 @@
 fv_resize_axis fv_resize_axis_of(const fv_call *call, int axis);
 
 extern const fv_op fv_op_resize;
-fv_plan_fn fv_resize_plan_cpu;
-FV_PENDING fv_plan_fn fv_resize_plan_cuda;
+fv_plan_fn fv_resize_plan_cpu, fv_resize_plan_cuda;
 
 #endif

@@ -1,0 +1,97 @@
+#include "ops/conv/cuda/cores.h"
+
+#include "core/error.h"
+#include "ops/conv/cuda/cores_launch.h"
+#include "ops/cuda/launch.h"
+
+typedef struct plan {
+    const fv_cores_family *family;
+    int variant;
+    fv_conv_geometry geometry;
+    fv_cores_args args; /* all but the operands */
+} plan;
+
+static const float *vector_of(const fv_view *view)
+{
+    return view->dtype ? view->data : NULL;
+}
+
+static fv_status run(const fv_call *call, const fv_step *step, fv_error *err)
+{
+    const plan *p = step->state;
+    const fv_view *residual = &call->inputs[FV_CONV_RESIDUAL];
+    fv_cores_args args = p->args;
+    args.x = fv_rows_of(&call->inputs[FV_CONV_X]);
+    args.out = fv_rows_of(call->output);
+    args.bias = vector_of(&call->inputs[FV_CONV_BIAS]);
+    args.slopes = vector_of(&call->inputs[FV_CONV_SLOPES]);
+    args.overflow = step->overflow;
+    if (residual->dtype) {
+        args.residual = fv_rows_of(residual);
+        args.residual_channels = (int32_t)residual->shape.dims[3];
+    }
+    const fv_cuda_kernel kernel = p->family->launch(p->variant, &p->geometry, &args);
+    return fv_cuda_launch(step->queue, &kernel, &args, sizeof args, err);
+}
+
+static bool is_plain_vector(const fv_view *view)
+{
+    return !view->dtype || (view->dtype == FV_FLOAT32 && fv_view_is_dense(view));
+}
+
+static fv_status plan_in(const fv_cores_family *family, int variant, const fv_planner *planner,
+                         const fv_call *call, fv_kernel *kernel, fv_error *err)
+{
+    const fv_conv_geometry g = fv_conv_geometry_of(call);
+    if (call->attrs->conv.max_pool || !family->suits(variant, &g) ||
+        !is_plain_vector(&call->inputs[FV_CONV_BIAS]) ||
+        !is_plain_vector(&call->inputs[FV_CONV_SLOPES]))
+        return FV_OK;
+    plan *p = fv_region_alloc(planner->memory, 1, sizeof *p);
+    if (!p) return fv_fail_memory(err);
+    *p = (plan){family, variant, g,
+                .args = {.ramp = fv_ramp_of(call->attrs->conv.activation),
+                         .down = g.y,
+                         .across = g.x,
+                         .group_outputs = fv_divisor_of(g.out_channels / g.groups)}};
+    FV_TRY(fv_cores_pack_filter(planner, call, family->channel_padding, &p->args, err));
+    *kernel = (fv_kernel){.name = family->name(variant), .run = run, .state = p};
+    return FV_OK;
+}
+
+fv_status fv_conv_plan_cuda_cores(const fv_planner *planner, const fv_call *call, fv_kernel *kernel,
+                                  fv_error *err)
+{
+    const fv_conv_geometry g = fv_conv_geometry_of(call);
+    const fv_cuda_info *card = fv_cuda_describe(planner->context->cuda);
+    const int depthwise = fv_cores_depthwise.choose(&g, card);
+    if (depthwise >= 0) return plan_in(&fv_cores_depthwise, depthwise, planner, call, kernel, err);
+    return plan_in(&fv_cores_product, fv_cores_product.choose(&g, card), planner, call, kernel,
+                   err);
+}
+
+int fv_cores_variant_count(void)
+{
+    return fv_cores_depthwise.variant_count + fv_cores_product.variant_count;
+}
+
+/* Turns `variant` into its number within the family. */
+static const fv_cores_family *family_of(int *variant)
+{
+    if (*variant < fv_cores_depthwise.variant_count) return &fv_cores_depthwise;
+    *variant -= fv_cores_depthwise.variant_count;
+    return &fv_cores_product;
+}
+
+const char *fv_cores_variant_name(int variant)
+{
+    const fv_cores_family *family = family_of(&variant);
+    return family->name(variant);
+}
+
+fv_status fv_cores_plan_variant(int variant, const fv_planner *planner, const fv_call *call,
+                                fv_kernel *kernel, fv_error *err)
+{
+    const fv_cores_family *family = family_of(&variant);
+    return plan_in(family, variant, planner, call, kernel, err);
+}

@@ -1,0 +1,113 @@
+/* Strided copies, fills and conversions, several in one launch.
+ * Launch: each part has its own run of blocks, with one thread for each pack of its walk. Packs are
+ *         up to 16 bytes in a copy, 4 elements between float32 and float16, and otherwise 1. */
+#include "ops/cuda/packs.cuh"
+#include "ops/move/move_cuda.h"
+
+template <typename T> FV_DEVICE T &as(const void *address)
+{
+    return *static_cast<T *>(const_cast<void *>(address));
+}
+
+template <typename Word> FV_DEVICE void copy_word(char *to, const char *from, Word fill)
+{
+    as<Word>(to) = from ? as<Word>(from) : fill;
+}
+
+FV_DEVICE void copy(char *to, const char *from, int bytes, uint4 fill)
+{
+    switch (bytes) {
+    case 16: return copy_word(to, from, fill);
+    case 8: return copy_word(to, from, make_uint2(fill.x, fill.y));
+    case 4: return copy_word(to, from, fill.x);
+    case 2: return copy_word(to, from, uint16_t(fill.x));
+    default: return copy_word(to, from, uint8_t(fill.x));
+    }
+}
+
+template <int N>
+FV_DEVICE void convert_floats(char *to, const char *from, bool to_half, uint32_t *overflow)
+{
+    if (to_half)
+        fv_store(&as<uint16_t>(to), fv_load<N>(&as<float>(from)), overflow);
+    else
+        fv_store(&as<float>(to), fv_load<N>(&as<uint16_t>(from)));
+}
+
+FV_DEVICE int64_t read_integer(const char *from, fv_dtype type)
+{
+    switch (type) {
+    case FV_INT8: return as<int8_t>(from);
+    case FV_INT16: return as<int16_t>(from);
+    case FV_UINT16: return as<uint16_t>(from);
+    case FV_INT32: return as<int32_t>(from);
+    case FV_UINT32: return as<uint32_t>(from);
+    case FV_INT64:
+    case FV_UINT64: return as<int64_t>(from);
+    default: return as<uint8_t>(from);
+    }
+}
+
+FV_DEVICE double read_real(const char *from, fv_dtype type)
+{
+    switch (type) {
+    case FV_FLOAT16: return fv_load<1>(&as<uint16_t>(from)).v[0];
+    case FV_FLOAT32: return as<float>(from);
+    case FV_FLOAT64: return as<double>(from);
+    case FV_UINT64: return double(as<uint64_t>(from));
+    default: return double(read_integer(from, type));
+    }
+}
+
+FV_DEVICE int64_t truncated(double value)
+{
+    if (isnan(value)) return 0;
+    return value >= 0x1p63 ? INT64_MAX : value <= -0x1p63 ? INT64_MIN : int64_t(value);
+}
+
+/* Any type to any other, by the rules of fv_view_set. */
+FV_DEVICE void convert_element(const fv_move_part &part, char *to, const char *from,
+                               uint32_t *overflow)
+{
+    const double real = read_real(from, part.from_type);
+    switch (part.to_type) {
+    case FV_FLOAT16: return fv_store(&as<uint16_t>(to), fv_repeat<1>(float(real)), overflow);
+    case FV_FLOAT32: as<float>(to) = float(real); return;
+    case FV_FLOAT64: as<double>(to) = real; return;
+    case FV_BOOL: as<uint8_t>(to) = real != 0; return;
+    default:
+        const uint64_t bits =
+            part.from_float ? truncated(real) : read_integer(from, part.from_type);
+        copy(to, nullptr, part.to_size, make_uint4(uint32_t(bits), uint32_t(bits >> 32), 0, 0));
+    }
+}
+
+FV_OP_KERNEL(fv_move_parts, fv_move_args)
+{
+    fv_release_next();
+    int which = 0;
+#pragma unroll
+    for (int i = 1; i < FV_MOVES_AT_ONCE; i++)
+        if (i < args.count && blockIdx.x >= args.parts[i].first_block) which = i;
+    const fv_move_part &part = args.parts[which];
+    const uint32_t index = fv_thread_number() - part.first_block * FV_OP_THREADS;
+    int64_t at[2];
+    fv_walk_to(part.walk, index, at);
+    fv_wait_for_previous();
+    if (index >= part.walk.count) return;
+
+    char *to = part.to + at[0] * part.to_size;
+    const char *from = part.from ? part.from + at[1] * part.from_size : nullptr;
+    const bool to_half = part.to_type == FV_FLOAT16;
+    if (part.from_type == part.to_type)
+        copy(to, from, part.width * part.to_size,
+             make_uint4(part.fill[0], part.fill[1], part.fill[0], part.fill[1]));
+    else if (!part.changes_precision)
+        convert_element(part, to, from, args.overflow);
+    else if (part.width == 4)
+        convert_floats<4>(to, from, to_half, args.overflow);
+    else if (part.width == 2)
+        convert_floats<2>(to, from, to_half, args.overflow);
+    else
+        convert_floats<1>(to, from, to_half, args.overflow);
+}

@@ -1,0 +1,86 @@
+#include "ops/move/move_cuda.h"
+
+#include "core/arith.h"
+#include "core/error.h"
+#include "ops/cuda/launch.h"
+#include "ops/move/move.h"
+
+#include <string.h>
+
+extern const fv_cuda_module fv_module_move;
+
+static void set_fill(fv_move_part *part, double value)
+{
+    uint64_t bytes = 0;
+    const int64_t count = (int64_t)sizeof bytes / part->to_size;
+    const fv_view elements = fv_view_dense(part->to_type, &FV_SHAPE(count), &bytes);
+    for (int64_t i = 0; i < count; i++) fv_view_set(&elements, i, value);
+    memcpy(part->fill, &bytes, sizeof bytes);
+}
+
+static fv_move_part part_for(const fv_call *call, const fv_move *move)
+{
+    const fv_view *to = call->output, *from = move->input < 0 ? to : &call->inputs[move->input];
+    fv_move_part part = {.to_type = to->dtype,
+                         .from_type = from->dtype,
+                         .to_size = (int32_t)fv_dtype_size(to->dtype),
+                         .from_size = (int32_t)fv_dtype_size(from->dtype),
+                         .from_float = fv_dtype_is_float(from->dtype),
+                         .changes_precision =
+                             (from->dtype == FV_FLOAT32 && to->dtype == FV_FLOAT16) ||
+                             (from->dtype == FV_FLOAT16 && to->dtype == FV_FLOAT32)};
+    part.to = (char *)to->data + move->to_offset * part.to_size;
+    if (move->input < 0)
+        set_fill(&part, move->fill);
+    else
+        part.from = (const char *)from->data + move->from_offset * part.from_size;
+
+    const fv_walker walkers[FV_WALK_OPERANDS] = {
+        {part.to, (size_t)part.to_size, move->to_strides, false},
+        {part.from, (size_t)part.from_size, move->from_strides, false}};
+    int32_t widest = part.changes_precision ? 4 : 1;
+    if (from->dtype == to->dtype) widest = 16 / part.to_size;
+    part.width = fv_walk_make(move->rank, move->dims, walkers, widest, &part.walk);
+    return part;
+}
+
+static fv_status launch_all(const fv_call *call, fv_cuda_queue *queue, uint32_t *overflow,
+                            fv_error *err)
+{
+    const int32_t count = fv_move_count(call);
+    for (int32_t next = 0; next < count;) {
+        fv_move_args args = {.overflow = overflow};
+        int64_t blocks = 0;
+        for (fv_move move; next < count && args.count < FV_MOVES_AT_ONCE; next++) {
+            if (!fv_move_at(call, next, &move)) continue;
+            fv_move_part *part = &args.parts[args.count++];
+            *part = part_for(call, &move);
+            part->first_block = (uint32_t)blocks;
+            blocks += fv_ceil_div(part->walk.count, FV_OP_THREADS);
+        }
+        const fv_cuda_kernel kernel =
+            fv_kernel_over(&fv_module_move, "fv_move_parts", blocks * FV_OP_THREADS);
+        if (blocks) FV_TRY(fv_cuda_launch(queue, &kernel, &args, sizeof args, err));
+    }
+    return FV_OK;
+}
+
+static fv_status run_in_float16(const fv_call *call, const fv_step *step, fv_error *err)
+{
+    return launch_all(call, step->queue, step->overflow, err);
+}
+
+/* Here a float16 is the graph's own, and may become infinite as it would in the framework. */
+static fv_status run_in_float32(const fv_call *call, const fv_step *step, fv_error *err)
+{
+    return launch_all(call, step->queue, NULL, err);
+}
+
+fv_status fv_move_plan_cuda(const fv_planner *planner, const fv_call *call, fv_kernel *kernel,
+                            fv_error *err)
+{
+    (void)call, (void)err;
+    const bool half = planner->precision == FV_PRECISION_FLOAT16;
+    *kernel = (fv_kernel){.name = "move_cuda", .run = half ? run_in_float16 : run_in_float32};
+    return FV_OK;
+}
