@@ -4,73 +4,11 @@
 
 #include <string.h>
 
-typedef struct layer {
-    int64_t batch, height, width; /* of the output; the input is as large as that needs */
-    int64_t groups, in, out;      /* channels of one group */
-    int64_t taps[2];
-    fv_window window;
-} layer;
-
 static const fv_window same = {{1, 1}, {1, 1}, FV_PAD_SAME_UPPER, {{0}}};
 
-/* Drops explicit padding that leaves no room for an image. */
-static int64_t input_side(fv_window *window, int axis, int64_t out, int64_t taps)
+static void check(fv_random *random, fv_layer l, fv_plan_fn *plan)
 {
-    const int64_t starts = (out - 1) * window->strides[axis] + 1;
-    if (window->padding != FV_PAD_EXPLICIT) return starts;
-    int32_t *pads = window->pads[axis];
-    const int64_t padded = starts + (taps - 1) * window->dilations[axis];
-    if (pads[0] + pads[1] >= padded) pads[0] = pads[1] = 0;
-    return padded - pads[0] - pads[1];
-}
-
-/* With a random filter layout, gaps and epilogue. */
-static fv_case case_of(fv_random *random, layer l)
-{
-    const int64_t out = l.groups * l.out, ky = l.taps[0], kx = l.taps[1];
-    const fv_shape filters[] = {[FV_FILTER_OHWI] = FV_SHAPE(out, ky, kx, l.in),
-                                [FV_FILTER_OIHW] = FV_SHAPE(out, l.in, ky, kx),
-                                [FV_FILTER_HWIO] = FV_SHAPE(ky, kx, l.in, out)};
-    const int64_t height = input_side(&l.window, 0, l.height, ky);
-    const int64_t width = input_side(&l.window, 1, l.width, kx);
-    fv_case test = {.op = FV_OP_CONV, .attrs.conv.window = l.window};
-    fv_conv_attrs *attrs = &test.attrs.conv;
-    test.seed = fv_random_next(random);
-    test.output_gap = fv_random_gap(random);
-    attrs->layout = fv_random_int(random, FV_FILTER_OHWI, FV_FILTER_HWIO);
-    attrs->activation = fv_random_fusable(random);
-    test.inputs[FV_CONV_X] =
-        fv_random_operand(random, FV_SHAPE(l.batch, height, width, l.groups * l.in));
-    test.inputs[FV_CONV_FILTER] = fv_random_operand(random, filters[attrs->layout]);
-    test.inputs[FV_CONV_FILTER].spread = 2 / sqrtf((float)(ky * kx * l.in));
-    if (fv_random_int(random, 0, 3))
-        test.inputs[FV_CONV_BIAS] = fv_random_operand(random, FV_SHAPE(out));
-    if (attrs->activation.kind == FV_ACT_LEAKY_RELU && fv_random_int(random, 0, 1))
-        test.inputs[FV_CONV_SLOPES] = fv_random_operand(random, FV_SHAPE(out));
-    if (fv_random_int(random, 0, 1)) {
-        const int64_t channels =
-            fv_random_int(random, 0, 1) ? out : fv_random_int(random, 1, (int32_t)out);
-        test.inputs[FV_CONV_RESIDUAL] =
-            fv_random_operand(random, FV_SHAPE(l.batch, l.height, l.width, channels));
-    }
-    return test;
-}
-
-static layer random_layer(fv_random *random, int32_t side, int32_t in, int32_t out, int32_t taps)
-{
-    layer l = {.groups = 1, .window = fv_random_window(random, 3)};
-    l.batch = fv_random_int(random, 1, 2);
-    l.height = fv_random_int(random, 1, side);
-    l.width = fv_random_int(random, 1, side);
-    l.in = fv_random_int(random, 1, in);
-    l.out = fv_random_int(random, 1, out);
-    for (int axis = 0; axis < 2; axis++) l.taps[axis] = fv_random_int(random, 1, taps);
-    return l;
-}
-
-static void check(fv_random *random, layer l, fv_plan_fn *plan)
-{
-    fv_case test = case_of(random, l);
+    fv_case test = fv_layer_case(random, l);
     test.plan = plan;
     fv_case_check_on_cpus(&test);
 }
@@ -80,7 +18,7 @@ static void pointwise_has_every_tail_of_channels_and_pixels(void **state)
     (void)state;
     fv_random random = fv_random_seeded(1);
     for (int64_t out = 1; out <= 150; out += out < 70 ? 1 : 7)
-        check(&random, (layer){1, 1, 1 + out % 31, 1, 1 + out % 11, out, {1, 1}, same}, NULL);
+        check(&random, (fv_layer){1, 1, 1 + out % 31, 1, 1 + out % 11, out, {1, 1}, same}, NULL);
 }
 
 static void direct_takes_any_window_and_groups(void **state)
@@ -88,7 +26,7 @@ static void direct_takes_any_window_and_groups(void **state)
     (void)state;
     fv_random random = fv_random_seeded(2);
     for (int i = 0; i < 80; i++) {
-        layer l = random_layer(&random, 8, 9, 36, 4);
+        fv_layer l = fv_random_layer(&random, 8, 9, 36, 4);
         if (i % 4 == 0) l.groups = fv_random_int(&random, 2, 3);
         check(&random, l, fv_conv_plan_direct);
     }
@@ -98,10 +36,10 @@ static void direct_cuts_up_long_patches_and_large_images(void **state)
 {
     (void)state;
     fv_random random = fv_random_seeded(3);
-    const layer layers[] = {{1, 3, 5, 1, 70, 18, {7, 7}, same},
-                            {1, 2, 2, 1, 1100, 70, {1, 1}, same},
-                            {2, 30, 33, 1, 3, 9, {3, 3}, same},
-                            {2, 31, 33, 1, 8, 20, {1, 1}, same}};
+    const fv_layer layers[] = {{1, 3, 5, 1, 70, 18, {7, 7}, same},
+                               {1, 2, 2, 1, 1100, 70, {1, 1}, same},
+                               {2, 30, 33, 1, 3, 9, {3, 3}, same},
+                               {2, 31, 33, 1, 8, 20, {1, 1}, same}};
     for (size_t i = 0; i < FV_COUNT_OF(layers); i++) check(&random, layers[i], fv_conv_plan_direct);
 }
 
@@ -110,7 +48,7 @@ static void depthwise_takes_any_window(void **state)
     (void)state;
     fv_random random = fv_random_seeded(4);
     for (int i = 0; i < 120; i++) {
-        layer l = random_layer(&random, 12, 1, 1, 6);
+        fv_layer l = fv_random_layer(&random, 12, 1, 1, 6);
         l.groups = i % 3 ? fv_random_int(&random, 1, 50) : 8 * fv_random_int(&random, 1, 4);
         if (i % 4) { /* the windows with kernels of their own */
             l.taps[0] = l.taps[1] = 3 + 2 * fv_random_int(&random, 0, 1);
@@ -128,12 +66,13 @@ static void winograd_has_every_tail_and_padding_and_can_pool(void **state)
     (void)state;
     fv_random random = fv_random_seeded(5);
     for (int i = 0; i < 60; i++) {
-        layer l = i % 2 ? random_layer(&random, 14, 20, 10, 1) : random_layer(&random, 9, 5, 80, 1);
+        fv_layer l =
+            i % 2 ? fv_random_layer(&random, 14, 20, 10, 1) : fv_random_layer(&random, 9, 5, 80, 1);
         const bool pools = i % 3 == 0;
         l.taps[0] = l.taps[1] = 3;
         for (int axis = 0; axis < 2; axis++) l.window.strides[axis] = l.window.dilations[axis] = 1;
         if (pools) l.height += l.height % 2, l.width += l.width % 2;
-        fv_case test = case_of(&random, l);
+        fv_case test = fv_layer_case(&random, l);
         test.attrs.conv.max_pool = pools;
         test.plan = fv_conv_plan_winograd;
         fv_case_check_on_cpus(&test);
@@ -144,29 +83,29 @@ static void winograd_cuts_up_large_images_and_filters(void **state)
 {
     (void)state;
     fv_random random = fv_random_seeded(6);
-    const layer layers[] = {{2, 50, 61, 1, 2, 3, {3, 3}, same},
-                            {1, 4, 5, 1, 256, 130, {3, 3}, same},
-                            {1, 21, 30, 1, 2, 140, {3, 3}, same}};
+    const fv_layer layers[] = {{2, 50, 61, 1, 2, 3, {3, 3}, same},
+                               {1, 4, 5, 1, 256, 130, {3, 3}, same},
+                               {1, 21, 30, 1, 2, 140, {3, 3}, same}};
     for (size_t i = 0; i < FV_COUNT_OF(layers); i++)
         check(&random, layers[i], fv_conv_plan_winograd);
 }
 
-static void assert_chosen(layer l, const char *name)
+static void assert_chosen(fv_layer l, const char *name)
 {
     fv_random random = fv_random_seeded(7);
-    const fv_case test = case_of(&random, l);
+    const fv_case test = fv_layer_case(&random, l);
     assert_memory_equal(fv_case_check_on_cpus(&test), name, strlen(name));
 }
 
 static void each_shape_gets_its_variant(void **state)
 {
     (void)state;
-    assert_chosen((layer){1, 16, 16, 1, 16, 16, {3, 3}, same}, "winograd");
-    assert_chosen((layer){1, 16, 16, 1, 3, 16, {3, 3}, same}, "direct");
-    assert_chosen((layer){1, 2, 2, 1, 16, 16, {3, 3}, same}, "direct");
-    assert_chosen((layer){1, 16, 16, 1, 16, 16, {1, 1}, same}, "pointwise");
-    assert_chosen((layer){1, 16, 16, 16, 1, 1, {3, 3}, same}, "depthwise");
-    assert_chosen((layer){1, 16, 16, 4, 1, 2, {3, 3}, same}, "direct");
+    assert_chosen((fv_layer){1, 16, 16, 1, 16, 16, {3, 3}, same}, "winograd");
+    assert_chosen((fv_layer){1, 16, 16, 1, 3, 16, {3, 3}, same}, "direct");
+    assert_chosen((fv_layer){1, 2, 2, 1, 16, 16, {3, 3}, same}, "direct");
+    assert_chosen((fv_layer){1, 16, 16, 1, 16, 16, {1, 1}, same}, "pointwise");
+    assert_chosen((fv_layer){1, 16, 16, 16, 1, 1, {3, 3}, same}, "depthwise");
+    assert_chosen((fv_layer){1, 16, 16, 4, 1, 2, {3, 3}, same}, "direct");
 }
 
 FV_TEST_MAIN(cmocka_unit_test(pointwise_has_every_tail_of_channels_and_pixels),

@@ -117,20 +117,22 @@ template <typename T, int N> FV_DEVICE void any_window(const fv_cores_args &args
 }
 
 /* Asking for few resident blocks lets the compiler spend registers on loads in flight. */
-#define KERNEL(name, ...)                                                 \
-    extern "C" __global__ void __launch_bounds__(FV_DEPTHWISE_THREADS, 4) \
-        fv_depthwise_##name(const fv_cores_args args)                     \
-    {                                                                     \
-        __VA_ARGS__(args);                                                \
+#define KERNEL(name, resident, ...)                                              \
+    extern "C" __global__ void __launch_bounds__(FV_DEPTHWISE_THREADS, resident) \
+        fv_depthwise_##name(const fv_cores_args args)                            \
+    {                                                                            \
+        __VA_ARGS__(args);                                                       \
     }
-#define KERNELS(name, body, ...)                   \
-    KERNEL(name##_float, body<float, __VA_ARGS__>) \
-    KERNEL(name##_half, body<uint16_t, __VA_ARGS__>)
-KERNELS(3x3, square, 3, 1, 1)
-KERNELS(5x5, square, 5, 1, 1)
-KERNELS(3x3_strips, square, 3, FV_CORES_STRIP, 1)
-KERNELS(5x5_strips, square, 5, FV_CORES_STRIP, 1)
-KERNELS(3x3_strips_by_2, square, 3, FV_CORES_STRIP, 2)
-KERNELS(5x5_strips_by_2, square, 5, FV_CORES_STRIP, 2)
-KERNELS(quads, any_window, FV_CORES_QUAD)
-KERNELS(singles, any_window, 1)
+#define KERNELS(name, resident, body, ...)                   \
+    KERNEL(name##_float, resident, body<float, __VA_ARGS__>) \
+    KERNEL(name##_half, resident, body<uint16_t, __VA_ARGS__>)
+
+constexpr int ANY = 0;
+KERNELS(3x3, 4, square, 3, 1, 1)
+KERNELS(5x5, 4, square, 5, 1, 1)
+KERNELS(3x3_strips, ANY, square, 3, FV_CORES_STRIP, 1)
+KERNELS(5x5_strips, ANY, square, 5, FV_CORES_STRIP, 1)
+KERNELS(3x3_strips_by_2, ANY, square, 3, FV_CORES_STRIP, 2)
+KERNELS(5x5_strips_by_2, ANY, square, 5, FV_CORES_STRIP, 2)
+KERNELS(quads, ANY, any_window, FV_CORES_QUAD)
+KERNELS(singles, ANY, any_window, 1)

@@ -1,5 +1,5 @@
-/* Pooling, resizing and normalization on the CPU, against the references. */
-#include "support/cpu_cases.h"
+/* Pooling, resizing and normalization, against the references. */
+#include "support/operator_checks.h"
 
 /* Every tenth image is large enough for several threads. */
 static fv_case image_case(fv_random *random, fv_op_kind op, int index, int32_t least_side)
@@ -13,9 +13,8 @@ static fv_case image_case(fv_random *random, fv_op_kind op, int index, int32_t l
     return test;
 }
 
-static void pool_takes_any_window(void **state)
+void pool_takes_any_window(void **state)
 {
-    (void)state;
     fv_random random = fv_random_seeded(1);
     for (int i = 0; i < 100; i++) {
         fv_case test = image_case(&random, FV_OP_POOL, i, 7);
@@ -25,13 +24,12 @@ static void pool_takes_any_window(void **state)
         attrs->average = fv_random_int(&random, 0, 1);
         attrs->round_up = fv_random_int(&random, 0, 1);
         attrs->counts_padding = fv_random_int(&random, 0, 1);
-        fv_case_check_on_cpus(&test);
+        fv_check(state, &test);
     }
 }
 
-static void resize_has_every_sampling_and_interpolation(void **state)
+void resize_has_every_sampling_and_interpolation(void **state)
 {
-    (void)state;
     fv_random random = fv_random_seeded(2);
     for (int i = 0; i < 100; i++) {
         fv_case test = image_case(&random, FV_OP_RESIZE, i, 1);
@@ -43,7 +41,7 @@ static void resize_has_every_sampling_and_interpolation(void **state)
         if (fv_random_int(&random, 0, 1))
             test.attrs.resize.interpolation =
                 fv_random_int(&random, FV_NEAREST_FLOOR, FV_NEAREST_HALF_UP);
-        fv_case_check_on_cpus(&test);
+        fv_check(state, &test);
     }
 }
 
@@ -53,23 +51,21 @@ static void add_scale_and_bias(fv_random *random, fv_case *test)
         test->inputs[k] = fv_random_operand(random, FV_SHAPE(test->inputs[0].shape.dims[3]));
 }
 
-static void normalize_measures_images_or_the_batch(void **state)
+void normalize_measures_images_or_the_batch(void **state)
 {
-    (void)state;
     fv_random random = fv_random_seeded(3);
     for (int i = 0; i < 50; i++) {
         fv_case test = image_case(&random, FV_OP_NORMALIZE, i, 1);
         if (i % 20 == 9) test.inputs[0].shape.dims[3] += 64;
         add_scale_and_bias(&random, &test);
         test.attrs.normalize = (fv_normalize_attrs){1e-3f, i % 3, fv_random_fusable(&random)};
-        fv_case_check_on_cpus(&test);
+        fv_check(state, &test);
     }
 }
 
 /* The mean of squares less the squared mean would lose every digit here. */
-static void normalize_is_accurate_far_from_zero(void **state)
+void normalize_is_accurate_far_from_zero(void **state)
 {
-    (void)state;
     fv_random random = fv_random_seeded(4);
     float values[20 * 20 * 3];
     for (size_t i = 0; i < sizeof values / sizeof *values; i++)
@@ -80,10 +76,5 @@ static void normalize_is_accurate_far_from_zero(void **state)
         .inputs = {{.dtype = FV_FLOAT32, .shape = FV_SHAPE(1, 20, 20, 3), .data = values}},
         .tolerance = 2e-3};
     add_scale_and_bias(&random, &test);
-    fv_case_check_on_cpus(&test);
+    fv_check(state, &test);
 }
-
-FV_TEST_MAIN(cmocka_unit_test(pool_takes_any_window),
-             cmocka_unit_test(resize_has_every_sampling_and_interpolation),
-             cmocka_unit_test(normalize_measures_images_or_the_batch),
-             cmocka_unit_test(normalize_is_accurate_far_from_zero))

@@ -1,5 +1,5 @@
-/* Strided copies on the CPU, against the reference. */
-#include "support/cpu_cases.h"
+/* Strided copies, against the reference. */
+#include "support/operator_checks.h"
 
 enum { CASES = 60, RANK = 4 };
 
@@ -25,9 +25,8 @@ static fv_case_operand integers(const int32_t *values, int64_t count)
     return (fv_case_operand){.dtype = FV_INT32, .shape = FV_SHAPE(count), .data = values};
 }
 
-static void transpose_takes_any_order(void **state)
+void transpose_takes_any_order(void **state)
 {
-    (void)state;
     fv_random random = fv_random_seeded(1);
     for (int i = 0; i < 2 * CASES; i++) {
         fv_case test = move_case(&random, FV_OP_TRANSPOSE, i);
@@ -38,13 +37,12 @@ static void transpose_takes_any_order(void **state)
             axes[axis] = axes[other];
             axes[other] = axis;
         }
-        fv_case_check_on_cpus(&test);
+        fv_check(state, &test);
     }
 }
 
-static void concatenation_joins_along_any_axis(void **state)
+void concatenation_joins_along_any_axis(void **state)
 {
-    (void)state;
     fv_random random = fv_random_seeded(2);
     for (int i = 0; i < CASES; i++) {
         fv_case test = move_case(&random, FV_OP_CONCAT, i);
@@ -54,13 +52,12 @@ static void concatenation_joins_along_any_axis(void **state)
             test.inputs[k].shape.dims[i % RANK] = fv_random_int(&random, 1, 5);
             test.inputs[k].gap = fv_random_gap(&random);
         }
-        fv_case_check_on_cpus(&test);
+        fv_check(state, &test);
     }
 }
 
-static void pad_fills_every_side(void **state)
+void pad_fills_every_side(void **state)
 {
-    (void)state;
     fv_random random = fv_random_seeded(3);
     for (int i = 0; i < CASES; i++) {
         fv_case test = move_case(&random, FV_OP_PAD, i);
@@ -70,13 +67,12 @@ static void pad_fills_every_side(void **state)
                 fv_random_int(&random, 0, 2) ? 0 : fv_random_int(&random, 1, 1 + k % RANK * 6);
         test.inputs[1] = integers(amounts, 2 * RANK);
         test.inputs[2] = (fv_case_operand){.dtype = test.inputs[0].dtype, .spread = 100};
-        fv_case_check_on_cpus(&test);
+        fv_check(state, &test);
     }
 }
 
-static void slice_steps_both_ways(void **state)
+void slice_steps_both_ways(void **state)
 {
-    (void)state;
     fv_random random = fv_random_seeded(4);
     for (int i = 0; i < CASES; i++) {
         fv_case test = move_case(&random, FV_OP_SLICE, i);
@@ -89,37 +85,29 @@ static void slice_steps_both_ways(void **state)
         test.inputs[1] = integers(starts, RANK);
         test.inputs[2] = integers(ends, RANK);
         test.inputs[3] = integers(steps, RANK);
-        fv_case_check_on_cpus(&test);
+        fv_check(state, &test);
     }
 }
 
-static void depth_to_space_has_both_orders(void **state)
+void depth_to_space_has_both_orders(void **state)
 {
-    (void)state;
     fv_random random = fv_random_seeded(5);
     for (int i = 0; i < CASES / 2; i++) {
         fv_case test = move_case(&random, FV_OP_DEPTH_TO_SPACE, i);
         const int32_t block = fv_random_int(&random, 2, 3);
         test.attrs.depth_to_space = (fv_depth_to_space_attrs){block, i % 2};
         test.inputs[0].shape.dims[3] = block * block * fv_random_int(&random, 1, 20);
-        fv_case_check_on_cpus(&test);
+        fv_check(state, &test);
     }
 }
 
-static void cast_widens_bytes_and_halves(void **state)
+void cast_widens_bytes_and_halves(void **state)
 {
-    (void)state;
     fv_random random = fv_random_seeded(6);
     for (int i = 0; i < CASES / 4; i++) {
         fv_case test = move_case(&random, FV_OP_CAST, i);
         test.inputs[0].dtype = i % 2 ? FV_UINT8 : FV_FLOAT16;
         test.attrs.cast = FV_FLOAT32;
-        fv_case_check_on_cpus(&test);
+        fv_check(state, &test);
     }
 }
-
-FV_TEST_MAIN(cmocka_unit_test(transpose_takes_any_order),
-             cmocka_unit_test(concatenation_joins_along_any_axis),
-             cmocka_unit_test(pad_fills_every_side), cmocka_unit_test(slice_steps_both_ways),
-             cmocka_unit_test(depth_to_space_has_both_orders),
-             cmocka_unit_test(cast_widens_bytes_and_halves))

@@ -1,15 +1,14 @@
-/* Unary and binary operators on the CPU, against the reference. */
+/* Unary and binary operators, against the reference. */
 #include "core/arith.h"
-#include "support/cpu_cases.h"
+#include "support/operator_checks.h"
 
 static const fv_activation functions[] = {
     {FV_ACT_CLIP, -1, 6}, {FV_ACT_LEAKY_RELU, 0.1f, 0},      {FV_ACT_SIGMOID, 0, 0},
     {FV_ACT_TANH, 0, 0},  {FV_ACT_HARD_SIGMOID, 0.2f, 0.5f}, {FV_ACT_HARD_SWISH, 0, 0},
     {FV_ACT_RSQRT, 0, 0}};
 
-static void unary_has_every_tail(void **state)
+void unary_has_every_tail(void **state)
 {
-    (void)state;
     fv_random random = fv_random_seeded(1);
     for (int64_t length = 1; length <= 70; length++) {
         fv_case test = {.op = FV_OP_UNARY, .seed = (uint64_t)length};
@@ -17,23 +16,23 @@ static void unary_has_every_tail(void **state)
         test.inputs[0] = fv_random_operand(&random, FV_SHAPE(length % 10 ? 3 : 900, length));
         test.inputs[0].spread = 8;
         test.output_gap = fv_random_gap(&random);
-        fv_case_check_on_cpus(&test);
+        fv_check(state, &test);
     }
 }
 
 /* One value at a time, so that the tolerance is relative to that value's own result. */
-static void unary_is_accurate_at_the_extremes(void **state)
+void unary_is_accurate_at_the_extremes(void **state)
 {
-    (void)state;
     const float values[] = {0,   1e-20f, -1e-6f,   0.3f,      -20, -80,
                             100, -1e30f, INFINITY, -INFINITY, NAN};
     for (size_t f = 0; f < FV_COUNT_OF(functions); f++)
         for (size_t i = 0; i < FV_COUNT_OF(values); i++)
-            fv_case_check_on_cpus(&(fv_case){
-                .op = FV_OP_UNARY,
-                .attrs.unary = functions[f],
-                .inputs = {{.dtype = FV_FLOAT32, .shape = FV_SHAPE(1), .data = &values[i]}},
-                .tolerance = 1e-6});
+            fv_check(state, &(fv_case){.op = FV_OP_UNARY,
+                                       .attrs.unary = functions[f],
+                                       .inputs = {{.dtype = FV_FLOAT32,
+                                                   .shape = FV_SHAPE(1),
+                                                   .data = &values[i]}},
+                                       .tolerance = 1e-6});
 }
 
 /* Without some leading axes, and with others shrunk to 1. */
@@ -46,9 +45,8 @@ static fv_shape broadcast_from(fv_random *random, fv_shape whole)
     return shape;
 }
 
-static void binary_broadcasts_either_side(void **state)
+void binary_broadcasts_either_side(void **state)
 {
-    (void)state;
     fv_random random = fv_random_seeded(2);
     for (int i = 0; i < 200; i++) {
         fv_shape shape = {.rank = fv_random_int(&random, 0, 5)};
@@ -60,23 +58,18 @@ static void binary_broadcasts_either_side(void **state)
         for (int k = 0; k < 2; k++)
             test.inputs[k] = fv_random_operand(&random, broadcast_from(&random, shape));
         test.output_gap = fv_random_gap(&random);
-        fv_case_check_on_cpus(&test);
+        fv_check(state, &test);
     }
 }
 
-static void binary_keeps_nan_from_either_side(void **state)
+void binary_keeps_nan_from_either_side(void **state)
 {
-    (void)state;
     const float values[] = {NAN, -1, 2, INFINITY};
     for (fv_binary_kind kind = FV_ADD; kind <= FV_PRELU; kind++)
-        fv_case_check_on_cpus(
+        fv_check(
+            state,
             &(fv_case){.op = FV_OP_BINARY,
                        .attrs.binary = {kind, FV_RELU},
                        .inputs = {{.dtype = FV_FLOAT32, .shape = FV_SHAPE(4), .data = values},
                                   {.dtype = FV_FLOAT32, .shape = FV_SHAPE(4, 1), .data = values}}});
 }
-
-FV_TEST_MAIN(cmocka_unit_test(unary_has_every_tail),
-             cmocka_unit_test(unary_is_accurate_at_the_extremes),
-             cmocka_unit_test(binary_broadcasts_either_side),
-             cmocka_unit_test(binary_keeps_nan_from_either_side))

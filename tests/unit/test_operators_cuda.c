@@ -1,0 +1,91 @@
+/* Every operator but convolution on CUDA, against its reference. */
+#include "core/arith.h"
+#include "support/gpu_cases.h"
+#include "support/operator_checks.h"
+
+static const fv_checker on_gpu = {fv_case_check_on_gpu};
+
+static void casts_join_every_pair_of_types(void **state)
+{
+    (void)state;
+    for (fv_dtype from = FV_FLOAT32; from <= FV_BOOL; from++)
+        for (fv_dtype to = FV_FLOAT32; to <= FV_BOOL; to++)
+            fv_case_check(fv_test_kept_cuda(),
+                          &(fv_case){.op = FV_OP_CAST,
+                                     .attrs.cast = to,
+                                     .inputs = {{from, FV_SHAPE(5, 12), .gap = 1, .spread = 1e5f}},
+                                     .tolerance = 1e-30});
+}
+
+static void casts_to_integers_saturate(void **state)
+{
+    (void)state;
+    const float values[] = {NAN, INFINITY, -INFINITY, 1e30f, -1e30f, -0.9f};
+    for (fv_dtype to = FV_INT8; to <= FV_BOOL; to++)
+        fv_case_check(fv_test_kept_cuda(),
+                      &(fv_case){.op = FV_OP_CAST,
+                                 .attrs.cast = to,
+                                 .inputs = {{FV_FLOAT32, FV_SHAPE(6), .data = values}},
+                                 .tolerance = 1e-30});
+}
+
+static void concatenation_may_need_several_launches(void **state)
+{
+    (void)state;
+    fv_case test = {.op = FV_OP_CONCAT, .attrs.concat_axis = -1};
+    for (int i = 0; i < FV_CASE_OPERANDS; i++)
+        test.inputs[i] = (fv_case_operand){.dtype = FV_FLOAT32, .shape = FV_SHAPE(90, 16 - 2 * i)};
+    fv_case_check_on_gpu(&test);
+}
+
+static void wide_pools_share_a_window_among_threads(void **state)
+{
+    (void)state;
+    for (int32_t side = 4; side <= 70; side += 11)
+        fv_case_check_on_gpu(&(fv_case){
+            .op = FV_OP_POOL,
+            .attrs.pool = {.window = {{3, side}, {1, 1}, FV_PAD_SAME_UPPER, {{0}}},
+                           .size = {3, side},
+                           .average = side % 2},
+            .inputs = {{.dtype = FV_FLOAT32, .shape = FV_SHAPE(2, 3, side, side % 3 ? 24 : 5)}},
+            .seed = (uint64_t)side});
+}
+
+static void normalize_pools_many_chunks(void **state)
+{
+    (void)state;
+    const fv_case_operand vector = {.dtype = FV_FLOAT32, .shape = FV_SHAPE(8, 1, 1), .gap = 2};
+    fv_case_check_on_gpu(&(fv_case){
+        .op = FV_OP_NORMALIZE,
+        .attrs.normalize.epsilon = 1e-5f,
+        .inputs = {{.dtype = FV_FLOAT32, .shape = FV_SHAPE(1, 131, 127, 8)}, vector, vector}});
+}
+
+static void every_kernel_reports_an_overflow(void **state)
+{
+    (void)state;
+    const int32_t sides[] = {3, 3};
+    const fv_case_operand x = {FV_FLOAT32, FV_SHAPE(1, 2, 2, 8), .spread = 1e6f};
+    const fv_case_operand vector = {FV_FLOAT32, FV_SHAPE(8), .spread = 1e6f};
+    const fv_window window = {{1, 1}, {1, 1}, FV_PAD_SAME_UPPER, {{0}}};
+    fv_case cases[] = {
+        {.op = FV_OP_UNARY, .inputs = {x}},
+        {.op = FV_OP_BINARY, .inputs = {x, x}},
+        {.op = FV_OP_TRANSPOSE, .inputs = {x}},
+        {.op = FV_OP_IDENTITY, .inputs = {x}},
+        {.op = FV_OP_POOL, .attrs.pool = {.window = window, .size = {2, 2}}, .inputs = {x}},
+        {.op = FV_OP_RESIZE, .inputs = {x, {FV_INT32, FV_SHAPE(2), .data = sides}}},
+        {.op = FV_OP_NORMALIZE, .inputs = {x, vector, vector}}};
+    for (size_t i = 0; i < FV_COUNT_OF(cases); i++) {
+        cases[i].precision = FV_PRECISION_FLOAT16;
+        cases[i].overflows = true;
+        fv_case_check(fv_test_kept_cuda(), &cases[i]);
+    }
+}
+
+FV_TEST_MAIN(FV_OPERATOR_TESTS(on_gpu) cmocka_unit_test(casts_join_every_pair_of_types),
+             cmocka_unit_test(casts_to_integers_saturate),
+             cmocka_unit_test(concatenation_may_need_several_launches),
+             cmocka_unit_test(wide_pools_share_a_window_among_threads),
+             cmocka_unit_test(normalize_pools_many_chunks),
+             cmocka_unit_test(every_kernel_reports_an_overflow))
