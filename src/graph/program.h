@@ -50,7 +50,8 @@ fv_status fv_run_begin(fv_program *program, fv_workspace *workspace, const fv_vi
                        fv_run *run, fv_error *err);
 
 /* Dense, of the graph's own types in any precision, and in the memory of the context's device. A
- * run may overwrite its feeds. The fetches stay valid until the workspace's next run begins. */
+ * run may overwrite its feeds. One whose values the plan was made for has no data. The fetches stay
+ * valid until the workspace's next run begins. */
 fv_view fv_run_feed(const fv_run *run, size_t index);
 fv_view fv_run_fetch(const fv_run *run, size_t index);
 

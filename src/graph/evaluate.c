@@ -1,0 +1,58 @@
+#include "graph/evaluate.h"
+
+#include "core/error.h"
+#include "ops/move/move.h"
+
+/* A result that is far larger than its operands, such as a broadcast, is left to the run. */
+enum { ALWAYS_FOLDED = 1 << 16, MAX_GROWTH = 4 };
+
+static bool is_foldable(const fv_call *call)
+{
+    if (call->op == FV_OP_SHAPE) return true;
+    if (call->op == FV_OP_CONV || call->op == FV_OP_POOL) return false; /* slow references */
+    int64_t elements = 0;
+    for (int32_t i = 0; i < call->input_count; i++) {
+        const fv_view *input = &call->inputs[i];
+        if (!input->dtype) continue;
+        if (!input->data) return false;
+        elements += fv_shape_elements(&input->shape);
+    }
+    return fv_shape_elements(&call->output->shape) <= ALWAYS_FOLDED + MAX_GROWTH * elements;
+}
+
+/* Whole sets of weights get cast and transposed, which the reference would be slow at. */
+static fv_status compute(fv_context *context, const fv_call *call, fv_region *memory, fv_error *err)
+{
+    const fv_op *op = fv_op_of(call->op);
+    const fv_planner planner = {context, FV_PRECISION_FLOAT32, memory, NULL, NULL};
+    fv_kernel kernel = {0};
+    if (op->moves && op->plan_cpu) FV_TRY(op->plan_cpu(&planner, call, &kernel, err));
+    if (kernel.run && !kernel.scratch_bytes)
+        return kernel.run(call, &(fv_step){.state = kernel.state, .threads = context->threads},
+                          err);
+    op->reference(call);
+    return FV_OK;
+}
+
+fv_status fv_call_evaluate(fv_context *context, const fv_call *call, fv_region *memory,
+                           fv_error *err)
+{
+    FV_TRY(fv_call_infer(call, err));
+    if (!is_foldable(call)) return FV_OK;
+    fv_view *output = call->output;
+    if (fv_op_keeps_order(call->op) && output->dtype == call->inputs[0].dtype) {
+        output->data = call->inputs[0].data;
+        return FV_OK;
+    }
+    output->data = fv_region_alloc(memory, fv_view_bytes(output), 1);
+    if (!output->data) return fv_fail_memory(err);
+    return fv_view_bytes(output) ? compute(context, call, memory, err) : FV_OK;
+}
+
+void fv_blame_node(fv_error *err, const char *path, fv_op_kind op, const char *name)
+{
+    if (name)
+        fv_error_prefix(err, "%s: node '%.200s' (%s)", path, name, fv_op_of(op)->name);
+    else
+        fv_error_prefix(err, "%s: a node (%s)", path, fv_op_of(op)->name);
+}

@@ -1,0 +1,92 @@
+/* Lays out the arena by playing the run through: memory is taken when a tensor is first written,
+ * from the smallest gap that holds it, and is free again after the step that last reads it. */
+#include "core/arith.h"
+#include "core/error.h"
+#include "graph/plan/draft.h"
+
+#include <string.h>
+
+enum { ALIGNMENT = 256 };
+
+typedef struct block {
+    size_t offset, end, last_step;
+} block;
+
+typedef struct arena {
+    block *live; /* by offset */
+    size_t count, bytes;
+} arena;
+
+static size_t take(arena *space, size_t bytes, size_t last_step)
+{
+    bytes = (size_t)fv_round_up((int64_t)bytes, ALIGNMENT);
+    if (!bytes) return 0;
+    size_t best = space->count, best_gap = SIZE_MAX;
+    for (size_t i = 0, end = 0; i < space->count; end = space->live[i++].end) {
+        const size_t gap = space->live[i].offset - end;
+        if (gap < bytes || gap >= best_gap) continue;
+        best = i;
+        best_gap = gap;
+    }
+    const size_t offset = best ? space->live[best - 1].end : 0;
+    memmove(space->live + best + 1, space->live + best, (space->count++ - best) * sizeof(block));
+    space->live[best] = (block){offset, offset + bytes, last_step};
+    if (offset + bytes > space->bytes) space->bytes = offset + bytes;
+    return offset;
+}
+
+static void release_after(arena *space, size_t step)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < space->count; i++)
+        if (space->live[i].last_step > step) space->live[kept++] = space->live[i];
+    space->count = kept;
+}
+
+static fv_node *root_of(const fv_draft *draft, fv_id id)
+{
+    return &draft->nodes[draft->nodes[id].root];
+}
+
+static void find_last_steps(fv_draft *draft)
+{
+    size_t step = 0;
+    for (fv_id id = 0; id < draft->count; id++) {
+        const fv_node *node = &draft->nodes[id];
+        draft->nodes[id].root_offset = FV_OUTSIDE_ARENA;
+        if (!fv_node_is_step(draft, id)) continue;
+        root_of(draft, id)->last_step = step;
+        for (int32_t i = 0; i < node->input_count; i++)
+            if (node->inputs[i] != FV_NO_VALUE) root_of(draft, node->inputs[i])->last_step = step;
+        step++;
+    }
+    for (fv_id id = draft->first_fetch; id < draft->count; id++)
+        draft->nodes[id].last_step = SIZE_MAX;
+}
+
+static void house(arena *space, fv_node *root)
+{
+    if (root->root_offset != FV_OUTSIDE_ARENA) return;
+    /* Whole rows, as a kernel may load the padding after the last one. */
+    const size_t elements = (size_t)(fv_shape_rows(&root->view.shape) * root->view.pitch);
+    root->root_offset = take(space, elements * fv_dtype_size(root->view.dtype), root->last_step);
+}
+
+fv_status fv_draft_lay_out_arena(fv_draft *draft, fv_plan *plan, fv_error *err)
+{
+    arena space = {fv_region_alloc(&draft->passing, (size_t)draft->count + 1, sizeof(block)), 0, 0};
+    if (!space.live) return fv_fail_memory(err);
+    find_last_steps(draft);
+    for (fv_id id = 0; id < draft->count; id++)
+        if (draft->nodes[id].role == FV_ROLE_FEED) house(&space, root_of(draft, id));
+    size_t step = 0;
+    for (fv_id id = 0; id < draft->count; id++) {
+        if (draft->nodes[id].role == FV_ROLE_COMPUTED) house(&space, root_of(draft, id));
+        if (!fv_node_is_step(draft, id)) continue;
+        fv_plan_step *planned = &plan->steps[step];
+        planned->scratch_offset = take(&space, planned->kernel.scratch_bytes, step);
+        release_after(&space, step++);
+    }
+    plan->arena_bytes = space.bytes;
+    return FV_OK;
+}
