@@ -50,6 +50,7 @@ float *fv_golden_maps(const char *path, int32_t *width, int32_t *height, int32_t
     fv_shape shape;
     float *planar = fv_golden_array(path, &shape);
     const int64_t depth = shape.dims[0], rows = shape.dims[1], columns = shape.dims[2];
+    if (depth < 1 || rows < 1 || columns < 1) FV_TEST_FAIL("%s holds no maps", path);
     *width = fv_max(*width, columns);
     *height = fv_max(*height, rows);
     *channels = depth;
