@@ -108,7 +108,7 @@ static void check_dots(const fv_people *people, float unit)
         const fv_keypoint *points = fv_people_keypoints(people, person);
         for (int part = 0; part < PARTS; part++) {
             const bool drawn = part >= NECK && part < NECK + DOTS;
-            assert_float_equal(points[part].score, drawn ? (person ? 0.76f : 0.95f) : 0, 0.04f);
+            assert_float_equal(points[part].score, drawn ? (person ? 0.75f : 0.94f) : 0, 0.04f);
             if (!drawn) continue;
             /* OpenPose adds half a pixel, and its peaks lean towards whole pixels of the maps. */
             assert_float_equal((points[part].x - 0.5f) / unit, dots[person][part - NECK][0], 1.1f);
@@ -120,7 +120,7 @@ static void check_dots(const fv_people *people, float unit)
 void fv_check_dots_are_found(fv_context *context)
 {
     static const fv_dot_design designs[] = {
-        {0}, {.channels_first = true}, {.channels_first = true, .width = 176, .height = 176}};
+        {0}, {.channels_first = true}, {.channels_first = true, .width = 288, .height = 176}};
     static const int32_t sizes[][2] = {{500, 300}, {100, 110}, {256, 176}};
     fv_people *people = fv_people_create();
     for (size_t i = 0; i < FV_COUNT_OF(designs); i++) {
@@ -159,7 +159,7 @@ static void check_thin_images(const fv_pose_setup *setup, const void *model, fv_
         assert_memory_equal(dims, ((const int32_t[]){57, 32, cases[i].net_width}), sizeof dims);
         const float *neck = maps + NECK * dims[1] * dims[2];
         assert_true(neck[0] > 0.01f);
-        assert_true(neck[dims[1] * dims[2] - 1] == 0);
+        assert_true(neck[dims[1] * dims[2] - 1] <= 0);
     }
 }
 

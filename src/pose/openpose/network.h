@@ -4,7 +4,6 @@
 
 #include "graph/program.h"
 #include "pose/method.h"
-#include "pose/openpose/pending.h"
 #include "pose/openpose/rules.h"
 
 typedef struct fv_body_network {
