@@ -13,6 +13,7 @@ typedef struct pose_model {
     const char *name;
     cli_device device;
     int32_t skeleton;
+    bool maximize_positives;
     fv_pose_options options;
     fv_context *context;
     fv_pose *pose;
@@ -45,6 +46,8 @@ static bool read_resolution(const char *text, void *target)
      "take longer (default 1)", .number = &(model)->options.tiles, .max = FV_POSE_MAX_TILE_LEVELS},\
     {"net-resolution", "WxH", "OpenPose's models: the network's input, in multiples of 16; -1 "    \
      "follows the picture (default -1x368)", .read = read_resolution, .target = &(model)->options},\
+    {"maximize-positives", NULL, "OpenPose's models: looser thresholds, for more people and more " \
+     "false ones", .on = &(model)->maximize_positives},                                            \
     CLI_DEVICE_FLAGS(&(model)->device)
 /* clang-format on */
 
@@ -65,6 +68,7 @@ static fv_status open_model(cli_call *call, pose_model *model, fv_error *err)
 {
     model->options.skeleton = (fv_skeleton)model->skeleton;
     model->options.precision = (fv_precision)model->device.precision;
+    model->options.maximize_positives = model->maximize_positives;
     const char *path;
     FV_TRY(cli_device_open(&model->device, &model->context, err));
     FV_TRY(cli_model_path(call, model->name, model->device.quiet, &path, err));
