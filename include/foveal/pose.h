@@ -45,7 +45,7 @@ typedef struct fv_pose_options {
     int32_t max_people;   /* keep the best so many; default 0: all */
 
     /* BlazePose: levels of ever smaller tiles to search, 0 to 4. Each finds smaller people and
-     * costs more. 0 is MediaPipe's way: the whole frame, and one landmark pass. */
+     * costs more. 0 is MediaPipe's way: the whole frame, and one landmark pass. Default 2. */
     int32_t tiles;
 
     /* OpenPose's method. The network's input, in multiples of 16; one side may be -1 to follow the

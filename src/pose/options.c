@@ -7,7 +7,7 @@
 #include <stdbool.h>
 
 static const fv_pose_options defaults = {
-    .size = sizeof defaults, .tiles = 1, .net_width = -1, .net_height = 368, .net_dynamic = 1};
+    .size = sizeof defaults, .tiles = 2, .net_width = -1, .net_height = 368, .net_dynamic = 1};
 
 void fv_pose_options_init(fv_pose_options *options, size_t size)
 {

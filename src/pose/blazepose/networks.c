@@ -1,6 +1,6 @@
 #include "pose/blazepose/networks.h"
 
-#include "pose/blazepose/sizes.h"
+#include "core/error.h"
 
 typedef struct interface {
     fv_shape input;
@@ -15,7 +15,7 @@ static const interface interfaces[] = {
                             {3, {1, FV_BLAZE_ANCHORS, 1}}}},
     [FV_BLAZE_LANDMARKER] = {{4, {1, FV_BLAZE_CROP_SIDE, FV_BLAZE_CROP_SIDE, 3}},
                              3,
-                             {{2, {1, FV_BLAZE_ROWS *FV_BLAZE_ROW_VALUES}},
+                             {{2, {1, (FV_BLAZE_ROWS * FV_BLAZE_ROW_VALUES)}},
                               {2, {1, 1}},
                               {4, {1, FV_BLAZE_HEAT_SIDE, FV_BLAZE_HEAT_SIDE, FV_BLAZE_ROWS}}}},
 };
@@ -51,4 +51,17 @@ fv_blaze_role fv_blaze_role_of(const fv_graph *graph)
     if (fv_blaze_find_fetches(graph, FV_BLAZE_DETECTOR, fetches)) return FV_BLAZE_DETECTOR;
     if (fv_blaze_find_fetches(graph, FV_BLAZE_LANDMARKER, fetches)) return FV_BLAZE_LANDMARKER;
     return FV_BLAZE_OTHER;
+}
+
+fv_status fv_blaze_check_fetch(fv_blaze_role role, size_t index, const fv_view *fetch, size_t batch,
+                               fv_error *err)
+{
+    fv_shape wanted = interfaces[role].fetches[index];
+    wanted.dims[0] = (int64_t)batch;
+    if (fetch->dtype == FV_FLOAT32 && fv_shape_equal(&fetch->shape, &wanted)) return FV_OK;
+    return fv_fail(err, FV_ERR_FORMAT,
+                   "One of the model's networks gives %s %s where BlazePose's gives float32 %s. "
+                   "Use the files of `foveal models pull blazepose`.",
+                   fv_dtype_name(fetch->dtype), fv_shape_text(&fetch->shape).text,
+                   fv_shape_text(&wanted).text);
 }

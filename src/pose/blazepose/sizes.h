@@ -11,7 +11,14 @@ enum {
     FV_BLAZE_ROWS = 39,
     FV_BLAZE_ROW_VALUES = 5, /* x, y, z, and the logits of visibility and presence */
     FV_BLAZE_HEAT_SIDE = 64,
-    FV_BLAZE_PARTS = 33 /* the first rows; the next two place the following crop */
+    FV_BLAZE_PARTS = 33, /* the first rows; the next two place the following crop */
+    FV_BLAZE_NEXT_HIPS = 33,
+    FV_BLAZE_NEXT_TOP = 34,
+    FV_BLAZE_LANDMARKS = 35 /* the rows that we use */
 };
+
+/* The outputs that we use: each network's fetches, in order. */
+enum { FV_BLAZE_BOXES, FV_BLAZE_LOGITS };
+enum { FV_BLAZE_POINTS, FV_BLAZE_PRESENCE, FV_BLAZE_HEAT, FV_BLAZE_MAX_FETCHES };
 
 #endif

@@ -1,0 +1,261 @@
+/* BlazePose (Bazarevsky et al., 2020) for several people.
+ *
+ * A detector finds faces and guesses a circle round each body; a second network finds 33 parts in
+ * an upright crop of that circle, and a better circle. MediaPipe stops there, with one person, and
+ * so does the "plain" mode of 0 levels of tiles, with all that the detector finds in the whole
+ * frame.
+ *
+ * Otherwise we search tiles too (search.h), look at each candidate again in a mirror, and a third
+ * time if the two looks differ (person.h), and keep those who convince (choose.h). In a video a
+ * person's circle places their crop in the next frame, and the detector runs only now and then.
+ *
+ * Pixel centres are at integers. As in MediaPipe, no map shifts by half a pixel. */
+#include "core/arith.h"
+#include "core/error.h"
+#include "pose/blazepose/choose.h"
+#include "pose/blazepose/search.h"
+#include "pose/method.h"
+
+#include <stdlib.h>
+
+enum {
+    SEARCH_FRAMES = 10, /* a video is searched again after so many frames, or SEARCH_SECONDS */
+    MAX_DOUBTS = 2
+};
+#define SEARCH_SECONDS 0.5
+
+typedef struct model {
+    fv_blaze_network detector, landmarker;
+    int levels;
+    size_t max_people;
+} model;
+
+typedef struct video {
+    int32_t width, height;
+    int32_t frames_since_search;
+    double search_time;
+    size_t count;
+    fv_blaze_lead leads[FV_BLAZE_MAX_PEOPLE];
+} video;
+
+/* One call's state, which lives in its workspace. */
+typedef struct scene {
+    const model *model;
+    fv_workspace *workspace;
+    fv_frame frame;
+    fv_blaze_group group;
+    fv_blaze_hit faces[FV_BLAZE_MAX_FACES];
+} scene;
+
+static void free_model(void *opaque)
+{
+    model *blaze = opaque;
+    fv_program_free(blaze->detector.program);
+    fv_program_free(blaze->landmarker.program);
+    free(blaze);
+}
+
+static fv_status open_model(const fv_pose_setup *setup, void **out, fv_skeleton *skeleton,
+                            fv_error *err)
+{
+    model *blaze = calloc(1, sizeof *blaze);
+    if (!blaze) return fv_fail_memory(err);
+    const fv_pose_options *options = &setup->options;
+    fv_status status =
+        fv_blaze_prepare(setup->context, setup->graphs[FV_BLAZE_DETECTOR], FV_BLAZE_DETECTOR,
+                         options->precision, &blaze->detector, err);
+    if (!status)
+        status = fv_blaze_prepare(setup->context, setup->graphs[FV_BLAZE_LANDMARKER],
+                                  FV_BLAZE_LANDMARKER, options->precision, &blaze->landmarker, err);
+    if (status) {
+        free_model(blaze);
+        return status;
+    }
+    blaze->levels = options->tiles;
+    blaze->max_people = options->max_people ? (size_t)options->max_people : FV_BLAZE_MAX_PEOPLE;
+    /* A score of 0.4, as later tests weed out what that lets through. */
+    if (blaze->levels) blaze->detector.least_logit = logf(0.4f / 0.6f);
+    *out = blaze;
+    *skeleton = FV_SKELETON_BLAZEPOSE33;
+    return FV_OK;
+}
+
+/* Runs the landmark network on everyone for whom it is `due`. */
+static fv_status look(scene *s, fv_blaze_test *due, fv_error *err)
+{
+    for (size_t next = 0; next < s->group.count;) {
+        fv_blaze_person *batch[FV_BLAZE_MAX_BATCH];
+        fv_affine crops[FV_BLAZE_MAX_BATCH];
+        size_t count = 0;
+        for (; next < s->group.count && count < FV_BLAZE_MAX_BATCH; next++) {
+            if (!due(&s->group.people[next])) continue;
+            batch[count] = &s->group.people[next];
+            crops[count++] = fv_blaze_next_crop(&s->group.people[next]);
+        }
+        if (!count) break;
+        void *bodies;
+        FV_TRY(fv_blaze_run(&s->model->landmarker, s->workspace, &s->frame, crops, count, &bodies,
+                            err));
+        for (size_t i = 0; i < count; i++)
+            fv_blaze_add_look(batch[i], (const fv_blaze_body *)bodies + i, &s->frame);
+    }
+    return FV_OK;
+}
+
+static bool is_unseen(const fv_blaze_person *person)
+{
+    return person->looks == 0;
+}
+
+static bool is_new(const fv_blaze_person *person)
+{
+    return !person->followed;
+}
+
+static bool is_unsettled(const fv_blaze_person *person)
+{
+    return is_new(person) && person->movement > 0.06f;
+}
+
+static bool may_stay(const fv_blaze_person *person)
+{
+    return person->followed ? person->lead.doubts <= MAX_DOUBTS : fv_blaze_is_convincing(person);
+}
+
+/* Someone who is followed with doubt may have drifted, and gets a rival from the detector. */
+static bool is_accounted_for(const scene *s, size_t followed, const fv_blaze_hit *face)
+{
+    for (size_t i = 0; i < followed; i++) {
+        const fv_blaze_person *person = &s->group.people[i];
+        if (fv_blaze_is_beyond_doubt(person) &&
+            fv_blaze_faces_meet(face->face, person->parts[0].at, fv_blaze_radius(person)))
+            return true;
+    }
+    return false;
+}
+
+static void settle_rivals(scene *s)
+{
+    /* Plainly, the detector's order stands, so that MediaPipe's person is never the one dropped. */
+    if (s->model->levels) fv_blaze_sort(&s->group, fv_blaze_score);
+    fv_blaze_drop_repeats(&s->group);
+}
+
+/* Adds to the group whoever a search with so many levels finds. */
+static fv_status search(scene *s, int levels, fv_error *err)
+{
+    fv_blaze_group *group = &s->group;
+    const size_t followed = group->count;
+    size_t count;
+    FV_TRY(fv_blaze_search(&s->model->detector, s->workspace, &s->frame, levels, s->faces, &count,
+                           err));
+    for (size_t i = 0; i < count && group->count < FV_BLAZE_MAX_PEOPLE; i++) {
+        const fv_blaze_hit *face = &s->faces[i];
+        if (is_accounted_for(s, followed, face)) continue;
+        group->people[group->count++] = (fv_blaze_person){
+            .lead = {.hips = face->hips, .top = face->top, .detector_score = face->score},
+            .face = face->face};
+    }
+    FV_TRY(look(s, is_unseen, err));
+    if (!s->model->levels) {
+        fv_blaze_keep(group, fv_blaze_is_present);
+        return FV_OK;
+    }
+    fv_blaze_keep(group, fv_blaze_is_possible);
+    settle_rivals(s);
+    FV_TRY(look(s, is_new, err));
+    FV_TRY(look(s, is_unsettled, err));
+    fv_blaze_keep(group, may_stay);
+    return FV_OK;
+}
+
+/* Starts the group with those of the last frame who are still there. */
+static fv_status follow(scene *s, const video *past, fv_error *err)
+{
+    fv_blaze_group *group = &s->group;
+    for (; group->count < past->count; group->count++)
+        group->people[group->count] =
+            (fv_blaze_person){.lead = past->leads[group->count], .followed = true};
+    FV_TRY(look(s, is_unseen, err));
+    for (size_t i = 0; i < group->count && s->model->levels; i++) {
+        fv_blaze_person *person = &group->people[i];
+        person->lead.doubts = fv_blaze_is_convincing(person) ? 0 : person->lead.doubts + 1;
+    }
+    fv_blaze_keep(group, s->model->levels ? fv_blaze_is_possible : fv_blaze_is_present);
+    fv_blaze_keep(group, may_stay);
+    return FV_OK;
+}
+
+static fv_status advance(scene *s, video *past, double time, fv_error *err)
+{
+    const bool is_first = past->width != s->frame.width || past->height != s->frame.height;
+    if (!is_first) FV_TRY(follow(s, past, err));
+    const size_t followed = s->group.count;
+    if (followed >= s->model->max_people) return FV_OK;
+
+    const bool is_cut = past->count && 2 * followed <= past->count;
+    if (is_first || is_cut || ++past->frames_since_search >= SEARCH_FRAMES ||
+        fabs(time - past->search_time) >= SEARCH_SECONDS) {
+        FV_TRY(search(s, s->model->levels, err));
+        past->width = s->frame.width;
+        past->height = s->frame.height;
+        past->frames_since_search = 0;
+        past->search_time = time;
+        return FV_OK;
+    }
+    return followed ? FV_OK : search(s, 0, err); /* an empty scene gets a glance at every frame */
+}
+
+static float prominence(const fv_blaze_person *person)
+{
+    return fv_blaze_score(person) * fv_blaze_radius(person);
+}
+
+/* Only those who will be reported are worth following. */
+static void remember(scene *s, video *past)
+{
+    if (s->group.count > s->model->max_people) {
+        fv_blaze_sort(&s->group, prominence);
+        s->group.count = s->model->max_people;
+    }
+    past->count = s->group.count;
+    for (size_t i = 0; i < past->count; i++) past->leads[i] = s->group.people[i].lead;
+}
+
+static fv_status report(const fv_blaze_group *group, fv_people *people, fv_error *err)
+{
+    for (size_t i = 0; i < group->count; i++) {
+        const fv_blaze_landmark *parts = group->people[i].parts;
+        fv_keypoint *keypoints = fv_people_add(people, fv_blaze_score(&group->people[i]));
+        if (!keypoints) return fv_fail_memory(err);
+        for (int part = 0; part < FV_BLAZE_PARTS; part++)
+            keypoints[part] =
+                (fv_keypoint){parts[part].at.x, parts[part].at.y, parts[part].visibility};
+    }
+    return FV_OK;
+}
+
+static fv_status detect(const void *blaze, fv_workspace *workspace, const fv_image *image,
+                        void *past, fv_people *people, fv_error *err)
+{
+    void *memory;
+    FV_TRY(fv_workspace_reserve(workspace, FV_SLOT_JOB_HOST, sizeof(scene), &memory, err));
+    scene *s = memory;
+    s->model = blaze;
+    s->workspace = workspace;
+    s->group.count = 0;
+    FV_TRY(fv_frame_from_image(image, &s->frame, err));
+    FV_TRY(fv_frames_to_device(workspace, &s->frame, 1, err));
+    FV_TRY(past ? advance(s, past, image->time, err) : search(s, s->model->levels, err));
+    settle_rivals(s);
+    if (s->model->levels) fv_blaze_drop_fragments(&s->group);
+    if (past) remember(s, past);
+    fv_blaze_sort(&s->group, fv_blaze_score);
+    return report(&s->group, people, err);
+}
+
+const fv_pose_method *fv_blazepose_method(void)
+{
+    static const fv_pose_method method = {open_model, free_model, sizeof(video), detect};
+    return &method;
+}
