@@ -43,7 +43,7 @@ static bool read_resolution(const char *text, void *target)
     {"max-people", "N", "keep only the best N of each frame (default 0: all)",                     \
      .number = &(model)->options.max_people, .max = INT32_MAX},                                    \
     {"tiles", "LEVELS", "blazepose: levels of tiles to search; more find smaller people, and "     \
-     "take longer (default 1)", .number = &(model)->options.tiles, .max = FV_POSE_MAX_TILE_LEVELS},\
+     "take longer (default 2)", .number = &(model)->options.tiles, .max = FV_POSE_MAX_TILE_LEVELS},\
     {"net-resolution", "WxH", "OpenPose's models: the network's input, in multiples of 16; -1 "    \
      "follows the picture (default -1x368)", .read = read_resolution, .target = &(model)->options},\
     {"maximize-positives", NULL, "OpenPose's models: looser thresholds, for more people and more " \

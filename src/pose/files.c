@@ -1,6 +1,5 @@
 /* Endings only say which files of a folder are worth opening; content says what a file is. */
 #include "pose/files.h"
-#include "pose/pending.h"
 
 #include "core/error.h"
 #include "formats/formats.h"

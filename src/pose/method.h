@@ -32,7 +32,7 @@ typedef struct fv_pose_method {
                         void *video, fv_people *people, fv_error *err);
 } fv_pose_method;
 
-const fv_pose_method *fv_blazepose_method(void) __attribute__((weak));
+const fv_pose_method *fv_blazepose_method(void);
 const fv_pose_method *fv_openpose_method(void);
 
 #endif

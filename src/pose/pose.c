@@ -3,7 +3,6 @@
 #include "device/job.h"
 #include "image/frame.h"
 #include "pose/files.h"
-#include "pose/pending.h"
 #include "pose/options.h"
 
 #include <stdlib.h>
