@@ -23,10 +23,11 @@ endforeach()
 
 # The sanitizers' runtimes cannot follow fibers. Kernels get the checks that need none: a misaligned
 # access, or an index past a shared array, is an illegal instruction.
-add_library(standin SHARED block.cpp device.cpp launches.cpp memory.cpp streams.cpp ${wrappers})
+add_library(standin SHARED block.c device.c launches.c memory.c streams.c ${wrappers})
 set_target_properties(standin PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS "")
 target_include_directories(standin PRIVATE shim ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
-target_compile_options(standin PRIVATE -O1 -g1 -Wall -Wextra -ffp-contract=off -fno-math-errno
+target_compile_options(standin PRIVATE -O1 -g1 -Wall -Wextra -Wno-unused-parameter -ffp-contract=off
+  -fno-math-errno
   $<$<BOOL:${FOVEAL_WERROR}>:-Werror>)
 set_source_files_properties(${wrappers} PROPERTIES COMPILE_OPTIONS
   "-fno-strict-aliasing;-fsanitize=alignment,bounds;-fsanitize-undefined-trap-on-error;-w")

@@ -1,64 +1,48 @@
-/* Runs a kernel on the CPU: one block at a time, one fiber for each of its threads. */
+/* Runs a kernel on the CPU: one block at a time, one fiber for each of its threads.
+ * The kernels, which are C++, read this file too. */
 #ifndef FV_STANDIN_BLOCK_H
 #define FV_STANDIN_BLOCK_H
 
-#include <cstddef>
-#include <cstdint>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
-namespace standin
-{
-
-struct Index {
+typedef struct standin_index {
     unsigned x, y, z;
-};
+} standin_index;
 
-/* Each generated wrapper of a .cu file defines one of these for each kernel. */
-struct Kernel {
-    template <typename Args>
-    Kernel(const char *kernel_name, void (*entry)(Args))
-        : name(kernel_name), args_bytes(sizeof(Args)),
-          function(reinterpret_cast<void (*)()>(entry)), call(call_with<Args>), next(first)
-    {
-        first = this;
-    }
-
-    template <typename Args> static void call_with(void (*entry)(), const void *bytes)
-    {
-        Args args;
-        __builtin_memcpy(&args, bytes, sizeof args);
-        reinterpret_cast<void (*)(Args)>(entry)(args);
-    }
-
+typedef struct standin_kernel {
     const char *name;
     size_t args_bytes;
-    void (*function)();
-    void (*call)(void (*entry)(), const void *bytes);
-    Kernel *next;
-    static inline Kernel *first;
-};
+    void (*call)(const void *args);
+    const struct standin_kernel *next;
+} standin_kernel;
 
-/* False if its threads wait for one another for ever. One launch runs at a time. */
-bool run_grid(const Kernel &kernel, Index grid, Index block, void *shared, size_t shared_bytes,
-              const void *args);
+/* A list, to which the wrapper of each .cu file adds its own when the library is loaded. */
+extern const standin_kernel *standin_kernels;
 
 /* What a running thread sees. */
-inline Index thread_index, block_index, block_size, grid_size;
-inline void *dynamic_shared;
-unsigned lane();
+typedef struct standin_view {
+    standin_index thread, block, block_size, grid_size;
+    void *shared;
+} standin_view;
+extern standin_view standin_current;
 
-struct Votes {
-    int yes, all;
-};
-Votes meet_block(bool vote);
+/* False if its threads wait for one another for ever. One launch runs at a time. */
+bool standin_run_grid(const standin_kernel *kernel, standin_index grid, standin_index block,
+                      void *shared, size_t shared_bytes, const void *args);
+
+unsigned standin_lane(void);
+
+/* Waits for the whole block, and gives the number of threads that voted yes. */
+int standin_meet_block(bool vote);
 
 /* Waits for the lanes in `mask`; gives the value of lane `source`, and the lanes whose value is
  * not 0. */
-struct Exchange {
+typedef struct standin_exchange {
     uint64_t value;
     uint32_t ballot;
-};
-Exchange meet_warp(uint32_t mask, uint64_t value, unsigned source);
-
-} // namespace standin
+} standin_exchange;
+standin_exchange standin_meet_warp(uint32_t mask, uint64_t value, unsigned source);
 
 #endif

@@ -2,8 +2,9 @@
 #ifndef FV_STANDIN_STANDIN_H
 #define FV_STANDIN_STANDIN_H
 
-extern "C" {
 #include "device/cuda/driver.h"
+
+#include <stdbool.h>
 
 /* Declared from the library's own table, so that the two cannot drift apart. */
 #pragma GCC visibility push(default)
@@ -12,68 +13,48 @@ FV_CU_FUNCTIONS(FV_DECLARE)
 FV_CU_LATER_FUNCTIONS(FV_DECLARE)
 fv_cu_result cuDriverGetVersion(int *version);
 
-/* For tests: handles and allocations not yet freed, and launches that were allowed to overlap. */
-int fv_standin_live_objects(void);
-int fv_standin_early_launches(void);
+/* For tests: handles and allocations not yet freed; launches that were allowed to overlap, and
+ * calls that were failed on request, since cuInit. */
+typedef struct standin_counts {
+    int live_objects, early_launches, refusals;
+} standin_counts;
+standin_counts standin_read_counts(void);
 #pragma GCC visibility pop
-}
 
-#include <functional>
-#include <mutex>
-
-namespace standin
-{
-
-/* Every call holds this throughout, kernels included. */
-inline std::mutex big_lock;
-inline int live_objects, early_launches;
+extern standin_counts standin_count;
 
 /* The number in $FOVEAL_STANDIN_<name>. */
-long setting(const char *name, long otherwise);
-int capability();
-enum { MAX_SHARED_BYTES = 96 * 1024 };
+long standin_setting(const char *name, long otherwise);
+int standin_capability(void);
+enum { STANDIN_MAX_SHARED_BYTES = 96 * 1024 };
 
-/* The failure that $FOVEAL_STANDIN_FAIL asks of this function, or a missing context. */
-fv_cu_result refusal(const char *function, bool needs_context);
+/* Every call holds one lock throughout, kernels included. Entering gives the failure that
+ * $FOVEAL_STANDIN_FAIL asks of this function, or that of a missing context. */
+fv_cu_result standin_enter(const char *function, bool needs_context);
+void standin_leave(const fv_cu_result *entered);
 
-#define FV_BEGIN(needs_context)                                 \
-    const std::lock_guard<std::mutex> guard(standin::big_lock); \
-    if (const fv_cu_result refused = standin::refusal(__func__, needs_context)) return refused
+#define STANDIN_BEGIN(needs_context)                                     \
+    __attribute__((cleanup(standin_leave))) const fv_cu_result refused = \
+        standin_enter(__func__, needs_context);                          \
+    if (refused) return refused
 
-template <typename T> fv_cu_result create(void **handle, T value)
-{
-    *handle = new T(std::move(value));
-    live_objects++;
-    return FV_CU_SUCCESS;
-}
+/* Zeroed memory that counts as a live object. */
+void *standin_create(size_t bytes);
+fv_cu_result standin_destroy(void *object);
 
-template <typename T> fv_cu_result destroy(void *handle)
-{
-    delete static_cast<T *>(handle);
-    live_objects--;
-    return FV_CU_SUCCESS;
-}
+/* realloc, which ends the program if it fails. */
+void *standin_resize(void *memory, size_t bytes);
 
-/* Work runs only when something waits for it, so that a missing wait shows. */
-using Work = std::function<fv_cu_result()>;
-fv_cu_result enqueue(void *stream, Work work);
-fv_cu_result finish(void *stream);
-void finish_all();
+/* Work runs only when something waits for it, so that a missing wait shows. `job` is copied. */
+typedef fv_cu_result standin_work_fn(const void *job);
+fv_cu_result standin_enqueue(void *stream, standin_work_fn *work, const void *job, size_t bytes);
+fv_cu_result standin_finish(void *stream);
+void standin_finish_all(void);
 
 /* Device memory is unmapped except while the device works, so that the host cannot touch it. */
-void open_device_memory();
-void close_device_memory();
+void standin_open_device_memory(bool open);
 
-/* Poisoned memory between unmapped pages; it ends within `alignment` of the second. */
-struct Guarded {
-    Guarded(size_t size, size_t alignment);
-    Guarded(const Guarded &) = delete;
-    ~Guarded();
-    void allow(bool access) const;
-    char *pages, *data;
-    size_t page_bytes, bytes;
-};
-
-} // namespace standin
+/* The end of STANDIN_MAX_SHARED_BYTES that are followed by an unmapped page. */
+char *standin_shared_memory_end(void);
 
 #endif

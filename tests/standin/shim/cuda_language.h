@@ -2,7 +2,9 @@
 #ifndef FV_STANDIN_CUDA_LANGUAGE_H
 #define FV_STANDIN_CUDA_LANGUAGE_H
 
+extern "C" {
 #include "../block.h"
+}
 
 #include <math.h>
 #include <string.h>
@@ -23,8 +25,10 @@
 #define __global__
 #endif
 
-inline const standin::Index &threadIdx = standin::thread_index, &blockIdx = standin::block_index,
-                            &blockDim = standin::block_size, &gridDim = standin::grid_size;
+#define threadIdx standin_current.thread
+#define blockIdx standin_current.block
+#define blockDim standin_current.block_size
+#define gridDim standin_current.grid_size
 constexpr int warpSize = 32;
 
 /* clang-format off */
@@ -38,7 +42,7 @@ constexpr int warpSize = 32;
 FV_VECTORS(float, float) FV_VECTORS(int, int) FV_VECTORS(uint, unsigned)
 FV_VECTORS(uchar, unsigned char) FV_VECTORS(short, short) FV_VECTORS(ushort, unsigned short)
 
-template <typename T> T *fv_dynamic_shared() { return static_cast<T *>(standin::dynamic_shared); }
+template <typename T> T *fv_dynamic_shared() { return static_cast<T *>(standin_current.shared); }
 template <typename T> T __ldg(const T *address) { return *address; }
 template <typename T> T __ldcg(const T *address) { return *address; }
 template <typename A, typename B> std::common_type_t<A, B> min(A a, B b) { return b < a ? b : a; }
@@ -79,13 +83,13 @@ inline void __threadfence() {}
 inline void __threadfence_block() {}
 inline void __threadfence_system() {}
 
-inline void __syncthreads() { standin::meet_block(false); }
-inline int __syncthreads_count(int vote) { return standin::meet_block(vote).yes; }
+inline void __syncthreads() { standin_meet_block(false); }
+inline int __syncthreads_count(int vote) { return standin_meet_block(vote); }
 inline int __syncthreads_or(int vote) { return __syncthreads_count(vote) != 0; }
 inline int __syncthreads_and(int vote) { return !__syncthreads_or(!vote); }
-inline void __syncwarp(unsigned mask = ~0u) { standin::meet_warp(mask, 0, 0); }
+inline void __syncwarp(unsigned mask = ~0u) { standin_meet_warp(mask, 0, 0); }
 inline unsigned __ballot_sync(unsigned mask, int vote)
-{ return standin::meet_warp(mask, vote != 0, 0).ballot; }
+{ return standin_meet_warp(mask, vote != 0, 0).ballot; }
 inline int __any_sync(unsigned mask, int vote) { return __ballot_sync(mask, vote) != 0; }
 inline int __all_sync(unsigned mask, int vote) { return !__any_sync(mask, !vote); }
 /* clang-format on */
@@ -94,29 +98,47 @@ template <typename T> T __shfl_sync(unsigned mask, T value, int source, int widt
 {
     uint64_t bits = 0;
     memcpy(&bits, &value, sizeof value);
-    const unsigned lane = (standin::lane() & ~(width - 1)) | (source & (width - 1));
-    bits = standin::meet_warp(mask, bits, lane).value;
+    const unsigned lane = (standin_lane() & ~(width - 1)) | (source & (width - 1));
+    bits = standin_meet_warp(mask, bits, lane).value;
     memcpy(&value, &bits, sizeof value);
     return value;
 }
 
 template <typename T> T __shfl_up_sync(unsigned mask, T value, unsigned delta, int width = warpSize)
 {
-    const unsigned own = standin::lane() % width;
+    const unsigned own = standin_lane() % width;
     return __shfl_sync(mask, value, own >= delta ? own - delta : own, width);
 }
 
 template <typename T>
 T __shfl_down_sync(unsigned mask, T value, unsigned delta, int width = warpSize)
 {
-    const unsigned own = standin::lane() % width;
+    const unsigned own = standin_lane() % width;
     return __shfl_sync(mask, value, own + delta < unsigned(width) ? own + delta : own, width);
 }
 
 template <typename T> T __shfl_xor_sync(unsigned mask, T value, int flip, int width = warpSize)
 {
-    const unsigned own = standin::lane(), other = own ^ flip;
+    const unsigned own = standin_lane(), other = own ^ flip;
     return __shfl_sync(mask, value, other / width > own / width ? own : other);
 }
+
+/* wrap.cmake makes one of these for each kernel. */
+template <auto KERNEL> struct standin_listing;
+template <typename Args, void (*KERNEL)(Args)> struct standin_listing<KERNEL> {
+    standin_kernel entry;
+
+    explicit standin_listing(const char *name) : entry{name, sizeof(Args), call, standin_kernels}
+    {
+        standin_kernels = &entry;
+    }
+
+    static void call(const void *args)
+    {
+        Args aligned;
+        memcpy(&aligned, args, sizeof aligned);
+        KERNEL(aligned);
+    }
+};
 
 #endif
