@@ -1,0 +1,154 @@
+/* Hands each convolution on CUDA to the tensor cores, or to the ordinary ones. */
+#include "ops/conv/cuda/tensor.h"
+
+#include "core/arith.h"
+#include "core/error.h"
+#include "ops/conv/cuda/cores.h"
+
+extern const fv_cuda_module fv_module_conv_patches_sm90;
+
+enum { FIRST_WITH_MMA = 75, HOPPER = 90 };
+
+/* In order of preference. */
+static const fv_conv_family families[] = {FV_CONV_STEM, FV_CONV_PATCHES, FV_CONV_GEMM};
+
+static const fv_conv_method *const methods[] = {
+    [FV_CONV_STEM] = &fv_conv_stem_method,
+    [FV_CONV_GEMM] = &fv_conv_gemm_method,
+    [FV_CONV_PATCHES] = &fv_conv_patches_method,
+};
+
+fv_conv_problem fv_conv_problem_of(const fv_cuda *cuda, const fv_call *call)
+{
+    const fv_cuda_info *card = fv_cuda_describe(cuda);
+    return (fv_conv_problem){
+        .geometry = fv_conv_geometry_of(call),
+        .pools = call->attrs->conv.max_pool,
+        .card = *card,
+        .has_hopper_code = card->capability == HOPPER && fv_module_conv_patches_sm90.image,
+    };
+}
+
+static bool suits_tensor_cores(const fv_conv_problem *problem)
+{
+    return problem->geometry.groups == 1 && problem->card.capability >= FIRST_WITH_MMA;
+}
+
+int fv_conv_list_tiles(const fv_conv_problem *problem, fv_conv_tile tiles[FV_CONV_MAX_TILES])
+{
+    int count = 0;
+    if (!suits_tensor_cores(problem)) return 0;
+    for (size_t i = 0; i < FV_COUNT_OF(families); i++)
+        count += methods[families[i]]->list(problem, tiles + count);
+    return count;
+}
+
+bool fv_conv_choose_tile(const fv_conv_problem *problem, fv_conv_tile *tile)
+{
+    fv_conv_tile tiles[FV_CONV_MAX_TILES];
+    const int count = fv_conv_list_tiles(problem, tiles);
+    double least = INFINITY;
+    for (int i = 0; i < count && tiles[i].family == tiles[0].family; i++) {
+        const double cost = methods[tiles[i].family]->cost(problem, &tiles[i]);
+        if (cost >= least) continue;
+        least = cost;
+        *tile = tiles[i];
+    }
+    return least < INFINITY;
+}
+
+static fv_conv_axis axis_of(const fv_sweep *sweep)
+{
+    return (fv_conv_axis){sweep->in, sweep->taps, sweep->stride, sweep->dilation, sweep->before};
+}
+
+static fv_conv_ending ending_of(const fv_call *call, const fv_conv_geometry *geometry)
+{
+    const fv_conv_attrs *attrs = &call->attrs->conv;
+    const fv_view *residual = &call->inputs[FV_CONV_RESIDUAL];
+    return (fv_conv_ending){
+        .channels = geometry->out_channels,
+        .residual_channels = residual->dtype ? (int32_t)fv_shape_row_length(&residual->shape) : 0,
+        .height = geometry->y.out,
+        .width = geometry->x.out,
+        .ramp = fv_ramp_of(attrs->activation),
+        .clips = attrs->activation.kind == FV_ACT_CLIP,
+        .pools = attrs->max_pool,
+    };
+}
+
+static const void *data_if_given(const fv_view *operand)
+{
+    return operand->dtype ? operand->data : NULL;
+}
+
+void fv_conv_bind(const fv_call *call, const fv_step *step, fv_conv_source *source,
+                  fv_conv_ending *ending)
+{
+    const fv_view *in = call->inputs;
+    source->x = in[FV_CONV_X].data;
+    source->pitch = (int32_t)in[FV_CONV_X].pitch;
+    ending->y = call->output->data;
+    ending->pitch = (int32_t)call->output->pitch;
+    ending->is_float32 = call->output->dtype == FV_FLOAT32;
+    ending->residual = data_if_given(&in[FV_CONV_RESIDUAL]);
+    ending->residual_pitch = (int32_t)in[FV_CONV_RESIDUAL].pitch;
+    ending->bias = data_if_given(&in[FV_CONV_BIAS]);
+    ending->slopes = data_if_given(&in[FV_CONV_SLOPES]);
+    ending->overflow = step->overflow;
+}
+
+fv_status fv_conv_plan_tile(const fv_planner *planner, const fv_call *call,
+                            const fv_conv_problem *problem, const fv_conv_tile *tile,
+                            fv_kernel *kernel, fv_error *err)
+{
+    const fv_conv_method *method = methods[tile->family];
+    const fv_conv_geometry *geometry = &problem->geometry;
+    fv_conv_launch *launch = fv_region_alloc(planner->memory, 1, sizeof *launch);
+    if (!launch) return fv_fail_memory(err);
+    fv_conv_source source = {
+        .channels = geometry->in_channels,
+        .columns = (int32_t)fv_round_up(geometry->out_channels, FV_CONV_GROUP),
+        .down = axis_of(&geometry->y),
+        .across = axis_of(&geometry->x),
+    };
+    FV_TRY(method->pack(planner, call, &source.filters, err));
+    const fv_conv_ending ending = ending_of(call, geometry);
+    method->lay_out(problem, tile, &source, &ending, launch);
+    launch->kernel.starts_early = true;
+    *kernel = (fv_kernel){.name = launch->kernel.name, .run = method->run, .state = launch};
+    return FV_OK;
+}
+
+/* The kernels read these as float32, and before the kernel ahead of them has finished. */
+static bool is_absent_or_constant(const fv_view *vector)
+{
+    return !vector->dtype ||
+           (vector->constant && vector->dtype == FV_FLOAT32 && fv_view_is_dense(vector));
+}
+
+static bool has_tensor_types(const fv_planner *planner, const fv_call *call)
+{
+    return planner->precision == FV_PRECISION_FLOAT16 &&
+           call->inputs[FV_CONV_FILTER].dtype == FV_FLOAT32 &&
+           is_absent_or_constant(&call->inputs[FV_CONV_BIAS]) &&
+           is_absent_or_constant(&call->inputs[FV_CONV_SLOPES]);
+}
+
+fv_status fv_conv_plan_cuda(const fv_planner *planner, const fv_call *call, fv_kernel *kernel,
+                            fv_error *err)
+{
+    const fv_conv_problem problem = fv_conv_problem_of(planner->context->cuda, call);
+    fv_conv_tile tile;
+    if (has_tensor_types(planner, call) && fv_conv_choose_tile(&problem, &tile))
+        return fv_conv_plan_tile(planner, call, &problem, &tile, kernel, err);
+    return fv_conv_plan_cuda_cores(planner, call, kernel, err);
+}
+
+bool fv_conv_pools_on_cuda(const fv_planner *planner, const fv_call *call)
+{
+    fv_conv_problem problem = fv_conv_problem_of(planner->context->cuda, call);
+    fv_conv_tile tile;
+    problem.pools = true;
+    return has_tensor_types(planner, call) && fv_conv_choose_tile(&problem, &tile);
+}

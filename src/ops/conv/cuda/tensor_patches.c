@@ -1,0 +1,213 @@
+/* Plans conv_patches_sm90.cu: cuts the picture into patches, and shared memory into stages. */
+#include "core/arith.h"
+#include "core/error.h"
+#include "ops/conv/cuda/tensor.h"
+
+
+extern const fv_cuda_module fv_module_conv_patches_sm90;
+
+enum {
+    SQUARE_SHIFT = 3,
+    ROW_SHIFT = 6,
+    SWIZZLE_PERIOD = 8 * FV_CONV_LINE_BYTES,
+    RESERVED_BYTES = 1024, /* of shared memory, by the driver, for each block */
+    MAX_BOX_SIDE = 256,
+    MAX_GRID_HEIGHT = 65535
+};
+
+typedef struct variant {
+    int32_t columns;
+    int32_t patches,
+        shared_patches; /* the most that the registers allow a block, and each of two */
+    const char *name;
+} variant;
+
+static const variant variants[] = {
+    {32, 4, 4, "fv_conv_patches_32"},   {64, 4, 3, "fv_conv_patches_64"},
+    {96, 4, 2, "fv_conv_patches_96"},   {128, 4, 2, "fv_conv_patches_128"},
+    {256, 2, 1, "fv_conv_patches_256"},
+};
+
+typedef struct layout {
+    fv_conv_geometry geometry; /* a plain 1x1 filter sees all the pixels as one row */
+    int64_t width_shift, patches_down, patches_across, tile_patches, tiles;
+    int64_t halo_height, halo_width, halo_spacing;
+    int64_t chunks, slabs; /* a slab is one tap of one chunk */
+    int64_t grid_width, grid_height;
+    int64_t halo_stages, filter_stages, stage_taps;
+    int64_t shared_bytes;
+} layout;
+
+static bool is_pointwise(const fv_sweep *sweep)
+{
+    return sweep->taps == 1 && sweep->before == 0 && sweep->out == sweep->in;
+}
+
+static void cut_picture(const fv_conv_problem *problem, const fv_conv_tile *tile, layout *l)
+{
+    fv_conv_geometry *g = &l->geometry;
+    *g = problem->geometry;
+    l->width_shift = SQUARE_SHIFT;
+    if (is_pointwise(&g->y) && is_pointwise(&g->x) && !problem->pools) {
+        g->x.in = g->x.out = g->batch * g->y.out * g->x.out;
+        g->batch = g->y.in = g->y.out = 1;
+        l->width_shift = ROW_SHIFT;
+    }
+    const int64_t height = FV_PATCH_PIXELS >> l->width_shift, width = FV_PATCH_PIXELS / height;
+    l->patches_down = fv_ceil_div(g->y.out, height);
+    l->patches_across = fv_ceil_div(g->x.out, width);
+    l->halo_height = fv_conv_halo_side(&g->y, height);
+    l->halo_width = fv_conv_halo_side(&g->x, width);
+    l->tile_patches = tile->rows / FV_PATCH_PIXELS;
+    l->tiles = fv_ceil_div(g->batch * l->patches_down * l->patches_across, l->tile_patches);
+    l->grid_height = fv_ceil_div(g->out_channels, tile->columns);
+    const int64_t places = (int64_t)problem->card.multiprocessors * (tile->shares ? 2 : 1);
+    l->grid_width = fv_clamp(places / l->grid_height, 1, l->tiles);
+}
+
+/* Two halo stages come first, then filters. Where a chunk has few taps its halo is soon used up,
+ * and more are needed to cover the latency. False if there is no room to overlap loads and sums. */
+static bool cut_memory(const fv_conv_problem *problem, const fv_conv_tile *tile, layout *l)
+{
+    const fv_conv_geometry *g = &l->geometry;
+    const int64_t whole = problem->card.max_shared_bytes, taps = (int64_t)g->y.taps * g->x.taps;
+    const int64_t room =
+        (tile->shares ? (whole - RESERVED_BYTES) / 2 : whole) - (int64_t)sizeof(fv_patch_control);
+    l->chunks = fv_ceil_div(g->in_channels, FV_CONV_CHUNK);
+    l->slabs = l->chunks * taps;
+    l->stage_taps = tile->row_stages ? g->x.taps : 1;
+    l->halo_spacing =
+        fv_round_up(l->halo_height * l->halo_width * FV_CONV_LINE_BYTES, SWIZZLE_PERIOD);
+    const int64_t halo_stage = l->tile_patches * l->halo_spacing;
+    const int64_t filter_stage = l->stage_taps * tile->columns * FV_CONV_LINE_BYTES;
+    const int64_t halo_loads = l->chunks * fv_ceil_div(l->tiles, l->grid_width);
+    const int64_t filter_loads = l->slabs / l->stage_taps;
+    const int64_t most_halos = fv_min(halo_loads, FV_PATCH_MAX_HALO_STAGES);
+    const int64_t whole_chunks = room / (halo_stage + taps / l->stage_taps * filter_stage);
+    const int64_t fewest_halos = fv_min(fv_max(whole_chunks, 2), most_halos);
+    l->filter_stages = fv_min((room - fewest_halos * halo_stage) / filter_stage,
+                              fv_min(filter_loads, FV_PATCH_MAX_FILTER_STAGES));
+    if (l->filter_stages < fv_min(filter_loads, 3)) return false;
+    l->halo_stages = fv_min((room - l->filter_stages * filter_stage) / halo_stage, most_halos);
+    l->shared_bytes = l->halo_stages * halo_stage + l->filter_stages * filter_stage +
+                      (int64_t)sizeof(fv_patch_control);
+    return l->halo_stages >= fewest_halos;
+}
+
+static bool make_layout(const fv_conv_problem *problem, const fv_conv_tile *tile, layout *l)
+{
+    *l = (layout){0};
+    cut_picture(problem, tile, l);
+    return l->halo_height <= MAX_BOX_SIDE && l->halo_width <= MAX_BOX_SIDE &&
+           l->grid_height <= MAX_GRID_HEIGHT && cut_memory(problem, tile, l);
+}
+
+static bool keeps_filters(const layout *l)
+{
+    return l->filter_stages * l->stage_taps == l->slabs;
+}
+
+static int list(const fv_conv_problem *problem, fv_conv_tile *tiles)
+{
+    const fv_conv_geometry *g = &problem->geometry;
+    if (!problem->has_hopper_code || g->in_channels <= FV_STEM_CHANNELS || g->y.stride != 1 ||
+        g->x.stride != 1 || !g->y.in || !g->x.in)
+        return 0;
+    int count = 0;
+    for (const variant *v = variants; v < variants + FV_COUNT_OF(variants); v++)
+        for (int options = 0; options < (g->x.taps > 1 ? 4 : 2); options++) {
+            fv_conv_tile tile = {FV_CONV_PATCHES, 0, v->columns, options & 1, options & 2};
+            for (int i = 1; i <= (tile.shares ? v->shared_patches : v->patches); i++) {
+                layout l;
+                tile.rows = i * FV_PATCH_PIXELS;
+                if (make_layout(problem, &tile, &l)) tiles[count++] = tile;
+            }
+        }
+    return count;
+}
+
+static double cost(const fv_conv_problem *problem, const fv_conv_tile *tile)
+{
+    layout l;
+    make_layout(problem, tile, &l);
+    const double products = (double)(l.slabs * l.tile_patches) * 4;
+    const double bytes = (double)(l.slabs * tile->columns * FV_CONV_LINE_BYTES +
+                                  l.chunks * l.tile_patches * l.halo_spacing);
+    const double work = fmax(
+        fmax(products * tile->columns / 2, products * (16 + tile->columns / 4.0) + bytes / 128),
+        bytes / 40);
+    const int64_t blocks = fv_ceil_div(l.grid_width * l.grid_height, problem->card.multiprocessors);
+    return (double)(blocks * fv_ceil_div(l.tiles, l.grid_width)) * work + (tile->shares ? 0 : 1500);
+}
+
+static const char *kernel_name(const fv_conv_tile *tile)
+{
+    const variant *v = variants;
+    while (v->columns != tile->columns) v++;
+    return v->name;
+}
+
+static void lay_out(const fv_conv_problem *problem, const fv_conv_tile *tile,
+                    const fv_conv_source *source, const fv_conv_ending *ending,
+                    fv_conv_launch *launch)
+{
+    enum { LINE_PIECES = FV_CONV_LINE_BYTES / FV_CONV_PIECE_BYTES };
+    layout l;
+    make_layout(problem, tile, &l);
+    const fv_conv_geometry *g = &l.geometry;
+    const int64_t tap_lines = g->x.taps > 1 ? g->x.dilation : 0;
+    const int64_t row_lines = g->y.taps > 1 ? g->y.dilation * l.halo_width : 0;
+    fv_conv_patch_args *args = &launch->args.patches;
+    *args = (fv_conv_patch_args){
+        .source = *source,
+        .ending = *ending,
+        .width_shift = (int32_t)l.width_shift,
+        .patches_down = (int32_t)l.patches_down,
+        .patches_across = (int32_t)l.patches_across,
+        .batch = g->batch,
+        .tile_patches = (int32_t)l.tile_patches,
+        .tiles = (int32_t)l.tiles,
+        .halo_bytes = (int32_t)(l.halo_height * l.halo_width * FV_CONV_LINE_BYTES),
+        .halo_spacing = (int32_t)l.halo_spacing,
+        .halo_stages = (int32_t)l.halo_stages,
+        .filter_stages = (int32_t)l.filter_stages,
+        .stage_taps = (int32_t)l.stage_taps,
+        .filter_lap_mask = !keeps_filters(&l),
+        .group_bytes =
+            (int32_t)(l.width_shift == ROW_SHIFT ? 8 : l.halo_width) * FV_CONV_LINE_BYTES,
+        .next_tap_pieces = (int32_t)tap_lines * LINE_PIECES,
+        .next_row_pieces = (int32_t)(row_lines - g->x.taps * tap_lines) * LINE_PIECES,
+    };
+    args->ending.height = g->y.out;
+    args->ending.width = g->x.out;
+    launch->halos = (fv_cuda_tiling){
+        .rank = 4,
+        .dims = {(uint64_t)g->in_channels, (uint64_t)g->x.in, (uint64_t)g->y.in,
+                 (uint64_t)g->batch},
+        .box = {FV_CONV_CHUNK, (uint32_t)l.halo_width, (uint32_t)l.halo_height, 1},
+        .swizzle_bytes = FV_CONV_LINE_BYTES,
+    };
+    launch->kernel = (fv_cuda_kernel){
+        .module = &fv_module_conv_patches_sm90,
+        .name = kernel_name(tile),
+        .grid = {(uint32_t)l.grid_width, (uint32_t)l.grid_height},
+        .block = {(uint32_t)l.tile_patches * 128 + FV_PATCH_LOADER_THREADS},
+        .shared_bytes = (uint32_t)l.shared_bytes,
+    };
+}
+
+static fv_status run(const fv_call *call, const fv_step *step, fv_error *err)
+{
+    const fv_conv_launch *launch = step->state;
+    fv_conv_patch_args args = launch->args.patches;
+    fv_conv_bind(call, step, &args.source, &args.ending);
+    fv_cuda_tiling halos = launch->halos;
+    halos.base = args.source.x;
+    halos.strides[0] = sizeof(uint16_t) * (uint64_t)args.source.pitch;
+    for (int axis = 1; axis < 3; axis++)
+        halos.strides[axis] = halos.strides[axis - 1] * halos.dims[axis];
+    FV_TRY(fv_cuda_map_tiles(fv_cuda_queue_device(step->queue), &halos, &args.halos, err));
+    return fv_cuda_launch(step->queue, &launch->kernel, &args, sizeof args, err);
+}
+
+const fv_conv_method fv_conv_patches_method = {list, cost, fv_conv_pack_lines, lay_out, run};
