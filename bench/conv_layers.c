@@ -70,9 +70,10 @@ typedef struct tile_text {
 static tile_text text_of(const fv_conv_tile *tile)
 {
     static const char *const families[] = {"stem", "gemm", "patches"};
+    static const char *const rooms[] = {"", "-half", "-smaller", "-larger"};
     tile_text name;
     snprintf(name.text, sizeof name.text, "%s-%dx%d%s%s", families[tile->family], tile->rows,
-             tile->columns, tile->shares ? "-shared" : "", tile->row_stages ? "-rows" : "");
+             tile->columns, rooms[tile->room], tile->row_stages ? "-rows" : "");
     return name;
 }
 
@@ -153,7 +154,7 @@ static bool time_tiles(bench *b, const char *label, const fv_call *call)
         seconds[i] = time_kernel(b, call, &kernel);
         if (seconds[i] < seconds[best]) best = i;
         const bool right = agrees(b, call->output, i == count - 1);
-        const bool is_chosen = strcmp(text_of(&tiles[i]).text, text_of(&chosen).text) == 0;
+        const bool is_chosen = fv_conv_same_tile(&tiles[i], &chosen);
         if (!right || is_chosen || b->prints_all)
             print_time(label, &problem, &tiles[i], seconds[i],
                        right ? is_chosen ? "chosen" : "" : "DIFFERS");

@@ -1,6 +1,7 @@
 /* Every tensor-core kernel and tile against the reference. The stand-in driver runs all but
  * Hopper's, with the matrix instructions spelt out. */
 #include "core/arith.h"
+#include "ops/conv/cuda/cores.h"
 #include "ops/conv/cuda/tensor.h"
 #include "support/harness.h"
 
@@ -68,10 +69,7 @@ static bool is_listed(const fv_conv_problem *problem, const fv_conv_tile *tile)
 {
     fv_conv_tile tiles[FV_CONV_MAX_TILES];
     for (int i = fv_conv_list_tiles(problem, tiles) - 1; i >= 0; i--)
-        if (tiles[i].family == tile->family && tiles[i].rows == tile->rows &&
-            tiles[i].columns == tile->columns && tiles[i].shares == tile->shares &&
-            tiles[i].row_stages == tile->row_stages)
-            return true;
+        if (fv_conv_same_tile(&tiles[i], tile)) return true;
     return false;
 }
 
@@ -237,6 +235,7 @@ static bool takes_tensor_cores(fv_context *context, const fv_case *test)
 static void only_dense_float16_takes_the_tensor_cores(void **state)
 {
     (void)state;
+    if (!fv_conv_plan_cuda_cores) fv_test_skip("the other kernels are not linked");
     fv_context *context = open_gpu();
     const fv_case dense = plain_case(FV_SHAPE(1, 5, 6, 16), 16, 3);
     assert_true(takes_tensor_cores(context, &dense));

@@ -24,12 +24,12 @@ double fv_conv_work(const fv_conv_geometry *geometry);
 
 extern const fv_op fv_op_conv;
 fv_plan_fn fv_conv_plan_cpu;
-FV_PENDING fv_plan_fn fv_conv_plan_cuda;
+fv_plan_fn fv_conv_plan_cuda;
 
 /* Whether the kernel for `call` can also do attrs.max_pool, and gains by it. The call is as it
  * stands before: no pool, even output sides, and types and pitches not yet chosen. */
 typedef bool fv_conv_pools_fn(const fv_planner *planner, const fv_call *call);
 fv_conv_pools_fn fv_conv_pools_on_cpu;
-FV_PENDING fv_conv_pools_fn fv_conv_pools_on_cuda;
+fv_conv_pools_fn fv_conv_pools_on_cuda;
 
 #endif

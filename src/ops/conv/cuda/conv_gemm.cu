@@ -46,6 +46,14 @@ __device__ __forceinline__ lane_pixels pixels_of_row(const fv_conv_gemm_args &ar
     return {upper, upper + ending.width, row % 2 ? NO_PIXEL : window_of_row(row)};
 }
 
+template <int UNITS>
+__device__ __forceinline__ void find_pixels(const fv_conv_gemm_args &args, int row,
+                                            lane_pixels (&pixels)[UNITS])
+{
+#pragma unroll
+    for (int unit = 0; unit < UNITS; unit++) pixels[unit] = pixels_of_row(args, row + unit * 16);
+}
+
 /* Walks through chunks and taps. A thread always copies the same piece of the same lines. */
 template <int ROWS, int COLUMNS, int THREADS> struct stage_loader {
     static constexpr int PASS_LINES = THREADS / LINE_PIECES;
@@ -121,7 +129,7 @@ template <int ROWS, int COLUMNS, int THREADS> struct stage_loader {
 
 /* `rows` and `columns` point at the warp's first lines. */
 template <int UNITS>
-__device__ __forceinline__ void multiply_step(float (&sums)[UNITS][UNIT_SUMS], const char *rows,
+__device__ __forceinline__ void multiply_step(warp_sums<UNITS, 1> &sums, const char *rows,
                                               const char *columns, int step)
 {
     const int lane = threadIdx.x % 32;
@@ -131,11 +139,11 @@ __device__ __forceinline__ void multiply_step(float (&sums)[UNITS][UNIT_SUMS], c
     const uint4 filters[2] = {load_matrices(b), load_matrices(b + 16 * LINE)};
 #pragma unroll
     for (int unit = 0; unit < UNITS; unit++)
-        multiply_unit(sums[unit], load_matrices(a + unit * 16 * LINE), filters);
+        multiply_unit(sums.unit(unit), load_matrices(a + unit * 16 * LINE), filters);
 }
 
 template <int UNITS>
-__device__ __forceinline__ void multiply_stage(float (&sums)[UNITS][UNIT_SUMS], const char *rows,
+__device__ __forceinline__ void multiply_stage(warp_sums<UNITS, 1> &sums, const char *rows,
                                                const char *columns, int channels_left)
 {
     if (channels_left > FV_CONV_CHUNK - FV_CONV_STEP) {
@@ -181,11 +189,10 @@ __device__ __forceinline__ void convolve(const fv_conv_gemm_args &args)
         close_copy_batch();
     }
 
-    float sums[UNITS][UNIT_SUMS];
-#pragma unroll
-    for (int unit = 0; unit < UNITS; unit++)
-        start_unit(ending, sums[unit], pixels_of_row(args, lane_row + unit * 16),
-                   first_column + lane_column, bias + lane_column);
+    warp_sums<UNITS, 1> sums;
+    lane_pixels pixels[UNITS];
+    if (ending.residual_channels) find_pixels(args, lane_row, pixels);
+    sums.start(ending, pixels, first_column + lane_column, bias + lane_column);
 
     int channels_left = args.source.channels, tap = 0, reading = 0, writing = COPY_STAGES - 1;
     for (int round = 0; round < rounds; round++) {
@@ -203,21 +210,17 @@ __device__ __forceinline__ void convolve(const fv_conv_gemm_args &args)
         if (++tap == taps) tap = 0, channels_left -= FV_CONV_CHUNK;
     }
 
-    uint32_t carries = 0;
-#pragma unroll
-    for (int unit = 0; unit < UNITS; unit++)
-        finish_unit(ending, sums[unit], pixels_of_row(args, lane_row + unit * 16),
-                    first_column + lane_column, slopes + lane_column, carries);
-    report_overflow(ending, carries);
+    find_pixels(args, lane_row, pixels); /* again, to spare the loop their registers */
+    sums.finish(ending, pixels, first_column + lane_column, slopes + lane_column);
 }
 
 } // namespace
 
-#define GEMM_KERNEL(ROWS, COLUMNS, WARPS)                             \
-    extern "C" __global__ void __launch_bounds__(WARPS * 32)          \
-        fv_conv_gemm_##ROWS##x##COLUMNS(const fv_conv_gemm_args args) \
-    {                                                                 \
-        convolve<ROWS, COLUMNS, WARPS>(args);                         \
+#define GEMM_KERNEL(ROWS, COLUMNS, WARPS)                                        \
+    extern "C" __global__ void __launch_bounds__(WARPS * 32, WARPS == 8 ? 2 : 3) \
+        fv_conv_gemm_##ROWS##x##COLUMNS(const fv_conv_gemm_args args)            \
+    {                                                                            \
+        convolve<ROWS, COLUMNS, WARPS>(args);                                    \
     }
 
 GEMM_KERNEL(128, 128, 8)

@@ -148,26 +148,58 @@ template <int COLUMNS> struct multiplier {
         spent_halo = spent_filters = 0;
     }
 
+    /* Moves both views on to the next tap. */
+    template <int STEPS>
+    __device__ __forceinline__ void multiply_tap(float (&sums)[COLUMNS / 2], uint64_t &rows,
+                                                 uint64_t &columns)
+    {
+        open_products();
+#pragma unroll
+        for (int step = 0; step < STEPS; step++)
+            start_product(sums, moved_by(rows, step * STEP_PIECES),
+                          moved_by(columns, step * STEP_PIECES));
+        close_products();
+        rows = moved_by(rows, args.next_tap_pieces);
+        columns = moved_by(columns, COLUMNS * LINE / PIECE);
+    }
+
     /* Moves `rows`, the view of the halo, past the stage's taps, which lie in one row. */
     template <int STEPS>
     __device__ __forceinline__ void multiply_stage(float (&sums)[COLUMNS / 2], uint64_t &rows)
     {
         uint64_t columns = describe_lines(filters.data(), 8 * LINE);
         barrier_wait(filters.full(), filters.lap & args.filter_lap_mask);
+#if LOOP == 1
+        multiply_tap<STEPS>(sums, rows, columns);
+        wait_for_products<1>();
+        free_spent();
+#pragma unroll 1
+        for (int tap = 1; tap < args.stage_taps; tap++) multiply_tap<STEPS>(sums, rows, columns);
+#elif LOOP == 2
+        if (args.stage_taps == 3) {
+            multiply_tap<STEPS>(sums, rows, columns);
+            multiply_tap<STEPS>(sums, rows, columns);
+            wait_for_products<2>();
+            free_spent();
+            multiply_tap<STEPS>(sums, rows, columns);
+        } else {
+            int taps_left = args.stage_taps;
+#pragma unroll 1
+            do {
+                multiply_tap<STEPS>(sums, rows, columns);
+                wait_for_products<1>();
+                free_spent();
+            } while (--taps_left > 0);
+        }
+#else
         int taps_left = args.stage_taps;
 #pragma unroll 1
         do {
-            open_products();
-#pragma unroll
-            for (int step = 0; step < STEPS; step++)
-                start_product(sums, moved_by(rows, step * STEP_PIECES),
-                              moved_by(columns, step * STEP_PIECES));
-            close_products();
-            rows = moved_by(rows, args.next_tap_pieces);
-            columns = moved_by(columns, COLUMNS * LINE / PIECE);
+            multiply_tap<STEPS>(sums, rows, columns);
             wait_for_products<1>();
             free_spent();
         } while (--taps_left > 0);
+#endif
         spent_filters = filters.free();
         filters.advance();
     }
@@ -216,29 +248,19 @@ __device__ __forceinline__ void compute_patches(const fv_conv_patch_args &args,
                                                 const fv_patch_control &control, int group,
                                                 ring halos, const ring &filters)
 {
-    constexpr int UNITS = COLUMNS / FV_CONV_GROUP;
     halos.memory += group * args.halo_spacing;
     multiplier<COLUMNS> work = {args, halos, filters};
     const int column = threadIdx.x % 4 * LANE_CHANNELS, channel = blockIdx.y * COLUMNS + column;
-    uint32_t carries = 0;
     fv_wait_for_previous();
     fv_release_next();
     for (int tile = blockIdx.x; tile < args.tiles; tile += gridDim.x) {
         const lane_pixels pixels =
             pixels_of_lane(args, patch_at(args, tile * args.tile_patches + group));
-        float sums[COLUMNS / 2];
-#pragma unroll
-        for (int unit = 0; unit < UNITS; unit++)
-            start_unit(args.ending, sums + unit * UNIT_SUMS, pixels, channel + unit * FV_CONV_GROUP,
-                       control.bias + column + unit * FV_CONV_GROUP);
-        work.multiply_patch(sums);
-#pragma unroll
-        for (int unit = 0; unit < UNITS; unit++)
-            finish_unit(args.ending, sums + unit * UNIT_SUMS, pixels,
-                        channel + unit * FV_CONV_GROUP,
-                        control.slopes + column + unit * FV_CONV_GROUP, carries);
+        warp_sums<1, COLUMNS / FV_CONV_GROUP> sums;
+        sums.start(args.ending, &pixels, channel, control.bias + column);
+        work.multiply_patch(sums.values);
+        sums.finish(args.ending, &pixels, channel, control.slopes + column);
     }
-    report_overflow(args.ending, carries);
 }
 
 /* Thread i sets up stage i. */

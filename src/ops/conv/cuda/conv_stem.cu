@@ -9,6 +9,9 @@
 namespace
 {
 
+#ifndef STEM_BLOCKS
+#define STEM_BLOCKS 3
+#endif
 constexpr int THREADS = FV_STEM_HEIGHT * 32, UNITS = FV_STEM_WIDTH / 16;
 
 __device__ __forceinline__ uint2 load_pixel(const fv_conv_stem_args &args, int image, int y, int x)
@@ -49,7 +52,7 @@ __device__ __forceinline__ lane_pixels pixels_at(const fv_conv_ending &ending, i
 
 /* `pixels` points at the first tap of the lane's first pixel. */
 __device__ __forceinline__ void multiply_group(const fv_conv_source &source,
-                                               float (&sums)[UNITS][UNIT_SUMS], const uint2 *pixels,
+                                               warp_sums<UNITS, 1> &sums, const uint2 *pixels,
                                                const int *tap_offsets, int group)
 {
     const int lane = threadIdx.x % 32;
@@ -63,14 +66,15 @@ __device__ __forceinline__ void multiply_group(const fv_conv_source &source,
         for (int unit = 0; unit < UNITS; unit++) {
             const uint2 upper = tap[unit * 16 * source.across.stride];
             const uint2 lower = tap[(unit * 16 + 8) * source.across.stride];
-            multiply_unit(sums[unit], make_uint4(upper.x, lower.x, upper.y, lower.y), b);
+            multiply_unit(sums.unit(unit), make_uint4(upper.x, lower.x, upper.y, lower.y), b);
         }
     }
 }
 
 } // namespace
 
-extern "C" __global__ void __launch_bounds__(THREADS) fv_conv_stem(const fv_conv_stem_args args)
+extern "C" __global__ void __launch_bounds__(THREADS, STEM_BLOCKS)
+    fv_conv_stem(const fv_conv_stem_args args)
 {
     static_assert(FV_STEM_MAX_TAPS == THREADS);
     __shared__ __align__(16) float bias[FV_STEM_COLUMNS];
@@ -104,18 +108,12 @@ extern "C" __global__ void __launch_bounds__(THREADS) fv_conv_stem(const fv_conv
     for (int unit = 0; unit < UNITS; unit++)
         pixels[unit] = pixels_at(ending, image, top + warp, left + unit * 16 + lane / 4);
 
-    uint32_t carries = 0;
     const int columns = min(source.columns - first_column, (int)FV_STEM_COLUMNS);
     for (int column = lane % 4 * LANE_CHANNELS; column < columns; column += FV_CONV_GROUP) {
         const int channel = first_column + column;
-        float sums[UNITS][UNIT_SUMS];
-#pragma unroll
-        for (int unit = 0; unit < UNITS; unit++)
-            start_unit(ending, sums[unit], pixels[unit], channel, bias + column);
+        warp_sums<UNITS, 1> sums;
+        sums.start(ending, pixels, channel, bias + column);
         multiply_group(source, sums, first_taps, tap_offsets, channel / FV_CONV_GROUP);
-#pragma unroll
-        for (int unit = 0; unit < UNITS; unit++)
-            finish_unit(ending, sums[unit], pixels[unit], channel, slopes + column, carries);
+        sums.finish(ending, pixels, channel, slopes + column);
     }
-    report_overflow(ending, carries);
 }

@@ -86,7 +86,7 @@ __device__ __forceinline__ void stage_constants(const fv_conv_ending &ending, in
 __device__ __forceinline__ void add_residual(const fv_conv_ending &ending, float *sums,
                                              int is_lower, int pixel, int channel)
 {
-    if (pixel == NO_PIXEL) return;
+    if (pixel == NO_PIXEL || channel >= ending.residual_channels) return;
     const uint16_t *row =
         (const uint16_t *)ending.residual + (int64_t)pixel * ending.residual_pitch;
     const uint4 loaded = load_halves(row + channel, ending.residual_channels - channel);
@@ -96,18 +96,21 @@ __device__ __forceinline__ void add_residual(const fv_conv_ending &ending, float
         sums[sum_index(is_lower, c)] += unpack_half(pairs[c / 2], c % 2);
 }
 
-/* Sums start as bias plus residual, which hides the residual's latency behind the first tile's.
- * `channel` is the lane's first, and `bias` points at its value. */
-__device__ __forceinline__ void start_unit(const fv_conv_ending &ending, float *sums,
-                                           const lane_pixels &pixels, int channel,
-                                           const float *bias)
-{
-#pragma unroll
-    for (int c = 0; c < LANE_CHANNELS; c++) sums[sum_index(0, c)] = sums[sum_index(1, c)] = bias[c];
-    if (channel >= ending.residual_channels) return;
-    add_residual(ending, sums, 0, pixels.upper, channel);
-    add_residual(ending, sums, 1, pixels.lower, channel);
-}
+/* The values of a lane's channels, in two loads. */
+struct lane_constants {
+    float4 low, high;
+
+    __device__ __forceinline__ explicit lane_constants(const float *from)
+        : low(((const float4 *)from)[0]), high(((const float4 *)from)[1])
+    {
+    }
+    /* For the channel of a unit's sum `i`. */
+    __device__ __forceinline__ float of_sum(int i) const
+    {
+        const float values[] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w};
+        return values[i / 4 * 2 + i % 2];
+    }
+};
 
 /* Has a bit of NOT_FINITE set if either half is infinite or NaN. */
 constexpr uint32_t NOT_FINITE = 0x80008000u;
@@ -116,71 +119,146 @@ __device__ __forceinline__ uint32_t exponent_carries(uint32_t pair)
     return (pair & 0x7c007c00u) + 0x04000400u;
 }
 
-__device__ __forceinline__ void store_channels(const fv_conv_ending &ending, const float *values,
-                                               int pixel, int channel, uint32_t &carries)
+/* Each of these stores up to `count` channels of a pixel, whose first sum is at `sums`, and returns
+ * their exponents' carries. The first one stores all 8 or none. */
+__device__ __forceinline__ uint32_t store_8_halves(uint16_t *to, const float *sums, int count)
 {
-    const int count = ending.channels - channel;
-    if (pixel == NO_PIXEL || count <= 0) return;
-    const int64_t offset = (int64_t)pixel * ending.pitch + channel;
-    if (ending.is_float32) {
+    uint32_t pairs[4], carries = 0;
 #pragma unroll
-        for (int c = 0; c < LANE_CHANNELS; c++)
-            if (c < count) ((float *)ending.y)[offset + c] = values[c];
-        return;
+    for (int i = 0; i < 4; i++) {
+        pairs[i] = pack_halves(sums[4 * i], sums[4 * i + 1]);
+        carries |= exponent_carries(pairs[i]);
     }
-    uint16_t *to = (uint16_t *)ending.y + offset;
-    uint32_t pairs[4];
-#pragma unroll
-    for (int i = 0; i < 4; i++) pairs[i] = pack_halves(values[2 * i], values[2 * i + 1]);
-    if (count >= LANE_CHANNELS) {
-        *(uint4 *)to = make_uint4(pairs[0], pairs[1], pairs[2], pairs[3]);
-#pragma unroll
-        for (int i = 0; i < 4; i++) carries |= exponent_carries(pairs[i]);
-        return;
-    }
-#pragma unroll
-    for (int c = 0; c < LANE_CHANNELS - 1; c++) {
-        if (c >= count) break;
-        const uint16_t value = (uint16_t)(pairs[c / 2] >> c % 2 * 16);
-        to[c] = value;
-        carries |= exponent_carries(value);
-    }
+    if (count > 0) *(uint4 *)to = make_uint4(pairs[0], pairs[1], pairs[2], pairs[3]);
+    return count > 0 ? carries : 0;
 }
 
-/* Activates, pools and stores. The whole warp must call it. */
-__device__ __forceinline__ void finish_unit(const fv_conv_ending &ending, const float *sums,
-                                            const lane_pixels &pixels, int channel,
-                                            const float *slopes, uint32_t &carries)
+__device__ __forceinline__ uint32_t store_halves(uint16_t *to, const float *sums, int count)
 {
-    float values[2][LANE_CHANNELS];
-    if (ending.clips) {
+    uint32_t carries = 0;
 #pragma unroll
-        for (int i = 0; i < UNIT_SUMS; i++) {
-            const float raised = max_or_nan(sums[sum_index(i % 2, i / 2)], ending.ramp.low);
-            values[i % 2][i / 2] = min_or_nan(raised, ending.ramp.high);
-        }
-    } else {
-#pragma unroll
-        for (int i = 0; i < UNIT_SUMS; i++) {
-            const float sum = sums[sum_index(i % 2, i / 2)];
-            values[i % 2][i / 2] = sum < 0.0f ? sum * slopes[i / 2] : sum;
-        }
+    for (int c = 0; c < LANE_CHANNELS; c += 2) {
+        const uint32_t pair = pack_halves(sums[2 * c], c + 1 < count ? sums[2 * c + 1] : 0.0f);
+        if (c + 1 < count) *(uint32_t *)(to + c) = pair;
+        if (c + 1 == count) to[c] = (uint16_t)pair;
+        if (c < count) carries |= exponent_carries(pair);
     }
-    if (ending.pools) {
-#pragma unroll
-        for (int c = 0; c < LANE_CHANNELS; c++) {
-            const float column = max_or_nan(values[0][c], values[1][c]);
-            values[0][c] = max_or_nan(column, __shfl_xor_sync(~0u, column, 4));
-        }
-    }
-    store_channels(ending, values[0], ending.pools ? pixels.pooled : pixels.upper, channel,
-                   carries);
-    if (!ending.pools) store_channels(ending, values[1], pixels.lower, channel, carries);
+    return carries;
 }
 
-__device__ __forceinline__ void report_overflow(const fv_conv_ending &ending, uint32_t carries)
+__device__ __forceinline__ uint32_t store_floats(float *to, const float *sums, int count)
 {
-    if (carries & NOT_FINITE) *ending.overflow = 1;
+#pragma unroll
+    for (int c = 0; c < LANE_CHANNELS; c++)
+        if (c < count) to[c] = sums[sum_index(0, c)];
+    return 0;
 }
+
+/* A warp's sums: DOWN sets of pixels by ACROSS groups of channels. Each choice is made once for all
+ * of them, as a small layer has one warp for each scheduler, and nothing to hide a branch behind.
+ * `channel` is the lane's first; `bias` and `slopes` point at its values, aligned to 16 bytes. */
+template <int DOWN, int ACROSS> struct warp_sums {
+    static constexpr int COUNT = DOWN * ACROSS * UNIT_SUMS;
+    float values[COUNT];
+
+    __device__ __forceinline__ float *unit(int down, int across = 0)
+    {
+        return values + (down * ACROSS + across) * UNIT_SUMS;
+    }
+
+    /* Starting from the residual hides its latency behind that of the first operands. */
+    __device__ __forceinline__ void start(const fv_conv_ending &ending, const lane_pixels *pixels,
+                                          int channel, const float *bias)
+    {
+#pragma unroll
+        for (int across = 0; across < ACROSS; across++) {
+            const lane_constants constants(bias + across * FV_CONV_GROUP);
+#pragma unroll
+            for (int i = 0; i < DOWN * UNIT_SUMS; i++)
+                unit(i / UNIT_SUMS, across)[i % UNIT_SUMS] = constants.of_sum(i % UNIT_SUMS);
+        }
+        if (!ending.residual_channels) return;
+#pragma unroll
+        for (int i = 0; i < DOWN * ACROSS; i++) {
+            const int down = i / ACROSS, first = channel + i % ACROSS * FV_CONV_GROUP;
+            add_residual(ending, unit(down, i % ACROSS), 0, pixels[down].upper, first);
+            add_residual(ending, unit(down, i % ACROSS), 1, pixels[down].lower, first);
+        }
+    }
+
+    /* Activates, pools and stores. The whole warp must call it. */
+    __device__ __forceinline__ void finish(const fv_conv_ending &ending, const lane_pixels *pixels,
+                                           int channel, const float *slopes)
+    {
+        if (ending.clips)
+            clip(ending.ramp);
+        else
+            scale_negatives(slopes);
+        if (ending.pools) pool();
+        uint32_t carries = 0;
+        if (!ending.is_float32 && ending.channels % LANE_CHANNELS == 0)
+            carries = store<uint16_t, store_8_halves>(ending, pixels, channel);
+        else if (!ending.is_float32)
+            carries = store<uint16_t, store_halves>(ending, pixels, channel);
+        else
+            store<float, store_floats>(ending, pixels, channel);
+        if (carries & NOT_FINITE) *ending.overflow = 1;
+    }
+
+  private:
+    __device__ __forceinline__ void clip(const fv_ramp &ramp)
+    {
+#pragma unroll
+        for (int i = 0; i < COUNT; i++)
+            values[i] = min_or_nan(max_or_nan(values[i], ramp.low), ramp.high);
+    }
+
+    __device__ __forceinline__ void scale_negatives(const float *slopes)
+    {
+#pragma unroll
+        for (int across = 0; across < ACROSS; across++) {
+            const lane_constants constants(slopes + across * FV_CONV_GROUP);
+#pragma unroll
+            for (int i = 0; i < DOWN * UNIT_SUMS; i++) {
+                float &sum = unit(i / UNIT_SUMS, across)[i % UNIT_SUMS];
+                sum = sum < 0.0f ? sum * constants.of_sum(i % UNIT_SUMS) : sum;
+            }
+        }
+    }
+
+    /* Leaves each window's maximum in place of the upper pixel. */
+    __device__ __forceinline__ void pool()
+    {
+#pragma unroll
+        for (int i = 0; i < COUNT / 2; i++) {
+            const float column = max_or_nan(values[sum_index(0, i)], values[sum_index(1, i)]);
+            values[sum_index(0, i)] = max_or_nan(column, __shfl_xor_sync(~0u, column, 4));
+        }
+    }
+
+    template <typename T, uint32_t put(T *, const float *, int)>
+    __device__ __forceinline__ uint32_t store(const fv_conv_ending &ending,
+                                              const lane_pixels *pixels, int channel)
+    {
+        uint32_t carries = 0;
+#pragma unroll
+        for (int is_lower = 0; is_lower < 2; is_lower++) {
+            if (is_lower && ending.pools) break;
+#pragma unroll
+            for (int down = 0; down < DOWN; down++) {
+                const int first = ending.pools ? pixels[down].pooled : pixels[down].upper;
+                const int pixel = is_lower ? pixels[down].lower : first;
+                const int count = pixel == NO_PIXEL ? 0 : ending.channels - channel;
+                T *to = (T *)ending.y + (int64_t)pixel * ending.pitch + channel;
+#pragma unroll
+                for (int across = 0; across < ACROSS; across++)
+                    carries |= put(to + across * FV_CONV_GROUP,
+                                   unit(down, across) + sum_index(is_lower, 0),
+                                   count - across * FV_CONV_GROUP);
+            }
+        }
+        return carries;
+    }
+};
 
 #endif

@@ -12,13 +12,30 @@ typedef enum fv_conv_family {
     FV_CONV_PATCHES /* conv_patches_sm90.cu */
 } fv_conv_family;
 
+/* How much of a multiprocessor's shared memory a block of patches takes. */
+typedef enum fv_conv_room {
+    FV_ROOM_WHOLE,
+    FV_ROOM_HALF, /* two blocks of this kernel, each storing while the other multiplies */
+    /* One block of this kernel, and one of the next, which loads its filters meanwhile. Two smaller
+     * blocks of one kernel may land together, and that unevenness is handed down the chain; two
+     * larger ones cannot, which ends it. */
+    FV_ROOM_SMALLER,
+    FV_ROOM_LARGER,
+    FV_ROOM_COUNT
+} fv_conv_room;
+
 typedef struct fv_conv_tile {
     fv_conv_family family;
     int32_t rows, columns; /* pixels and output channels of one block */
-    /* Patches only: a block leaves half of the multiprocessor to another, of this kernel or the
-     * next; and a stage of filters holds a row of taps, not one. */
-    bool shares, row_stages;
+    fv_conv_room room;     /* patches only */
+    bool row_stages;       /* likewise: a stage of filters holds a row of taps, not one */
 } fv_conv_tile;
+
+static inline bool fv_conv_same_tile(const fv_conv_tile *a, const fv_conv_tile *b)
+{
+    return a->family == b->family && a->rows == b->rows && a->columns == b->columns &&
+           a->room == b->room && a->row_stages == b->row_stages;
+}
 
 typedef struct fv_conv_problem {
     fv_conv_geometry geometry;
@@ -29,7 +46,7 @@ typedef struct fv_conv_problem {
 
 fv_conv_problem fv_conv_problem_of(const fv_cuda *cuda, const fv_call *call);
 
-enum { FV_CONV_MAX_TILES = 96 };
+enum { FV_CONV_MAX_TILES = 160 };
 
 /* Every tile that can serve the problem, of every family. Returns how many; there may be none. */
 int fv_conv_list_tiles(const fv_conv_problem *problem, fv_conv_tile tiles[FV_CONV_MAX_TILES]);

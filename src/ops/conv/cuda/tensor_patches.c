@@ -3,14 +3,14 @@
 #include "core/error.h"
 #include "ops/conv/cuda/tensor.h"
 
-
 extern const fv_cuda_module fv_module_conv_patches_sm90;
 
 enum {
     SQUARE_SHIFT = 3,
     ROW_SHIFT = 6,
     SWIZZLE_PERIOD = 8 * FV_CONV_LINE_BYTES,
-    RESERVED_BYTES = 1024, /* of shared memory, by the driver, for each block */
+    RESERVED_BYTES = 1024,           /* of shared memory, by the driver, for each block */
+    SMALLER_ROOM_BYTES = 101 * 1024, /* three 3x3 rows of 64 columns; the larger room has four */
     MAX_BOX_SIDE = 256,
     MAX_GRID_HEIGHT = 65535
 };
@@ -61,8 +61,19 @@ static void cut_picture(const fv_conv_problem *problem, const fv_conv_tile *tile
     l->tile_patches = tile->rows / FV_PATCH_PIXELS;
     l->tiles = fv_ceil_div(g->batch * l->patches_down * l->patches_across, l->tile_patches);
     l->grid_height = fv_ceil_div(g->out_channels, tile->columns);
-    const int64_t places = (int64_t)problem->card.multiprocessors * (tile->shares ? 2 : 1);
+    const int64_t places =
+        (int64_t)problem->card.multiprocessors * (tile->room == FV_ROOM_HALF ? 2 : 1);
     l->grid_width = fv_clamp(places / l->grid_height, 1, l->tiles);
+}
+
+static int64_t bytes_of_room(const fv_cuda_info *card, fv_conv_room room)
+{
+    const int64_t both = card->max_shared_bytes - RESERVED_BYTES;
+    const int64_t bytes[] = {[FV_ROOM_WHOLE] = card->max_shared_bytes,
+                             [FV_ROOM_HALF] = both / 2,
+                             [FV_ROOM_SMALLER] = SMALLER_ROOM_BYTES,
+                             [FV_ROOM_LARGER] = both - SMALLER_ROOM_BYTES};
+    return bytes[room];
 }
 
 /* Two halo stages come first, then filters. Where a chunk has few taps its halo is soon used up,
@@ -70,9 +81,9 @@ static void cut_picture(const fv_conv_problem *problem, const fv_conv_tile *tile
 static bool cut_memory(const fv_conv_problem *problem, const fv_conv_tile *tile, layout *l)
 {
     const fv_conv_geometry *g = &l->geometry;
-    const int64_t whole = problem->card.max_shared_bytes, taps = (int64_t)g->y.taps * g->x.taps;
+    const int64_t taps = (int64_t)g->y.taps * g->x.taps;
     const int64_t room =
-        (tile->shares ? (whole - RESERVED_BYTES) / 2 : whole) - (int64_t)sizeof(fv_patch_control);
+        bytes_of_room(&problem->card, tile->room) - (int64_t)sizeof(fv_patch_control);
     l->chunks = fv_ceil_div(g->in_channels, FV_CONV_CHUNK);
     l->slabs = l->chunks * taps;
     l->stage_taps = tile->row_stages ? g->x.taps : 1;
@@ -91,6 +102,7 @@ static bool cut_memory(const fv_conv_problem *problem, const fv_conv_tile *tile,
     l->halo_stages = fv_min((room - l->filter_stages * filter_stage) / halo_stage, most_halos);
     l->shared_bytes = l->halo_stages * halo_stage + l->filter_stages * filter_stage +
                       (int64_t)sizeof(fv_patch_control);
+    if (tile->room == FV_ROOM_LARGER) l->shared_bytes = bytes_of_room(&problem->card, tile->room);
     return l->halo_stages >= fewest_halos;
 }
 
@@ -115,9 +127,11 @@ static int list(const fv_conv_problem *problem, fv_conv_tile *tiles)
         return 0;
     int count = 0;
     for (const variant *v = variants; v < variants + FV_COUNT_OF(variants); v++)
-        for (int options = 0; options < (g->x.taps > 1 ? 4 : 2); options++) {
-            fv_conv_tile tile = {FV_CONV_PATCHES, 0, v->columns, options & 1, options & 2};
-            for (int i = 1; i <= (tile.shares ? v->shared_patches : v->patches); i++) {
+        for (int options = 0; options < FV_ROOM_COUNT * (g->x.taps > 1 ? 2 : 1); options++) {
+            fv_conv_tile tile = {FV_CONV_PATCHES, 0, v->columns, options % FV_ROOM_COUNT,
+                                 options >= FV_ROOM_COUNT};
+            for (int i = 1; i <= (tile.room == FV_ROOM_WHOLE ? v->patches : v->shared_patches);
+                 i++) {
                 layout l;
                 tile.rows = i * FV_PATCH_PIXELS;
                 if (make_layout(problem, &tile, &l)) tiles[count++] = tile;
@@ -137,7 +151,13 @@ static double cost(const fv_conv_problem *problem, const fv_conv_tile *tile)
         fmax(products * tile->columns / 2, products * (16 + tile->columns / 4.0) + bytes / 128),
         bytes / 40);
     const int64_t blocks = fv_ceil_div(l.grid_width * l.grid_height, problem->card.multiprocessors);
-    return (double)(blocks * fv_ceil_div(l.tiles, l.grid_width)) * work + (tile->shares ? 0 : 1500);
+    const double busy = (double)(blocks * fv_ceil_div(l.tiles, l.grid_width)) * work;
+    const fv_conv_room best = blocks > 1     ? FV_ROOM_HALF
+                              : busy < 4500  ? FV_ROOM_SMALLER
+                              : busy < 14000 ? FV_ROOM_LARGER
+                                             : FV_ROOM_WHOLE;
+    return busy + (tile->room == best ? 0 : 1500) +
+           (double)(l.slabs / l.stage_taps) * 50 / (double)l.tile_patches;
 }
 
 static const char *kernel_name(const fv_conv_tile *tile)
