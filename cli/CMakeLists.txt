@@ -1,6 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_executable(foveal_program ${sources})
 target_include_directories(foveal_program PRIVATE .)
-target_compile_options(foveal_program PRIVATE -include pending.h)
 target_link_libraries(foveal_program PRIVATE foveal_objects foveal_media_objects)
 set_target_properties(foveal_program PROPERTIES OUTPUT_NAME foveal)

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { KEY_BYTES = PATH_MAX + 48 };
 
@@ -21,23 +22,39 @@ struct cli_claims {
     size_t count, capacity;
 };
 
+/* Copies `path` as it will resolve once its missing folders have been made, when `new/../a` is `a`.
+ * Gives the length of the start that exists, which ends in a slash unless it is the whole. */
+static size_t tidy(const char *path, char tidied[PATH_MAX + 4])
+{
+    size_t existing = (size_t)sprintf(tidied, "%s", *path == '/' ? "/" : "./"), end = existing;
+    for (size_t length; *path; path += length + (path[length] == '/')) {
+        length = strcspn(path, "/");
+        if (length == 0 || (length == 1 && *path == '.')) continue;
+        if (length == 2 && !strncmp(path, "..", 2) && end > existing) {
+            for (end--; tidied[end - 1] != '/';) end--;
+            tidied[end] = '\0';
+            continue;
+        }
+        const bool may_exist = end == existing;
+        end += (size_t)sprintf(tidied + end, "%.*s", (int)length + (path[length] == '/'), path);
+        if (may_exist && access(tidied, F_OK) == 0) existing = end;
+    }
+    return existing;
+}
+
 /* Names a file by the inode of the longest start of its path that exists, and the rest as text.
  * False for devices and pipes, which any number may share. */
 static bool identify(const char *path, char key[KEY_BYTES])
 {
-    char start[PATH_MAX];
-    snprintf(start, sizeof start, "%s", path);
-    size_t length = strlen(start);
+    if (strlen(path) >= PATH_MAX) return false;
+    char tidied[PATH_MAX + 4], start[sizeof tidied];
+    const size_t existing = tidy(path, tidied);
+    snprintf(start, sizeof start, "%.*s", (int)existing, tidied);
     struct stat file;
-    while (stat(length ? start : path[0] == '/' ? "/" : ".", &file) != 0) {
-        if (!length) return false;
-        const char *slash = strrchr(start, '/');
-        length = slash ? (size_t)(slash - start) : 0;
-        start[length] = '\0';
-    }
-    const char *rest = path + length + strspn(path + length, "/");
-    snprintf(key, KEY_BYTES, "%ju:%ju/%s", (uintmax_t)file.st_dev, (uintmax_t)file.st_ino, rest);
-    return *rest || S_ISREG(file.st_mode);
+    if (stat(start, &file) != 0) return false;
+    snprintf(key, KEY_BYTES, "%ju:%ju/%s", (uintmax_t)file.st_dev, (uintmax_t)file.st_ino,
+             tidied + existing);
+    return tidied[existing] || S_ISREG(file.st_mode);
 }
 
 static fv_status add(cli_call *call, const char *key, claim item, fv_error *err)

@@ -3,6 +3,7 @@
 #include "core/arith.h"
 #include "flags.h"
 #include "interrupt.h"
+#include "media/kind.h"
 #include "output.h"
 #include "terminal.h"
 
@@ -44,6 +45,8 @@ static int refuse_command(const char *word)
     for (size_t i = 0; i < FV_COUNT_OF(commands); i++) cli_guess_offer(&guess, commands[i]->name);
     if (word[0] == '-')
         cli_note("%s is not a command. The command comes first, then its flags.", word);
+    else if (fv_extension_kind(word) != FV_MEDIA_OTHER)
+        cli_note("The command comes first. To find people: foveal pose %s", word);
     else if (guess.best && !strchr(word, '.'))
         cli_note("There is no command '%s'. Did you mean 'foveal %s'?", word, guess.best);
     else

@@ -107,9 +107,10 @@ static fv_status convert(fv_view *array, fv_dtype dtype, const char *name, const
         else
             fv_view_set_int(&result, i, fv_view_get_int(array, i));
         const long double kept = exact_element(&result, i);
-        if (kept != value && !(isnan(kept) && isnan(value)))
+        const bool only_rounded = fv_dtype_is_float(dtype) && !isinf(kept);
+        if (kept != value && !only_rounded)
             return fv_fail(err, FV_ERR_ARGUMENT,
-                           "%s holds %s, but '%s' takes %s, which would change its value %.17Lg. "
+                           "%s holds %s, but '%s' takes %s, which would change its value %.15Lg. "
                            "Save it with astype(numpy.%s).",
                            file, fv_dtype_name(array->dtype), name, fv_dtype_name(dtype), value,
                            fv_dtype_name(dtype));

@@ -2,6 +2,7 @@
 
 #include "claims.h"
 #include "core/file.h"
+#include "flags.h"
 #include "media/picture/picture.h"
 #include "terminal.h"
 
@@ -55,6 +56,10 @@ static fv_status add_operand(cli_call *call, cli_sources *sources, const char *n
 {
     const fv_media_kind kind = fv_input_kind(name);
     if (kind == FV_MEDIA_FOLDER) return add_folder(call, sources, name, err);
+    int32_t number;
+    if (kind == FV_MEDIA_CAMERA && *name != '/' &&
+        !cli_read_number(strchr(name, ':') + 1, 0, INT32_MAX, &number))
+        return fv_fail(err, FV_ERR_ARGUMENT, "%s needs a number; the first is camera:0.", name);
     struct stat file;
     if (kind != FV_MEDIA_PICTURE || stat(name, &file) == 0)
         return add(call, sources, name, kind, err);
