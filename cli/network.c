@@ -171,11 +171,13 @@ fv_status cli_network_feed_all(cli_network *network, fv_error *err)
         const fv_port *port = &network->graph->inputs.items[i];
         const fv_shape *shape = &network->graph->values[port->value].shape;
         if (is_fed(network, port->value)) continue;
-        if (!fv_shape_is_valid(shape))
+        fv_shape one_item = *shape;
+        if (shape->rank > 1 && shape->dims[0] < 0) one_item.dims[0] = 1;
+        if (!fv_shape_is_valid(&one_item))
             return fv_fail(err, FV_ERR_ARGUMENT,
                            "The shape of the input '%s' is %s. Give one with --shape %s=AxBxCxD.",
                            port->name, fv_shape_text(shape).text, port->name);
-        FV_TRY(add_empty_feed(network, port->name, shape, err));
+        FV_TRY(add_empty_feed(network, port->name, &one_item, err));
     }
     return FV_OK;
 }

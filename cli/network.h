@@ -31,8 +31,8 @@ typedef struct cli_network {
 fv_status cli_network_open(cli_call *call, cli_network *network, fv_error *err);
 void cli_network_close(cli_network *network);
 
-/* Adds a feed without data for every input that has none. Errors: FV_ERR_ARGUMENT where the model
- * leaves its shape open. */
+/* Adds a feed without data for every input that has none. An open batch size becomes 1.
+ * Errors: FV_ERR_ARGUMENT where the model leaves more of a shape open. */
 fv_status cli_network_feed_all(cli_network *network, fv_error *err);
 
 /* Splits NAME=VALUE at the first '=' that leaves the name of a tensor. With no '=', the name is
