@@ -51,10 +51,11 @@ static fv_status receive(fv_ffmpeg *child, fv_picture **out, fv_error *err)
     if (header[WHITE] == 255) FV_TRY(fv_picture_create(header[WIDTH], header[HEIGHT], out, err));
     const bool whole = *out && read_pixels(child, *out);
     if (fv_ffmpeg_finish(child) && whole && !*child->first_error) return FV_OK;
-    return fv_fail(err, FV_ERR_FORMAT,
-                   "The picture is damaged, too large or of a kind that this ffmpeg cannot read "
-                   "(%s). Save it as JPEG or PNG.",
-                   fv_ffmpeg_reason(child));
+    return fv_fail(
+        err, FV_ERR_FORMAT,
+        "The picture is cut off, damaged, too large or of a kind that this ffmpeg cannot "
+        "read (%s). Copy it again, or save it as JPEG or PNG.",
+        fv_ffmpeg_reason(child));
 }
 
 fv_status fv_other_still_read(const char *path, const fv_file *file, const char *reader,

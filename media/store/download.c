@@ -1,5 +1,6 @@
 /* One download, through libcurl, which also follows the proxy variables. */
 #include "core/error.h"
+#include "media/kind.h"
 #include "media/setting.h"
 #include "media/store/files.h"
 
@@ -18,8 +19,8 @@ typedef struct transfer {
     const fv_model_file *file;
     const fv_download_progress *progress;
     fv_output output;
-    int64_t received;
-    int write_failure; /* an errno value */
+    int64_t received, expected; /* the list's size, or else the server's, or 0 */
+    int write_failure;          /* an errno value */
     char reason[CURL_ERROR_SIZE];
 } transfer;
 
@@ -37,9 +38,9 @@ static int on_progress(void *user, curl_off_t total, curl_off_t done, curl_off_t
 {
     (void)to_send;
     (void)sent;
-    const transfer *t = user;
-    return t->progress && !t->progress->report(t->progress->user, t->file->name, done,
-                                               t->file->bytes ? t->file->bytes : total);
+    transfer *t = user;
+    t->expected = t->file->bytes ? t->file->bytes : total;
+    return t->progress && !t->progress->report(t->progress->user, t->file->name, done, t->expected);
 }
 
 static CURLcode perform(transfer *t)
@@ -71,10 +72,12 @@ static CURLcode perform(transfer *t)
 static fv_status fail_download(const transfer *t, fv_status status, const char *cause,
                                fv_error *err)
 {
+    char url[FV_MAX_PATH];
+    fv_input_name(t->url, url, sizeof url);
     return fv_fail(err, status,
                    "%s could not be downloaded: %s. Try again, or get %s another way and run: "
                    "foveal models add FILE",
-                   t->url, cause, t->file->name);
+                   url, cause, t->file->name);
 }
 
 static fv_status check_content(const transfer *t, fv_error *err)
@@ -89,9 +92,9 @@ static fv_status check_content(const transfer *t, fv_error *err)
     char cause[256];
     if (impostor)
         snprintf(cause, sizeof cause, "the server sent %s in its place", impostor);
-    else if (t->received < t->file->bytes)
+    else if (t->received < t->expected)
         snprintf(cause, sizeof cause, "it was cut off after %" PRId64 " of %" PRId64 " bytes",
-                 t->received, t->file->bytes);
+                 t->received, t->expected);
     else
         snprintf(cause, sizeof cause, "what came does not have the %s hash %s", t->file->algorithm,
                  t->file->hash);

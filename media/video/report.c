@@ -40,6 +40,10 @@ static void read_description(fv_video_report *report, const char *text)
             report->duration = report->duration * 60 + take_number(&text);
         return;
     }
+    if (!strncmp(text, "Input #0, mpegts,", 17)) {
+        report->is_transport_stream = true;
+        report->damage[0] = 0; /* what comes of it will show in the decoder */
+    }
     const char *rate = strstr(text, " fps,");
     if (rate && !report->average_rate && strstr(text, ": Video: ")) {
         while (rate > text && rate[-1] != ' ') rate--;
@@ -102,8 +106,12 @@ static void read_decoding(fv_video_report *report, const char *text)
 }
 
 /* Many videos that play well log some error, such as a recording that starts between key frames. */
-static bool tells_of_damage(const char *text)
+static bool tells_of_damage(const fv_video_report *report, const char *text)
 {
+    /* Where two transport streams were joined, the packet counter jumps and nothing is lost. */
+    if (report->is_transport_stream &&
+        (strstr(text, "Packet corrupt") || strstr(text, "corrupt input packet")))
+        return false;
     static const char *const signs[] = {
         "partial file",         "prematurely",    "corrupt",
         "error while decoding", "decoding error", "error submitting packet",
@@ -121,7 +129,7 @@ void fv_video_report_line(void *user, const char *level, const char *text)
     else
         read_description(report, text);
     const bool is_complaint = !strcmp(level, "warning") || !strcmp(level, "error");
-    if (!*report->damage && (is_complaint || report->decoding) && tells_of_damage(text))
+    if (!*report->damage && (is_complaint || report->decoding) && tells_of_damage(report, text))
         snprintf(report->damage, sizeof report->damage, "%s", text);
 }
 

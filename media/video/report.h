@@ -21,7 +21,7 @@ typedef struct fv_video_report {
     int64_t width, height; /* of the first frame */
     double duration, average_rate, nominal_rate;
     char damage[256]; /* the first sign that the video is cut off or damaged */
-    bool decoding, out_of_memory;
+    bool decoding, is_transport_stream, out_of_memory;
     double last_time;
     fv_frame_report *frames; /* those logged and not yet taken are first to end */
     size_t first, end, capacity;
