@@ -16,6 +16,7 @@ import pytest
 from media_support import NO_PROXIES, Server, closed_port, disk_of, names_in
 
 ROOT = Path(__file__).resolve().parent.parent
+SAMPLE = ROOT / "samples/astronaut.jpg"
 LIST = json.loads((ROOT / "media/store/models.json").read_text())["models"]
 NETWORK = b"layer {\n  name: 'one'\n}\n"
 WEIGHTS = random.Random(1).randbytes(200_000)
@@ -116,7 +117,7 @@ def test_a_model_is_fetched_once(store):
 
 def test_a_model_is_fetched_on_first_use(foveal, store):
     # The files hold no network, so the complaint shows that they were opened.
-    done = foveal("inspect", "tiny", status=1, env=store.env)
+    done = foveal("pose", SAMPLE, "--model", "tiny", status=1, env=store.env)
     assert store.cached() == CONTENTS
     assert f"{store.cache}/tiny" in done.stderr
 
@@ -266,7 +267,7 @@ def test_a_non_commercial_model_needs_its_licence_accepted(foveal, store):
     store.list(store.model("tiny", commercial=False))
     remedy = "foveal models pull tiny --accept-licence"
     assert remedy in store("pull", "tiny", status=1).stderr
-    assert remedy in foveal("inspect", "tiny", status=1, env=store.env).stderr
+    assert remedy in foveal("pose", SAMPLE, "--model", "tiny", status=1, env=store.env).stderr
     assert not store.server.requests
     store("pull", "tiny", "--accept-licence")
     assert store.cached() == CONTENTS
