@@ -44,7 +44,9 @@ static bool is_drawn(const fv_keypoint *point)
     return point->score > least_score && fabsf(point->x) < far && fabsf(point->y) < far;
 }
 
-static double person_scale(const fv_keypoint *points, int32_t count)
+/* What a person's line widths are fractions of. OpenPose counts a person as small below 400 pixels,
+ * which buries a crowd in a large photo; this agrees with it where the shorter side is 500. */
+static double pen_size(const fv_keypoint *points, int32_t count, double shorter_side)
 {
     float left = INFINITY, top = INFINITY, right = -INFINITY, bottom = -INFINITY;
     for (const fv_keypoint *point = points; point < points + count; point++) {
@@ -54,7 +56,7 @@ static double person_scale(const fv_keypoint *points, int32_t count)
         top = fminf(top, point->y);
         bottom = fmaxf(bottom, point->y);
     }
-    return fmin(fmax((right - left + bottom - top) / 400.0, 0.33), 1.0);
+    return fmin(fmax(1.25 * (right - left + bottom - top), 0.33 * shorter_side), shorter_side);
 }
 
 static void fill(cairo_t *cairo, const uint8_t *rgb)
@@ -79,7 +81,7 @@ static void trace_limb(cairo_t *cairo, const fv_keypoint *a, const fv_keypoint *
 static void draw_person(cairo_t *cairo, const fv_skeleton_info *skeleton, const fv_keypoint *points,
                         double shorter_side)
 {
-    const double size = shorter_side * person_scale(points, skeleton->part_count);
+    const double size = pen_size(points, skeleton->part_count, shorter_side);
     for (int32_t limb = 0; limb < skeleton->limb_count; limb++) {
         const uint8_t a = skeleton->limbs[2 * limb], b = skeleton->limbs[2 * limb + 1];
         if (!is_drawn(&points[a]) || !is_drawn(&points[b])) continue;

@@ -1,8 +1,10 @@
-# The pytest files drive libfoveal-media through this tool, which they find beside the program.
 if(NOT TARGET foveal_media_objects)
   return()
 endif()
 
+foveal_add_tests(test_*.c foveal_media_objects)
+
+# The pytest files drive libfoveal-media through this tool, which they find beside the program.
 add_executable(media_tool tool.c)
 target_link_libraries(media_tool PRIVATE foveal_media_objects foveal_objects)
 set_target_properties(media_tool PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

@@ -41,8 +41,8 @@ static fv_picture *plain_picture(int32_t width, int32_t height, uint8_t value)
     return picture;
 }
 
-static void damage_copies(const char *name, fv_status (*read)(const fv_file *, fv_picture **, int *,
-                                                              fv_error *))
+static void damage_copies(const char *name,
+                          fv_status (*read)(const fv_file *, fv_picture **, int *, fv_error *))
 {
     fv_error err;
     fv_random random = fv_random_seeded(2);
@@ -82,7 +82,8 @@ static void every_cut_is_noticed_and_no_damage_crashes(void **state)
 static void exif_of_any_length_and_content_is_survived(void **state)
 {
     (void)state;
-    static const uint8_t exif[] = "Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0";
+    static const uint8_t exif[] =
+        "Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0";
     assert_int_equal(fv_exif_orientation(exif, sizeof exif), 6);
     fv_random random = fv_random_seeded(3);
     for (int round = 0; round < 2000; round++) {
@@ -163,7 +164,7 @@ static void a_video_takes_mixed_sizes_and_stalled_times(void **state)
         FV_ASSERT_OK(fv_video_read(video, buffer, &frame, &ended, &err));
         assert_true(!ended && fabs(frame.time - want[i]) < 1e-5);
         assert_in_range(buffer[32], 230, 240);
-        assert_int_equal(buffer[0] < 25, i > 0); /* the narrow ones stand on black */
+        assert_int_equal(buffer[0]<25, i> 0); /* the narrow ones stand on black */
     }
     pthread_t thread;
     pthread_create(&thread, NULL, interrupt, video);
