@@ -29,8 +29,8 @@ static fv_id find(const cli_network *network, const char *name)
     return fv_graph_find(network->graph, name, strlen(name));
 }
 
-static fv_status fail_unknown_name(const cli_network *network, const fv_ports *ports,
-                                   const char *text, fv_error *err)
+static void explain_unknown_name(const cli_network *network, const fv_ports *ports,
+                                 const char *text, fv_error *err)
 {
     char names[1024] = "";
     for (size_t i = 0; i < ports->count && i <= NAMES_SHOWN; i++) {
@@ -40,10 +40,11 @@ static fv_status fail_unknown_name(const cli_network *network, const fv_ports *p
     }
     const char *kind = ports == &network->graph->inputs ? "input" : "output";
     if (!strchr(text, '='))
-        return fv_fail(err, FV_ERR_ARGUMENT, "%s has %zu %s%s (%s), so none is left for %s.",
-                       network->path, ports->count, kind, cli_plural(ports->count), names, text);
-    return fv_fail(err, FV_ERR_ARGUMENT, "%s has no tensor '%.*s'. Its %ss are: %s.", network->path,
-                   (int)strcspn(text, "="), text, kind, names);
+        fv_error_set(err, FV_ERR_ARGUMENT, "%s has %zu %s%s (%s), so none is left for %s.",
+                     network->path, ports->count, kind, cli_plural(ports->count), names, text);
+    else
+        fv_error_set(err, FV_ERR_ARGUMENT, "%s has no tensor '%.*s'. Its %ss are: %s.",
+                     network->path, (int)strcspn(text, "="), text, kind, names);
 }
 
 fv_status cli_network_split(cli_call *call, const cli_network *network, const fv_ports *ports,
@@ -59,7 +60,10 @@ fv_status cli_network_split(cli_call *call, const cli_network *network, const fv
         return *name ? FV_OK : fv_fail_memory(err);
     }
     const bool is_unnamed = !strchr(text, '=') || access(text, F_OK) == 0;
-    if (!is_unnamed || index >= ports->count) return fail_unknown_name(network, ports, text, err);
+    if (!is_unnamed || index >= ports->count) {
+        explain_unknown_name(network, ports, text, err);
+        return FV_ERR_ARGUMENT;
+    }
     *name = ports->items[index].name;
     *value = text;
     return FV_OK;
