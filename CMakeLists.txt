@@ -30,7 +30,7 @@ if(FOVEAL_WERROR)
   add_compile_options(-Werror)
 endif()
 if(FOVEAL_SANITIZE)
-  add_compile_options(-g -fsanitize=${FOVEAL_SANITIZE} -fno-sanitize-recover=all)
+  add_compile_options(-O1 -g1 -fsanitize=${FOVEAL_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${FOVEAL_SANITIZE})
 endif()
 

@@ -17,6 +17,8 @@ endif()
 
 set_source_files_properties(core/version.c PROPERTIES COMPILE_DEFINITIONS
   "FV_BUILD_COMPILER=\"${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}\";FV_BUILD_CPU_KERNELS=\"${cpu_kernels}\";FV_BUILD_GPU_KERNELS=\"${FOVEAL_CUDA_SUMMARY}\"")
+set_source_files_properties(device/cuda/driver.c PROPERTIES
+  COMPILE_DEFINITIONS "${FOVEAL_CUDA_DEFINITIONS}")
 foveal_embed_kernels(module_sources ${kernel_sources})
 
 find_package(Threads REQUIRED)
@@ -24,7 +26,6 @@ find_package(Threads REQUIRED)
 # The program and the tests link the objects, to reach internal functions.
 add_library(foveal_objects OBJECT ${sources} ${module_sources})
 target_include_directories(foveal_objects PUBLIC ${PROJECT_SOURCE_DIR}/include .)
-target_compile_definitions(foveal_objects PUBLIC ${FOVEAL_CUDA_DEFINITIONS})
 target_link_libraries(foveal_objects PUBLIC Threads::Threads m ${CMAKE_DL_LIBS})
 
 add_library(foveal SHARED $<TARGET_OBJECTS:foveal_objects>)

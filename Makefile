@@ -1,0 +1,82 @@
+# make                 builds build/bin/foveal and the libraries in build/lib
+# make demo            installs what is missing, builds, and finds the people in a sample picture
+# make test            installs what is missing, and runs the tests
+# make lint sanitize   the rest of what CI runs
+# make release-check   all that, then each compiler, CUDA toolkit and GPU target
+#
+# CC, CFLAGS and CUDA_HOME work as usual. CMAKE_FLAGS is passed on: -DFOVEAL_CUDA=OFF, for one.
+
+BUILD ?= build
+PYTHON ?= /usr/bin/python3
+VENV := .venv
+JOBS := $(shell nproc)
+
+PACKAGES := gcc g++ libc6-dev cmake ninja-build pkg-config libjpeg-dev libpng-dev libexif-dev \
+	libcairo2-dev libjansson-dev libcurl4-openssl-dev libssl-dev ca-certificates ffmpeg \
+	fonts-dejavu-core python3-pip
+TEST_PACKAGES := libcmocka-dev python3-venv locales
+LINT_PACKAGES := clang-format-14 clang-tidy-14 shellcheck
+
+STRICT := -DFOVEAL_TESTS=ON -DFOVEAL_WERROR=ON
+SANITIZED := $(STRICT) -DFOVEAL_CUDA=OFF -DCMAKE_BUILD_TYPE=Sanitize
+CTEST := ctest --output-on-failure --no-tests=error -j $(JOBS) --test-dir
+PYTEST := $(VENV)/bin/pytest -n $(JOBS)
+C_FOLDERS := include src media cli examples tests bench
+
+test sanitize release-check test-model: export FOVEAL_CACHE := $(abspath $(BUILD))/cache
+
+.NOTPARALLEL:
+.PHONY: all demo test lint sanitize release-check clean packages test-build test-model
+
+all:
+	@scripts/build.sh $(BUILD) $(CMAKE_FLAGS)
+
+packages:
+	@scripts/install-packages.sh $(PACKAGES)
+
+demo: packages all
+	@scripts/get-default-model.sh $(BUILD)/bin/foveal $(PYTHON)
+	$(BUILD)/bin/foveal pose samples/astronaut.jpg --draw $(BUILD)/demo.jpg
+	@echo "The picture is $(BUILD)/demo.jpg"
+
+$(VENV)/installed: tests/requirements.txt
+	@scripts/install-packages.sh $(PACKAGES) $(TEST_PACKAGES)
+	@echo "Installing the Python packages of $< into $(VENV)"
+	@$(PYTHON) -m venv $(VENV)
+	@$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
+	@touch $@
+
+# One GPU target keeps this quick. Set GPU to your card's, such as 80, to run its kernels.
+GPU ?= 90
+test-build: $(VENV)/installed
+	@scripts/install-packages.sh $(PACKAGES) $(TEST_PACKAGES)
+	@scripts/build.sh $(BUILD)/test $(STRICT) -DFOVEAL_CUDA_TARGETS=$(GPU) $(CMAKE_FLAGS)
+
+test-model: test-build
+	@scripts/get-default-model.sh $(BUILD)/test/bin/foveal $(VENV)/bin/python
+
+test: test-model
+	$(CTEST) $(BUILD)/test
+	FOVEAL_PROGRAM=$(BUILD)/test/bin/foveal $(PYTEST)
+
+lint: test-build
+	@scripts/install-packages.sh $(LINT_PACKAGES)
+	find $(C_FOLDERS) -regex '.*\.\(c\|h\|cu\|cuh\|cpp\)' | xargs clang-format-14 --dry-run --Werror
+	shellcheck .ci/run scripts/*.sh
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/mypy
+	find $(C_FOLDERS) -name '*.c' | xargs -P $(JOBS) -n 8 clang-tidy-14 --quiet -p $(BUILD)/test
+
+sanitize: test-model
+	@scripts/build.sh $(BUILD)/address $(SANITIZED) -DFOVEAL_SANITIZE=address,undefined
+	$(CTEST) $(BUILD)/address
+	@TARGETS=threaded_tests scripts/build.sh $(BUILD)/thread $(SANITIZED) -DFOVEAL_SANITIZE=thread
+	$(CTEST) $(BUILD)/thread -L threads
+
+release-check: test lint sanitize
+	@scripts/install-packages.sh clang
+	$(VENV)/bin/pytest tests/release
+
+clean:
+	rm -rf $(BUILD) $(VENV)
