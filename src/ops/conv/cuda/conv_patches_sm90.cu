@@ -169,37 +169,11 @@ template <int COLUMNS> struct multiplier {
     {
         uint64_t columns = describe_lines(filters.data(), 8 * LINE);
         barrier_wait(filters.full(), filters.lap & args.filter_lap_mask);
-#if LOOP == 1
         multiply_tap<STEPS>(sums, rows, columns);
         wait_for_products<1>();
         free_spent();
 #pragma unroll 1
         for (int tap = 1; tap < args.stage_taps; tap++) multiply_tap<STEPS>(sums, rows, columns);
-#elif LOOP == 2
-        if (args.stage_taps == 3) {
-            multiply_tap<STEPS>(sums, rows, columns);
-            multiply_tap<STEPS>(sums, rows, columns);
-            wait_for_products<2>();
-            free_spent();
-            multiply_tap<STEPS>(sums, rows, columns);
-        } else {
-            int taps_left = args.stage_taps;
-#pragma unroll 1
-            do {
-                multiply_tap<STEPS>(sums, rows, columns);
-                wait_for_products<1>();
-                free_spent();
-            } while (--taps_left > 0);
-        }
-#else
-        int taps_left = args.stage_taps;
-#pragma unroll 1
-        do {
-            multiply_tap<STEPS>(sums, rows, columns);
-            wait_for_products<1>();
-            free_spent();
-        } while (--taps_left > 0);
-#endif
         spent_filters = filters.free();
         filters.advance();
     }

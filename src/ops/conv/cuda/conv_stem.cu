@@ -9,9 +9,6 @@
 namespace
 {
 
-#ifndef STEM_BLOCKS
-#define STEM_BLOCKS 3
-#endif
 constexpr int THREADS = FV_STEM_HEIGHT * 32, UNITS = FV_STEM_WIDTH / 16;
 
 __device__ __forceinline__ uint2 load_pixel(const fv_conv_stem_args &args, int image, int y, int x)
@@ -73,8 +70,7 @@ __device__ __forceinline__ void multiply_group(const fv_conv_source &source,
 
 } // namespace
 
-extern "C" __global__ void __launch_bounds__(THREADS, STEM_BLOCKS)
-    fv_conv_stem(const fv_conv_stem_args args)
+extern "C" __global__ void __launch_bounds__(THREADS, 3) fv_conv_stem(const fv_conv_stem_args args)
 {
     static_assert(FV_STEM_MAX_TAPS == THREADS);
     __shared__ __align__(16) float bias[FV_STEM_COLUMNS];

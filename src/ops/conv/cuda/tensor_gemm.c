@@ -64,15 +64,14 @@ static int list(const fv_conv_problem *problem, fv_conv_tile *tiles)
     return count;
 }
 
-/* The busiest multiprocessor's products and copies, and one block's latency, which the others
- * there hide behind. */
+/* The busiest multiprocessor's products and copies, a barrier for each round, and its stores. The
+ * rates are fitted to `conv_layers --all` on an H200. */
 static double cost(const fv_conv_problem *problem, const fv_conv_tile *tile)
 {
     const fv_conv_geometry *g = &problem->geometry;
     const double blocks = (double)fv_ceil_div(blocks_of(g, tile), problem->card.multiprocessors);
     const double area = tile->rows * tile->columns, lines = tile->rows + tile->columns;
-    const double round = area / 32 + lines * 3, ending = area / 8;
-    return blocks * ((double)rounds_of(g) * round + ending);
+    return (double)rounds_of(g) * (blocks * (area / 25 + lines * 2) + 230) + blocks * area / 7;
 }
 
 static void lay_out(const fv_conv_problem *problem, const fv_conv_tile *tile,

@@ -140,24 +140,37 @@ static int list(const fv_conv_problem *problem, fv_conv_tile *tiles)
     return count;
 }
 
+/* A short layer gains by loading its filters beside the one before it; a long one, by deep rings.
+ */
+static fv_conv_room best_room(double blocks, double cycles)
+{
+    if (blocks > 1) return FV_ROOM_HALF;
+    return cycles < 4000 ? FV_ROOM_SMALLER : cycles < 14000 ? FV_ROOM_LARGER : FV_ROOM_WHOLE;
+}
+
+/* The busiest multiprocessor's time. A round of tiles is bound by its products (narrow ones by
+ * reading shared memory), by L2, or by one warpgroup's waits. The rates are fitted to
+ * `conv_layers --all` on an H200. */
 static double cost(const fv_conv_problem *problem, const fv_conv_tile *tile)
 {
     layout l;
     make_layout(problem, tile, &l);
-    const double products = (double)(l.slabs * l.tile_patches) * 4;
-    const double bytes = (double)(l.slabs * tile->columns * FV_CONV_LINE_BYTES +
-                                  l.chunks * l.tile_patches * l.halo_spacing);
-    const double work = fmax(
-        fmax(products * tile->columns / 2, products * (16 + tile->columns / 4.0) + bytes / 128),
-        bytes / 40);
-    const int64_t blocks = fv_ceil_div(l.grid_width * l.grid_height, problem->card.multiprocessors);
-    const double busy = (double)(blocks * fv_ceil_div(l.tiles, l.grid_width)) * work;
-    const fv_conv_room best = blocks > 1     ? FV_ROOM_HALF
-                              : busy < 4500  ? FV_ROOM_SMALLER
-                              : busy < 14000 ? FV_ROOM_LARGER
-                                             : FV_ROOM_WHOLE;
-    return busy + (tile->room == best ? 0 : 1500) +
-           (double)(l.slabs / l.stage_taps) * 50 / (double)l.tile_patches;
+    const fv_conv_geometry *g = &l.geometry;
+    const double blocks =
+        (double)fv_ceil_div(l.grid_width * l.grid_height, problem->card.multiprocessors);
+    const double rounds = (double)fv_ceil_div(l.tiles, l.grid_width);
+    const double steps = (double)fv_round_up(g->in_channels, 2 * FV_CONV_STEP) / FV_CONV_STEP *
+                         g->y.taps * g->x.taps;
+    const double products = steps * fmax(tile->columns / 2.0, 16 + tile->columns / 4.0);
+    const double halo_bytes = blocks * (double)(l.tile_patches * l.halo_spacing);
+    const double bytes = blocks * (double)(l.slabs * tile->columns * FV_CONV_LINE_BYTES) +
+                         (double)l.chunks * halo_bytes;
+    const double multiplying = blocks * (double)l.tile_patches * products + bytes / 384;
+    const double waiting = products + 100.0 * (double)l.slabs / (double)l.stage_taps;
+    const double busy = rounds * fmax(fmax(multiplying, bytes / 56), waiting);
+    const double storing = (blocks > 1 ? 1 : rounds) * tile->rows * tile->columns / 25;
+    const double misfit = tile->room == best_room(blocks, busy) ? 0 : 1000;
+    return halo_bytes / 40 + busy + rounds * 600 + storing + misfit;
 }
 
 static const char *kernel_name(const fv_conv_tile *tile)
