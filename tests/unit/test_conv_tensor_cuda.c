@@ -1,7 +1,6 @@
 /* Every tensor-core kernel and tile against the reference. The stand-in driver runs all but
  * Hopper's, with the matrix instructions spelt out. */
 #include "core/arith.h"
-#include "ops/conv/cuda/cores.h"
 #include "ops/conv/cuda/tensor.h"
 #include "support/harness.h"
 
@@ -235,7 +234,6 @@ static bool takes_tensor_cores(fv_context *context, const fv_case *test)
 static void only_dense_float16_takes_the_tensor_cores(void **state)
 {
     (void)state;
-    if (!fv_conv_plan_cuda_cores) fv_test_skip("the other kernels are not linked");
     fv_context *context = open_gpu();
     const fv_case dense = plain_case(FV_SHAPE(1, 5, 6, 16), 16, 3);
     assert_true(takes_tensor_cores(context, &dense));

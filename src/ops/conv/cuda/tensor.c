@@ -142,7 +142,6 @@ fv_status fv_conv_plan_cuda(const fv_planner *planner, const fv_call *call, fv_k
     fv_conv_tile tile;
     if (has_tensor_types(planner, call) && fv_conv_choose_tile(&problem, &tile))
         return fv_conv_plan_tile(planner, call, &problem, &tile, kernel, err);
-    if (!fv_conv_plan_cuda_cores) return FV_OK;
     return fv_conv_plan_cuda_cores(planner, call, kernel, err);
 }
 
