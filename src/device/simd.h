@@ -36,6 +36,12 @@
  * before the loop, and has no registers to hold them. */
 #define FV_KEEP(integer) __asm__("" : "+r"(integer))
 
+/* Starts bringing a line into the second-level cache. An unmapped address is safe, but slow. */
+FV_INLINE void fv_fetch_soon(uintptr_t address)
+{
+    __builtin_prefetch((const void *)address, 0, 2);
+}
+
 #define FV_SIMD_DECLARE(type, name) extern type name##_portable, name##_avx2, name##_avx512
 
 #ifdef __x86_64__

@@ -1,9 +1,14 @@
 /* A caller opens its loop in one of a few slots that the pool's threads watch. Layers of a network
  * follow each other within microseconds, so an idle thread spins for a moment before it sleeps.
  * Nothing here takes a lock, and a caller waits only for tasks that have been claimed: after
- * fork(), where the pool's threads are gone, loops still finish. */
+ * fork(), where the pool's threads are gone, loops still finish.
+ *
+ * A loop is cut into one share for each thread, which turns to the others' once its own is done.
+ * Layer after layer a thread thus gets the same part of the image, and finds it in its own cache.
+ */
 #include "device/threads.h"
 
+#include "core/arith.h"
 #include "core/clock.h"
 #include "core/error.h"
 
@@ -18,12 +23,17 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { SLOTS = 16, SPINS_BETWEEN_YIELDS = 128 };
+enum { SLOTS = 16, MAX_SHARES = 64, SPINS_BETWEEN_YIELDS = 128 };
 static const double spin_seconds = 300e-6;
 
-typedef struct loop {
+typedef struct share {
     alignas(64) atomic_llong next;
-    int64_t count;
+    int64_t end;
+} share;
+
+typedef struct loop {
+    share shares[MAX_SHARES];
+    int share_count;
     fv_task_fn *task;
     const void *work;
 } loop;
@@ -61,8 +71,13 @@ static void relax(unsigned spins)
 
 static void work_on(loop *open, int index)
 {
-    for (int64_t task; (task = atomic_fetch_add(&open->next, 1)) < open->count;)
-        open->task(open->work, task, index);
+    for (int i = 0; i < open->share_count; i++) {
+        share *part = &open->shares[(index + i) % open->share_count];
+        while (atomic_load(&part->next) < part->end) {
+            const int64_t task = atomic_fetch_add(&part->next, 1);
+            if (task < part->end) open->task(open->work, task, index);
+        }
+    }
 }
 
 static void wait_for_a_loop(fv_threads *pool, unsigned seen)
@@ -173,7 +188,14 @@ void fv_parallel_for(fv_threads *threads, int64_t count, fv_task_fn *task, const
         for (int64_t i = 0; i < count; i++) task(work, i, 0);
         return;
     }
-    loop open = {.count = count, .task = task, .work = work};
+    loop open; /* not zeroed, as most of it is never used */
+    open.task = task;
+    open.work = work;
+    open.share_count = (int)fv_min(fv_min(count, threads->count), MAX_SHARES);
+    for (int i = 0; i < open.share_count; i++) {
+        atomic_init(&open.shares[i].next, count * i / open.share_count);
+        open.shares[i].end = count * (i + 1) / open.share_count;
+    }
     atomic_store(&mine->open, &open);
     announce(threads, count - 1);
     work_on(&open, 0);

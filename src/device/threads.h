@@ -24,8 +24,8 @@ int fv_threads_count(const fv_threads *threads);
  * use it to pick scratch memory, never to decide a result. */
 typedef void fv_task_fn(const void *work, int64_t task, int worker);
 
-/* Runs tasks 0 to count - 1, claimed one at a time in rising order, and returns when all are done.
- * With NULL for `threads` the caller does them all. */
+/* Runs tasks 0 to count - 1, in any order, and returns when all are done. Neighbours tend to share
+ * a thread. With NULL for `threads` the caller does them all. */
 void fv_parallel_for(fv_threads *threads, int64_t count, fv_task_fn *task, const void *work);
 
 #endif

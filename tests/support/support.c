@@ -81,6 +81,7 @@ void *fv_test_buffer(size_t bytes)
         mmap(NULL, usable + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED || mprotect(start + usable, page, PROT_NONE))
         FV_TEST_FAIL("cannot map %zu bytes: %m", bytes);
+    madvise(start, usable, MADV_HUGEPAGE); /* as a context does, for true timings */
     memset(start, 0xff, usable);
     return start + usable - bytes;
 }

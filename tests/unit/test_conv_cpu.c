@@ -2,8 +2,6 @@
 #include "ops/conv/cpu/variants.h"
 #include "support/cpu_cases.h"
 
-#include <string.h>
-
 static const fv_window same = {{1, 1}, {1, 1}, FV_PAD_SAME_UPPER, {{0}}};
 
 static void check(fv_random *random, fv_layer l, fv_plan_fn *plan)
@@ -27,6 +25,7 @@ static void direct_takes_any_window_and_groups(void **state)
     fv_random random = fv_random_seeded(2);
     for (int i = 0; i < 80; i++) {
         fv_layer l = fv_random_layer(&random, 8, 9, 36, 4);
+        if (i % 5 == 0) l.out = 1 + i % 2; /* single columns */
         if (i % 4 == 0) l.groups = fv_random_int(&random, 2, 3);
         check(&random, l, fv_conv_plan_direct);
     }
@@ -69,12 +68,13 @@ static void winograd_has_every_tail_and_padding_and_can_pool(void **state)
         fv_layer l =
             i % 2 ? fv_random_layer(&random, 14, 20, 10, 1) : fv_random_layer(&random, 9, 5, 80, 1);
         const bool pools = i % 3 == 0;
-        l.taps[0] = l.taps[1] = 3;
+        l.taps[0] = l.taps[1] = i % 5 ? 3 : 7;
         for (int axis = 0; axis < 2; axis++) l.window.strides[axis] = l.window.dilations[axis] = 1;
         if (pools) l.height += l.height % 2, l.width += l.width % 2;
         fv_case test = fv_layer_case(&random, l);
         test.attrs.conv.max_pool = pools;
         test.plan = fv_conv_plan_winograd;
+        if (l.taps[0] == 7) test.tolerance = 3e-5;
         fv_case_check_on_cpus(&test);
     }
 }
@@ -94,13 +94,14 @@ static void assert_chosen(fv_layer l, const char *name)
 {
     fv_random random = fv_random_seeded(7);
     const fv_case test = fv_layer_case(&random, l);
-    assert_memory_equal(fv_case_check_on_cpus(&test), name, strlen(name));
+    assert_string_equal(fv_case_check_on_cpus(&test), name);
 }
 
 static void each_shape_gets_its_variant(void **state)
 {
     (void)state;
     assert_chosen((fv_layer){1, 16, 16, 1, 16, 16, {3, 3}, same}, "winograd");
+    assert_chosen((fv_layer){1, 6, 6, 1, 8, 8, {7, 7}, same}, "winograd");
     assert_chosen((fv_layer){1, 16, 16, 1, 3, 16, {3, 3}, same}, "direct");
     assert_chosen((fv_layer){1, 2, 2, 1, 16, 16, {3, 3}, same}, "direct");
     assert_chosen((fv_layer){1, 16, 16, 1, 16, 16, {1, 1}, same}, "pointwise");

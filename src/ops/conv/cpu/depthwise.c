@@ -66,7 +66,7 @@ fv_status fv_conv_plan_depthwise(const fv_planner *planner, const fv_call *call,
 
     const int64_t rows = (int64_t)g.batch * g.y.out;
     const depthwise_plan plan = {
-        fv_conv_kernels_for(planner, g.out_channels), g, filter, rows,
+        FV_SIMD_PICK(fv_level_for_rows(planner, g.out_channels), fv_conv_kernels), g, filter, rows,
         fv_task_count(planner->context->threads, rows, fv_conv_work(&g) / 8)};
     const fv_kernel chosen = {"depthwise", run, &plan, 0};
     return fv_kernel_keep(planner, chosen, sizeof plan, kernel, err);

@@ -71,16 +71,16 @@ FV_INLINE void depthwise_channels(const fv_patches *in, const depthwise_block *b
     const int outputs = whole ? BLOCK : block->outputs;
     for (int64_t next = 0; next < in->channels; next += FV_LANES) {
         const int64_t channel = fv_min(next, in->channels - count); /* the last vector overlaps */
-        const fv_vec bias = load_bias(&out->epilogue, channel, count);
+        const channel_terms terms = load_terms(&out->epilogue, channel, count);
         fv_vec sums[BLOCK];
         FV_UNROLL
-        for (int i = 0; i < BLOCK; i++) sums[i] = bias;
+        for (int i = 0; i < BLOCK; i++) sums[i] = terms.bias;
         if (taps)
             slide(in, block, channel, sums, taps, stride, whole);
         else
             add_any_taps(in, block, channel, count, sums);
         add_residual(&out->epilogue, block->pixel, channel, count, sums, BLOCK, outputs);
-        apply_ramp(&out->epilogue, channel, count, sums, BLOCK);
+        apply_ramp(&out->epilogue, terms.slope, sums, BLOCK);
         store_pixels(out->images + block->pixel * out->pitch + channel, out->pitch, count, sums,
                      BLOCK, outputs);
     }

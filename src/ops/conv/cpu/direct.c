@@ -60,11 +60,12 @@ static void multiply(const direct_work *work, fv_gemm *gemm, int64_t group, int6
         }
         if (filter_rows.end < plan->geometry.y.taps)
             gemm->epilogue.leaks = gemm->epilogue.clips = false;
-        gemm->ahead_bytes = 0;
-        if (p + 1 < panels.end) {
-            gemm->ahead = gemm->b + panel.padded_channels * plan->depth;
-            gemm->ahead_bytes = panel.padded_channels * gemm->depth * (int64_t)sizeof(float);
-        }
+        const bool last = p + 1 == panels.end;
+        gemm->next_a = gemm->a;
+        gemm->next_b = last ? gemm->b : gemm->b + panel.padded_channels * plan->depth;
+        gemm->next_b_floats =
+            last ? 0
+                 : fv_panel_at(plan->kernels, &plan->panels, p + 1).padded_channels * gemm->depth;
         plan->kernels->gemm[panel.vectors](gemm);
     }
 }
@@ -176,13 +177,17 @@ static bool is_identity(const fv_sweep *sweep)
 
 static direct_plan lay_out(const fv_planner *planner, const fv_conv_geometry *g)
 {
-    direct_plan plan = {.kernels = fv_conv_kernels_for(planner, g->out_channels / g->groups),
+    const int64_t out = g->out_channels / g->groups;
+    const bool by_columns =
+        out <= 2 && (int64_t)g->y.taps * g->x.taps * (g->in_channels / g->groups) >= 16;
+    direct_plan plan = {.kernels = fv_conv_kernels_for(planner, by_columns ? g->in_channels : out),
                         .geometry = *g,
                         .gathers = !is_identity(&g->y) || !is_identity(&g->x),
                         .pixels = (int64_t)g->batch * g->y.out * g->x.out,
                         .row_depth = (int64_t)g->x.taps * (g->in_channels / g->groups)};
-    plan.panels = fv_panels_of(plan.kernels, g->out_channels / g->groups);
     plan.depth = plan.row_depth * g->y.taps;
+    plan.panels = by_columns ? (fv_panels){out, 1, out, out, plan.kernels->gemm_rows[0]}
+                             : fv_panels_of(plan.kernels, out);
     plan.pass_rows = fv_clamp(PASS_DEPTH / plan.row_depth, 1, g->y.taps);
     const int64_t pass_depth = plan.pass_rows * plan.row_depth;
     plan.block_pixels =
@@ -204,7 +209,8 @@ fv_status fv_conv_plan_direct(const fv_planner *planner, const fv_call *call, fv
     const fv_packing packing = {
         .source = &call->inputs[FV_CONV_FILTER],
         .form = "cpu direct",
-        .parameters = {fv_conv_filter_order(call), g.groups, plan.kernels->lanes},
+        .parameters = {fv_conv_filter_order(call), g.groups, plan.kernels->lanes,
+                       plan.panels.width},
         .bytes = (size_t)(g.groups * plan.panels.padded_channels * plan.depth) * sizeof(float),
         .fill = pack_filter,
         .work = &work};

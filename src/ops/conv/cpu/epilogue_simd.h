@@ -4,9 +4,17 @@
 
 #include "ops/conv/cpu/kernels.h"
 
-FV_INLINE fv_vec load_bias(const fv_epilogue *epilogue, int64_t channel, int count)
+/* What is the same for every pixel. */
+typedef struct channel_terms {
+    fv_vec bias, slope;
+} channel_terms;
+
+FV_INLINE channel_terms load_terms(const fv_epilogue *epilogue, int64_t channel, int count)
 {
-    return epilogue->bias ? fv_vec_load_some(epilogue->bias + channel, count) : fv_vec_all(0);
+    channel_terms terms = {fv_vec_all(0), fv_vec_all(epilogue->ramp.slope)};
+    if (epilogue->bias) terms.bias = fv_vec_load_some(epilogue->bias + channel, count);
+    if (epilogue->slopes) terms.slope = fv_vec_load_some(epilogue->slopes + channel, count);
+    return terms;
 }
 
 /* Adds the residual of `n` pixels in a row, from `pixel`, of which `valid` exist. */
@@ -22,12 +30,9 @@ FV_INLINE void add_residual(const fv_epilogue *epilogue, int64_t pixel, int64_t 
         if (i < valid) sums[i] += fv_vec_load_some(from + i * pitch, some);
 }
 
-FV_INLINE void apply_ramp(const fv_epilogue *epilogue, int64_t channel, int count, fv_vec *sums,
-                          int n)
+FV_INLINE void apply_ramp(const fv_epilogue *epilogue, fv_vec slope, fv_vec *sums, int n)
 {
     if (epilogue->leaks) {
-        const fv_vec slope = epilogue->slopes ? fv_vec_load_some(epilogue->slopes + channel, count)
-                                              : fv_vec_all(epilogue->ramp.slope);
         FV_UNROLL
         for (int i = 0; i < n; i++)
             sums[i] = fv_vec_if_less(sums[i], fv_vec_all(0), sums[i] * slope, sums[i]);

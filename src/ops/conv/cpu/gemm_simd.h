@@ -6,7 +6,7 @@
 
 #include "ops/conv/cpu/epilogue_simd.h"
 
-enum { GEMM_MAX_ROWS = 8, CACHE_LINE = 64 };
+enum { GEMM_MAX_ROWS = 8, COLUMN_ROWS = 4, CACHE_LINE = 64 };
 
 #if FV_VEC_REGISTERS == 32
 enum { GEMM_BEST_VECTORS = 4, GEMM_MAX_VECTORS = 4 };
@@ -19,50 +19,63 @@ enum { GEMM_BEST_VECTORS = 2, GEMM_MAX_VECTORS = 2 };
 #define GEMM_ROWS(vectors) (8 / (vectors))
 #endif
 
-/* Spreads the fetching of fv_gemm.ahead evenly over the product. */
+/* Spreads the fetching of fv_gemm.next_b, and of the next tile's rows, evenly over the product. */
 typedef struct prefetcher {
-    uintptr_t at, step;
+    uintptr_t at, step, row_step;
 } prefetcher;
 
-FV_INLINE void gemm_tile(const fv_gemm *gemm, int64_t row, prefetcher *ahead, int rows, int vectors)
+FV_INLINE int lines_ahead(int vectors)
+{
+    return (int)fv_clamp(vectors * FV_LANES / 16, 1, 3);
+}
+
+FV_INLINE void gemm_step(const float *a, int64_t pitch, const float *b,
+                         fv_vec sums[][GEMM_MAX_ROWS], int rows, int vectors)
+{
+    fv_vec weights[FV_GEMM_MAX_VECTORS];
+    FV_UNROLL
+    for (int v = 0; v < vectors; v++) weights[v] = fv_vec_load(b + v * FV_LANES);
+    FV_UNROLL
+    for (int r = 0; r < rows; r++) {
+        const fv_vec input = fv_vec_all(a[r * pitch]);
+        FV_UNROLL
+        for (int v = 0; v < vectors; v++) sums[v][r] = fv_vec_fma(input, weights[v], sums[v][r]);
+    }
+}
+
+FV_INLINE void gemm_tile(const fv_gemm *gemm, const channel_terms *terms, int64_t row,
+                         prefetcher *ahead, int rows, int vectors)
 {
     const int last_count = gemm->columns - (vectors - 1) * FV_LANES;
-    fv_vec sums[FV_GEMM_MAX_VECTORS][GEMM_MAX_ROWS];
+    fv_vec sums[FV_GEMM_MAX_VECTORS][GEMM_MAX_ROWS] = {0};
     FV_UNROLL
     for (int v = 0; v < vectors; v++) {
         const int count = v + 1 < vectors ? FV_LANES : last_count;
-        const fv_vec bias = load_bias(&gemm->epilogue, v * FV_LANES, count);
         FV_UNROLL
-        for (int r = 0; r < rows; r++) sums[v][r] = bias;
+        for (int r = 0; r < rows; r++) sums[v][r] = terms[v].bias;
         add_residual(&gemm->epilogue, row, v * FV_LANES, count, sums[v], rows, rows);
     }
 
     const int64_t pitch = gemm->a_pitch;
     const float *a = gemm->a + row * pitch, *b = gemm->b;
-    const float *const end = a + gemm->depth;
-    do {
-        fv_vec weights[FV_GEMM_MAX_VECTORS];
+    uintptr_t next_rows = (uintptr_t)(row + rows < gemm->rows ? a + rows * pitch : gemm->next_a);
+    for (const float *const end = a + (gemm->depth & ~1); a != end; a += 2) {
+        gemm_step(a, pitch, b, sums, rows, vectors);
         FV_UNROLL
-        for (int v = 0; v < vectors; v++) weights[v] = fv_vec_load(b + v * FV_LANES);
-        FV_UNROLL
-        for (int r = 0; r < rows; r++) {
-            const fv_vec input = fv_vec_all(a[r * pitch]);
-            FV_UNROLL
-            for (int v = 0; v < vectors; v++)
-                sums[v][r] = fv_vec_fma(input, weights[v], sums[v][r]);
-        }
-        __builtin_prefetch((const void *)ahead->at, 0, 2);
-        if (FV_LANES * vectors > 32)
-            __builtin_prefetch((const void *)(ahead->at + CACHE_LINE), 0, 2);
+        for (int i = 0; i < lines_ahead(vectors); i++) fv_fetch_soon(ahead->at + i * CACHE_LINE);
+        gemm_step(a + 1, pitch, b + vectors * FV_LANES, sums, rows, vectors);
+        fv_fetch_soon(next_rows);
         ahead->at += ahead->step;
-        b += vectors * FV_LANES;
-    } while (++a != end);
+        next_rows += ahead->row_step;
+        b += 2 * vectors * FV_LANES;
+    }
+    if (gemm->depth & 1) gemm_step(a, pitch, b, sums, rows, vectors);
 
     float *c = gemm->c + row * gemm->c_pitch;
     FV_UNROLL
     for (int v = 0; v < vectors; v++) {
         const int count = v + 1 < vectors ? FV_LANES : last_count;
-        apply_ramp(&gemm->epilogue, v * FV_LANES, count, sums[v], rows);
+        apply_ramp(&gemm->epilogue, terms[v].slope, sums[v], rows);
         store_pixels(c + v * FV_LANES, gemm->c_pitch, count, sums[v], rows, rows);
     }
 }
@@ -70,23 +83,65 @@ FV_INLINE void gemm_tile(const fv_gemm *gemm, int64_t row, prefetcher *ahead, in
 FV_INLINE void gemm_panel(const fv_gemm *gemm, int vectors)
 {
     const int rows = GEMM_ROWS(vectors);
-    const int64_t steps = fv_ceil_div(gemm->rows, rows) * gemm->depth;
-    const int64_t reach = FV_LANES * vectors > 32 ? 2 * CACHE_LINE : CACHE_LINE;
-    prefetcher ahead = {(uintptr_t)gemm->b, 0};
-    if (gemm->ahead_bytes)
-        ahead = (prefetcher){(uintptr_t)gemm->ahead,
-                             (uintptr_t)fv_min(fv_ceil_div(gemm->ahead_bytes, steps), reach)};
+    const int64_t pairs = fv_ceil_div(gemm->depth, 2),
+                  steps = fv_ceil_div(gemm->rows, rows) * pairs;
+    const int64_t tile_bytes = rows * gemm->a_pitch * (int64_t)sizeof(float);
+    prefetcher ahead = {
+        (uintptr_t)gemm->next_b,
+        (uintptr_t)fv_min(fv_ceil_div(gemm->next_b_floats * (int64_t)sizeof(float), steps),
+                          lines_ahead(vectors) * CACHE_LINE),
+        (uintptr_t)fv_min(fv_ceil_div(tile_bytes, pairs), CACHE_LINE)};
+    channel_terms terms[FV_GEMM_MAX_VECTORS];
+    FV_UNROLL
+    for (int v = 0; v < vectors; v++)
+        terms[v] = load_terms(&gemm->epilogue, v * FV_LANES,
+                              (int)fv_min(FV_LANES, gemm->columns - v * FV_LANES));
     int64_t row = 0;
-    for (; row + rows <= gemm->rows; row += rows) gemm_tile(gemm, row, &ahead, rows, vectors);
+    for (; row + rows <= gemm->rows; row += rows)
+        gemm_tile(gemm, terms, row, &ahead, rows, vectors);
     if (rows > 4 && row + 4 <= gemm->rows) {
-        gemm_tile(gemm, row, &ahead, 4, vectors);
+        gemm_tile(gemm, terms, row, &ahead, 4, vectors);
         row += 4;
     }
     if (row + 2 <= gemm->rows) {
-        gemm_tile(gemm, row, &ahead, 2, vectors);
+        gemm_tile(gemm, terms, row, &ahead, 2, vectors);
         row += 2;
     }
-    if (row < gemm->rows) gemm_tile(gemm, row, &ahead, 1, vectors);
+    if (row < gemm->rows) gemm_tile(gemm, terms, row, &ahead, 1, vectors);
+}
+
+FV_INLINE void column_step(const fv_gemm *gemm, const float *a, int64_t k, int count, fv_vec *sums,
+                           int rows)
+{
+    const fv_vec weights = fv_vec_load_some(gemm->b + k, count);
+    FV_UNROLL
+    for (int r = 0; r < rows; r++)
+        sums[r] = fv_vec_fma(fv_vec_load_some(a + r * gemm->a_pitch + k, count), weights, sums[r]);
+}
+
+/* With a single column, vectors run along the depth. */
+FV_INLINE void column_tile(const fv_gemm *gemm, channel_terms terms, int64_t row, int rows)
+{
+    const float *a = gemm->a + row * gemm->a_pitch;
+    fv_vec sums[COLUMN_ROWS] = {0};
+    int64_t k = 0;
+    for (; k + FV_LANES <= gemm->depth; k += FV_LANES)
+        column_step(gemm, a, k, FV_LANES, sums, rows);
+    if (k < gemm->depth) column_step(gemm, a, k, (int)(gemm->depth - k), sums, rows);
+    FV_UNROLL
+    for (int r = 0; r < rows; r++) sums[r] = fv_vec_all(fv_vec_sum(sums[r])) + terms.bias;
+    add_residual(&gemm->epilogue, row, 0, 1, sums, rows, rows);
+    apply_ramp(&gemm->epilogue, terms.slope, sums, rows);
+    store_pixels(gemm->c + row * gemm->c_pitch, gemm->c_pitch, 1, sums, rows, rows);
+}
+
+static void gemm_column(const fv_gemm *gemm)
+{
+    const channel_terms terms = load_terms(&gemm->epilogue, 0, 1);
+    int64_t row = 0;
+    for (; row + COLUMN_ROWS <= gemm->rows; row += COLUMN_ROWS)
+        column_tile(gemm, terms, row, COLUMN_ROWS);
+    for (; row < gemm->rows; row++) column_tile(gemm, terms, row, 1);
 }
 
 static void gemm_1(const fv_gemm *gemm)

@@ -23,9 +23,9 @@ typedef struct fv_gemm {
     int64_t a_pitch, c_pitch, rows, depth;
     int columns;
     fv_epilogue epilogue;
-    /* What the caller reads next, to be fetched into the cache meanwhile. */
-    const void *ahead;
-    int64_t ahead_bytes;
+    /* What the next product reads, to be fetched into the cache meanwhile. */
+    const float *next_a, *next_b;
+    int64_t next_b_floats;
 } fv_gemm;
 
 /* A window that slides over a batch of images. Output pixels are numbered in row-major order. */
@@ -44,22 +44,33 @@ typedef struct fv_conv_output {
     fv_epilogue epilogue;
 } fv_conv_output;
 
-/* A Winograd tile is 4x4 outputs, from 6x6 inputs. Tiles are numbered in row-major order. */
-enum { FV_TILE = 4, FV_TILE_IN = 6, FV_TILE_POINTS = 36 };
-
 /* Transformed tiles: one matrix of tiles by channels for each point, padded to whole vectors. */
 typedef struct fv_tile_matrices {
     float *data;
     int64_t tile_pitch, point_pitch;
 } fv_tile_matrices;
 
+/* Winograd's transforms for one size of square filter. Tiles are numbered in row-major order. */
+typedef struct fv_winograd_kernels {
+    int taps, tile; /* the sides of the filter, and of a tile's outputs */
+    int points;     /* of a transformed tile */
+    /* Reads one vector for each tap, and writes one for each point. */
+    void (*filter)(const float *taps, float *points, int64_t point_pitch);
+    /* Row 0 of the matrices is the first of `tiles`, and column 0 the first of `channels`. */
+    void (*in)(const fv_patches *in, fv_span tiles, const fv_tile_matrices *to);
+    void (*out)(const fv_patches *in, const fv_tile_matrices *from, fv_span tiles, fv_span channels,
+                const fv_conv_output *out);
+} fv_winograd_kernels;
+
+enum { FV_WINOGRAD_FORMS = 2, FV_WINOGRAD_MAX_TAPS = 7 };
 enum { FV_GEMM_MAX_VECTORS = 4 };
 
 typedef struct fv_conv_kernels {
     int lanes;
     int best_vectors, max_vectors; /* across a panel */
 
-    /* By the vectors across the panel, from 1: the kernel, and the rows it takes at a time. */
+    /* By the vectors across the panel: the kernel, and the rows it takes at a time. Entry 0 is for
+     * a single column, which is not padded. */
     void (*gemm[FV_GEMM_MAX_VECTORS + 1])(const fv_gemm *gemm);
     int gemm_rows[FV_GEMM_MAX_VECTORS + 1];
 
@@ -71,12 +82,7 @@ typedef struct fv_conv_kernels {
     void (*depthwise)(const fv_patches *in, const float *filter, const fv_conv_output *out,
                       fv_span rows);
 
-    /* `taps` is 9 vectors; writes one vector for each point. */
-    void (*winograd_filter)(const float *taps, float *points, int64_t point_pitch);
-    /* Row 0 of the matrices is the first of `tiles`, and column 0 the first of `channels`. */
-    void (*winograd_in)(const fv_patches *in, fv_span tiles, const fv_tile_matrices *to);
-    void (*winograd_out)(const fv_patches *in, const fv_tile_matrices *from, fv_span tiles,
-                         fv_span channels, const fv_conv_output *out);
+    fv_winograd_kernels winograd[FV_WINOGRAD_FORMS];
 } fv_conv_kernels;
 
 FV_SIMD_DECLARE(const fv_conv_kernels, fv_conv_kernels);

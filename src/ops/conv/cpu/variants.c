@@ -2,7 +2,9 @@
 
 const fv_conv_kernels *fv_conv_kernels_for(const fv_planner *planner, int64_t channels)
 {
-    return FV_SIMD_PICK(fv_level_for_rows(planner, channels), fv_conv_kernels);
+    const fv_cpu_level level = planner->context->cpu_level;
+    return FV_SIMD_PICK(level == FV_CPU_AVX512 && channels <= 8 ? FV_CPU_AVX2 : level,
+                        fv_conv_kernels);
 }
 
 fv_patches fv_conv_patches_of(const fv_call *call, const fv_conv_geometry *geometry)
@@ -47,18 +49,9 @@ fv_panels fv_panels_of(const fv_conv_kernels *kernels, int64_t channels)
                        .rows = kernels->gemm_rows[across]};
 }
 
-/* Nothing to multiply, or weights that change from run to run, are left to the reference. */
-static bool can_be_tuned(const fv_call *call)
-{
-    const fv_view *filter = &call->inputs[FV_CONV_FILTER];
-    return call->inputs[FV_CONV_X].dtype == FV_FLOAT32 && filter->dtype == FV_FLOAT32 &&
-           filter->constant && fv_shape_elements(&call->inputs[FV_CONV_X].shape);
-}
-
 fv_status fv_conv_plan_cpu(const fv_planner *planner, const fv_call *call, fv_kernel *kernel,
                            fv_error *err)
 {
-    if (!can_be_tuned(call)) return FV_OK;
     const fv_conv_geometry geometry = fv_conv_geometry_of(call);
     if (fv_conv_winograd_pays(&geometry) || call->attrs->conv.max_pool)
         return fv_conv_plan_winograd(planner, call, kernel, err);
@@ -71,5 +64,5 @@ bool fv_conv_pools_on_cpu(const fv_planner *planner, const fv_call *call)
 {
     (void)planner;
     const fv_conv_geometry geometry = fv_conv_geometry_of(call);
-    return can_be_tuned(call) && fv_conv_winograd_pays(&geometry);
+    return call->inputs[FV_CONV_FILTER].constant && fv_conv_winograd_pays(&geometry);
 }

@@ -10,6 +10,7 @@ fv_plan_fn fv_conv_plan_direct, fv_conv_plan_depthwise, fv_conv_plan_winograd;
 
 bool fv_conv_winograd_pays(const fv_conv_geometry *geometry);
 
+/* For products whose vectors run along so many channels. */
 const fv_conv_kernels *fv_conv_kernels_for(const fv_planner *planner, int64_t channels);
 
 /* For fv_packing: tells apart the ways in which one constant can be read as a filter. */
