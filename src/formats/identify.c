@@ -43,33 +43,28 @@ static fv_identity other(const char *what, const char *remedy)
     return (fv_identity){FV_FILE_OTHER, what, remedy};
 }
 
-static bool is_blank(char c)
-{
-    return c == ' ' || (c >= '\t' && c <= '\r');
-}
-
 static bool is_text(fv_bytes file)
 {
     for (size_t i = 0; i < file.size && i < TEXT_SAMPLE; i++)
-        if ((unsigned char)file.data[i] < ' ' && !is_blank(file.data[i])) return false;
+        if ((unsigned char)file.data[i] < ' ' && !fv_is_blank(file.data[i])) return false;
     return true;
 }
 
 /* From the first thing that is not a blank or a comment. */
 static fv_bytes first_words(fv_bytes text)
 {
-    size_t at = fv_bytes_start_with(text, "\xef\xbb\xbf") ? 3 : 0;
+    size_t at = 0;
     for (bool comment = false; at < text.size; at++) {
         const char c = text.data[at];
         comment = c == '#' || (comment && c != '\n' && c != '\r');
-        if (!comment && !is_blank(c)) break;
+        if (!comment && !fv_is_blank(c)) break;
     }
     return fv_bytes_from(text, at);
 }
 
 static fv_identity identify_text(fv_bytes file)
 {
-    const fv_bytes text = first_words(file);
+    const fv_bytes text = first_words(fv_bytes_without_bom(file));
     if (!text.size) return other("a text with nothing in it", "Download or copy it again.");
     if (text.data[0] == '<') return other("a web page or XML", fetch_again);
     if (text.data[0] == '{' || text.data[0] == '[') return other("JSON", NULL);

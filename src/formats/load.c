@@ -7,6 +7,9 @@ static const struct {
     bool channels_first;
 } formats[] = {
     [FV_FILE_TFLITE] = {"TensorFlow Lite", fv_import_tflite, false},
+    [FV_FILE_ONNX] = {"ONNX", fv_import_onnx, true},
+    [FV_FILE_GRAPHDEF] = {"TensorFlow GraphDef", fv_import_tensorflow, false},
+    [FV_FILE_PROTOTXT] = {"Caffe", fv_import_caffe, true},
     [FV_FILE_CAFFEMODEL] = {NULL, NULL, false},
 };
 

@@ -72,6 +72,7 @@ typedef struct fv_conv_attrs {
 typedef struct fv_pool_attrs {
     fv_window window;
     int32_t size[2];
+    bool global;         /* the window is the whole image, whatever `size` says */
     bool average;        /* otherwise the maximum */
     bool round_up;       /* a last, partial window counts unless it would start in the padding */
     bool counts_padding; /* in an average's divisor; overhang past the padding never counts */

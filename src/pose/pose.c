@@ -4,6 +4,7 @@
 #include "image/frame.h"
 #include "pose/files.h"
 #include "pose/options.h"
+#include "pose/pending.h"
 
 #include <stdlib.h>
 

@@ -40,9 +40,25 @@ static inline bool fv_bytes_start_with(fv_bytes bytes, const char *text)
     return bytes.size >= length && !memcmp(fv_bytes_start(bytes), text, length);
 }
 
+static inline bool fv_bytes_equal(fv_bytes a, fv_bytes b)
+{
+    return a.size == b.size && !memcmp(fv_bytes_start(a), fv_bytes_start(b), a.size);
+}
+
 static inline bool fv_bytes_are(fv_bytes bytes, const char *text)
 {
-    return bytes.size == strlen(text) && fv_bytes_start_with(bytes, text);
+    return fv_bytes_equal(bytes, fv_bytes_of(text));
+}
+
+static inline fv_bytes fv_bytes_without_bom(fv_bytes text)
+{
+    return fv_bytes_start_with(text, "\xef\xbb\xbf") ? fv_bytes_from(text, 3) : text;
+}
+
+/* isspace, in any locale. */
+static inline bool fv_is_blank(int c)
+{
+    return c == ' ' || (c >= '\t' && c <= '\r');
 }
 
 /* The place of `bytes` in a list of words with one space between them, or -1. */

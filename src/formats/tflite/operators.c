@@ -8,6 +8,8 @@ enum { POOL_WIDTH = 3, POOL_HEIGHT, POOL_ACTIVATION };
 enum { BILINEAR_ALIGN_CORNERS = 2, NEAREST_ALIGN_CORNERS = 0 }; /* half_pixel_centers follows */
 enum { CONCAT_AXIS, CONCAT_ACTIVATION };
 enum { SLICE_BEGIN, SLICE_END, SLICE_ELLIPSIS, SLICE_NEW_AXIS, SLICE_SHRINK, SLICE_OFFSET };
+enum { DENSE_ACTIVATION, DENSE_WEIGHTS_FORMAT, DENSE_KEEPS_AXES };
+enum { GATHER_AXIS, GATHER_BATCH_AXES };
 enum { PACK_AXIS = 1, ONLY_OPTION = 0 };
 
 static fv_flat_table options_of(const fv_node *node)
@@ -85,12 +87,34 @@ static fv_id pool(fv_node *node)
                     FV_NODE(node->graph, FV_OP_POOL, &attrs, fv_node_input(node, 0)));
 }
 
+static fv_id reduce(fv_node *node)
+{
+    int64_t axes[FV_MAX_RANK];
+    const int32_t count = fv_node_ints(node, 1, axes, FV_MAX_RANK);
+    return fv_lower_reduce(node, axes, count, fv_flat_byte(options_of(node), ONLY_OPTION));
+}
+
+static fv_id fully_connected(fv_node *node)
+{
+    fv_graph *graph = node->graph;
+    if (fv_flat_byte(options_of(node), DENSE_WEIGHTS_FORMAT))
+        return fv_node_decline(node, "with shuffled weights");
+    const fv_id weights = fv_node_input(node, 1);
+    fv_id x = fv_node_input(node, 0);
+    if (!fv_flat_byte(options_of(node), DENSE_KEEPS_AXES)) {
+        const fv_id depth = fv_lower_dimensions(graph, weights, 1, 2);
+        const fv_id rows = FV_NODE(graph, FV_OP_CONCAT, NULL, fv_lower_int(graph, -1), depth);
+        x = FV_NODE(graph, FV_OP_RESHAPE, NULL, x, rows);
+    }
+    return activate(node, DENSE_ACTIVATION,
+                    fv_lower_dense(node, x, -1, weights, true, fv_node_input(node, 2)));
+}
+
 static fv_id resize(fv_node *node)
 {
     const bool nearest = node->rule->attrs.resize.interpolation != FV_LINEAR;
     const int field = nearest ? NEAREST_ALIGN_CORNERS : BILINEAR_ALIGN_CORNERS;
-    return fv_lower_resize(node, fv_node_input(node, 0), nearest,
-                           fv_flat_byte(options_of(node), field),
+    return fv_lower_resize(node, nearest, fv_flat_byte(options_of(node), field),
                            fv_flat_byte(options_of(node), field + 1));
 }
 
@@ -124,7 +148,7 @@ static fv_id cast(fv_node *node)
 static fv_id dequantize(fv_node *node)
 {
     fv_view halves;
-    if (!fv_node_constant(node, 0, &halves) || halves.dtype != FV_FLOAT16)
+    if (!fv_node_stored(node, fv_node_input(node, 0), &halves) || halves.dtype != FV_FLOAT16)
         return fv_lower_cast(node->graph, fv_node_input(node, 0), FV_FLOAT32);
     fv_id id;
     const fv_stored widened = {.dtype = FV_FLOAT32, .shape = halves.shape};
@@ -140,7 +164,7 @@ static fv_id reshape(fv_node *node)
     const fv_id x = fv_node_input(node, 0), wanted = fv_node_input(node, 1);
     const bool is_input = fv_node_rank(node, wanted) == 1;
     fv_view stored;
-    if (is_input && !fv_node_constant(node, 1, &stored))
+    if (is_input && !fv_node_stored(node, fv_node_input(node, 1), &stored))
         return FV_NODE(node->graph, FV_OP_RESHAPE, &attrs, x, wanted);
 
     int64_t dims[FV_MAX_RANK];
@@ -176,6 +200,18 @@ static fv_id pack(fv_node *node)
     return fv_lower_stack(node, fv_flat_int(options_of(node), PACK_AXIS, 0));
 }
 
+static fv_id unpack(fv_node *node)
+{
+    return fv_lower_unstack(node, fv_flat_int(options_of(node), PACK_AXIS, 0));
+}
+
+static fv_id gather(fv_node *node)
+{
+    if (fv_flat_int(options_of(node), GATHER_BATCH_AXES, 0))
+        return fv_node_decline(node, "with batch_dims");
+    return fv_lower_gather(node, fv_flat_int(options_of(node), GATHER_AXIS, 0));
+}
+
 static fv_id strided_slice(fv_node *node)
 {
     const fv_flat_table options = options_of(node);
@@ -194,6 +230,9 @@ const fv_rule fv_tflite_rules[] = {
     {"DEPTHWISE_CONV_2D", .lower = depthwise},
     {"MAX_POOL_2D", .lower = pool},
     {"AVERAGE_POOL_2D", pool, .attrs.pool.average = true},
+    {"MEAN", reduce, .attrs.pool.average = true},
+    {"REDUCE_MAX", .lower = reduce},
+    {"FULLY_CONNECTED", .lower = fully_connected},
     {"RESIZE_BILINEAR", resize, .attrs.resize.interpolation = FV_LINEAR},
     {"RESIZE_NEAREST_NEIGHBOR", resize, .attrs.resize.interpolation = FV_NEAREST_FLOOR},
     {"DEPTH_TO_SPACE", .lower = depth_to_space},
@@ -206,6 +245,8 @@ const fv_rule fv_tflite_rules[] = {
     {"MAXIMUM", FV_BINARY_RULE(FV_MAXIMUM)},
     {"MINIMUM", FV_BINARY_RULE(FV_MINIMUM)},
     {"PRELU", FV_BINARY_RULE(FV_PRELU)},
+    {"SQUARE", .lower = fv_lower_square},
+    {"ABS", FV_ABS_RULE},
     {"RELU", FV_RELU_RULE},
     {"RELU6", FV_UNARY_RULE(FV_ACT_CLIP, 0, 6)},
     {"RELU_N1_TO_1", FV_UNARY_RULE(FV_ACT_CLIP, -1, 1)},
@@ -226,6 +267,10 @@ const fv_rule fv_tflite_rules[] = {
     {"TRANSPOSE", .lower = fv_lower_transpose},
     {"CONCATENATION", .lower = concatenation},
     {"PACK", .lower = pack},
+    {"UNPACK", .lower = unpack},
+    {"SPLIT", .lower = fv_lower_axis_split},
+    {"SPLIT_V", .lower = fv_lower_sized_split},
+    {"GATHER", .lower = gather},
     {"SLICE", .lower = fv_lower_sized_slice},
     {"STRIDED_SLICE", .lower = strided_slice},
     {"PAD", .op = FV_OP_PAD},

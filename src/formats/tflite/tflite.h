@@ -5,7 +5,7 @@
 #ifndef FV_FORMATS_TFLITE_TFLITE_H
 #define FV_FORMATS_TFLITE_TFLITE_H
 
-#include "formats/lower.h"
+#include "formats/lower/lower.h"
 #include "formats/readers/flat.h"
 
 typedef struct fv_tflite {

@@ -3,18 +3,24 @@
 
 #include "core/error.h"
 
+static int64_t taps(const fv_call *call, int axis)
+{
+    const fv_pool_attrs *attrs = &call->attrs->pool;
+    return attrs->global ? call->inputs[0].shape.dims[1 + axis] : attrs->size[axis];
+}
+
 fv_sweep fv_pool_sweep(const fv_call *call, int axis)
 {
     const fv_pool_attrs *attrs = &call->attrs->pool;
     return fv_window_sweep(&attrs->window, axis, call->inputs[0].shape.dims[1 + axis],
-                           attrs->size[axis], attrs->round_up);
+                           taps(call, axis), attrs->round_up);
 }
 
 static fv_status infer(const fv_call *call, fv_error *err)
 {
     const fv_pool_attrs *attrs = &call->attrs->pool;
     FV_TRY(fv_window_check(&attrs->window, &call->inputs[0].shape,
-                           (int64_t[]){attrs->size[0], attrs->size[1]}, attrs->round_up, err));
+                           (int64_t[]){taps(call, 0), taps(call, 1)}, attrs->round_up, err));
     for (int axis = 0; axis < 2; axis++)
         call->output->shape.dims[1 + axis] = fv_pool_sweep(call, axis).out;
     return FV_OK;

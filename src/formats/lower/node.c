@@ -1,4 +1,4 @@
-#include "formats/node.h"
+#include "formats/lower/node.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -19,8 +19,11 @@ bool fv_node_begin(fv_node *node, fv_import *import, size_t input_count, size_t 
 {
     *node = (fv_node){.import = import, .graph = import->graph};
     const size_t count = input_count + output_count;
-    if (count > FV_MAX_VALUES) {
-        fv_import_damaged(import, "a node claims %zu inputs and outputs", count);
+    if (input_count > FV_MAX_VALUES || output_count > FV_MAX_NODE_OUTPUTS) {
+        fv_import_fail(import, FV_ERR_LIMIT,
+                       "a node has %zu inputs and %zu outputs, and the limits are %d and %d. The "
+                       "file is probably damaged: download or export it again.",
+                       input_count, output_count, FV_MAX_VALUES, FV_MAX_NODE_OUTPUTS);
         return false;
     }
     node->inputs = fv_import_alloc(import, count, sizeof(fv_id));
@@ -37,10 +40,17 @@ int32_t fv_node_rank(const fv_node *node, fv_id value)
     return value == FV_NO_VALUE ? -1 : node->graph->values[value].shape.rank;
 }
 
-static int32_t rank_after_reshape(const fv_node *node, fv_id dimensions)
+void fv_node_set_rank(const fv_node *node, fv_id value, int32_t rank)
 {
-    if (fv_node_rank(node, dimensions) != 1) return -1;
-    const int64_t length = node->graph->values[dimensions].shape.dims[0];
+    fv_shape shape = {.rank = rank <= FV_MAX_RANK ? rank : -1};
+    for (int axis = 0; axis < shape.rank; axis++) shape.dims[axis] = -1;
+    fv_import_declare(node->import, value, FV_DTYPE_NONE, &shape);
+}
+
+int32_t fv_node_length(const fv_node *node, fv_id vector)
+{
+    if (fv_node_rank(node, vector) != 1) return -1;
+    const int64_t length = node->graph->values[vector].shape.dims[0];
     return length >= 0 && length <= FV_MAX_RANK ? (int32_t)length : -1;
 }
 
@@ -49,6 +59,7 @@ static int32_t implied_rank(const fv_node *node, const fv_value *value)
     const fv_id second = value->input_count > 1 ? value->inputs[1] : FV_NO_VALUE;
     const int32_t a = value->input_count ? fv_node_rank(node, value->inputs[0]) : -1;
     const int32_t b = fv_node_rank(node, second);
+    const int32_t listed = fv_node_length(node, second);
     switch (value->op) {
     case FV_OP_CONV:
     case FV_OP_POOL:
@@ -64,7 +75,9 @@ static int32_t implied_rank(const fv_node *node, const fv_value *value)
     case FV_OP_SLICE:
         return value->attrs.slice.new_axis_mask || value->attrs.slice.shrink_mask ? -1 : a;
     case FV_OP_BINARY: return a < 0 || b < 0 ? -1 : (int32_t)fv_max(a, b);
-    case FV_OP_RESHAPE: return rank_after_reshape(node, second);
+    case FV_OP_RESHAPE: return listed;
+    case FV_OP_SQUEEZE: return a < 0 || listed < 1 ? -1 : a - listed;
+    case FV_OP_UNSQUEEZE: return a < 0 || listed < 0 ? -1 : a + listed;
     default: return -1;
     }
 }
@@ -73,10 +86,9 @@ static int32_t implied_rank(const fv_node *node, const fv_value *value)
 static void note_ranks(const fv_node *node, fv_id first)
 {
     for (fv_id id = first; id < node->graph->count; id++) {
-        fv_value *value = &node->graph->values[id];
-        if (value->kind != FV_VALUE_COMPUTED || value->shape.rank >= 0) continue;
-        value->shape.rank = implied_rank(node, value);
-        for (int axis = 0; axis < value->shape.rank; axis++) value->shape.dims[axis] = -1;
+        const fv_value *value = &node->graph->values[id];
+        if (value->kind == FV_VALUE_COMPUTED && value->shape.rank < 0)
+            fv_node_set_rank(node, id, implied_rank(node, value));
     }
 }
 
@@ -112,6 +124,7 @@ void fv_node_lower(fv_node *node)
             *output = FV_NODE(node->graph, FV_OP_IDENTITY, NULL, *output);
     }
     note_ranks(node, first);
+    fv_import_spend(node->import, (size_t)(node->graph->count - first) * sizeof(fv_value));
 }
 
 fv_id fv_node_decline(fv_node *node, const char *format, ...)
@@ -150,18 +163,17 @@ fv_id fv_node_input(const fv_node *node, int32_t index)
     return index >= 0 && index < node->input_count ? node->inputs[index] : FV_NO_VALUE;
 }
 
-bool fv_node_constant(const fv_node *node, int32_t index, fv_view *view)
+bool fv_node_stored(const fv_node *node, fv_id value, fv_view *view)
 {
-    fv_id id = fv_node_input(node, index);
-    for (int copies = 0; id != FV_NO_VALUE && copies <= MOST_COPIES; copies++) {
-        const fv_value *value = &node->graph->values[id];
-        if (value->kind == FV_VALUE_CONSTANT) {
-            *view = fv_view_dense(value->dtype, &value->shape, value->data);
+    for (int copies = 0; value != FV_NO_VALUE && copies <= MOST_COPIES; copies++) {
+        const fv_value *at = &node->graph->values[value];
+        if (at->kind == FV_VALUE_CONSTANT) {
+            *view = fv_view_dense(at->dtype, &at->shape, at->data);
             return true;
         }
         const bool is_copy =
-            value->kind == FV_VALUE_COMPUTED && value->op == FV_OP_IDENTITY && value->input_count;
-        id = is_copy ? value->inputs[0] : FV_NO_VALUE;
+            at->kind == FV_VALUE_COMPUTED && at->op == FV_OP_IDENTITY && at->input_count;
+        value = is_copy ? at->inputs[0] : FV_NO_VALUE;
     }
     return false;
 }
@@ -169,7 +181,7 @@ bool fv_node_constant(const fv_node *node, int32_t index, fv_view *view)
 int32_t fv_node_ints(fv_node *node, int32_t index, int64_t *values, int32_t capacity)
 {
     fv_view view;
-    if (!fv_node_constant(node, index, &view)) {
+    if (!fv_node_stored(node, fv_node_input(node, index), &view)) {
         fv_node_decline(node, "with input %d not a constant", index);
         return 0;
     }
@@ -180,4 +192,11 @@ int32_t fv_node_ints(fv_node *node, int32_t index, int64_t *values, int32_t capa
     }
     for (int64_t i = 0; i < count; i++) values[i] = fv_view_get_int(&view, i);
     return (int32_t)count;
+}
+
+int64_t fv_node_int(fv_node *node, int32_t index)
+{
+    int64_t value = 0;
+    fv_node_ints(node, index, &value, 1);
+    return value;
 }

@@ -1,14 +1,16 @@
 /* Lowering one node of a file to our operators. A format lists what it knows as tables of rules;
  * to add an operator, add a row, and a function if it has attributes to translate. */
-#ifndef FV_FORMATS_NODE_H
-#define FV_FORMATS_NODE_H
+#ifndef FV_FORMATS_LOWER_NODE_H
+#define FV_FORMATS_LOWER_NODE_H
 
 #include "formats/import.h"
+
+enum { FV_MAX_NODE_OUTPUTS = 4096 };
 
 typedef struct fv_node {
     fv_import *import;
     fv_graph *graph;
-    fv_bytes type, name;        /* the file's */
+    fv_bytes type;              /* the file's name for the operator */
     const struct fv_rule *rule; /* NULL for an operator that foveal lacks */
     void *details;              /* the format's own: where the attributes are */
     fv_id *inputs, *outputs;
@@ -29,6 +31,7 @@ typedef struct fv_rule {
 
 #define FV_UNARY_RULE(kind, alpha, beta) .op = FV_OP_UNARY, .attrs.unary = {kind, alpha, beta}
 #define FV_RELU_RULE FV_UNARY_RULE(FV_ACT_CLIP, 0, INFINITY)
+#define FV_ABS_RULE FV_UNARY_RULE(FV_ACT_LEAKY_RELU, -1, 0)
 #define FV_BINARY_RULE(how) .op = FV_OP_BINARY, .attrs.binary.kind = (how)
 
 /* `tables` ends with NULL. */
@@ -58,12 +61,17 @@ fv_id fv_node_input(const fv_node *node, int32_t index);
 
 /* The rank of a value, where the file or the operators before it settle that; otherwise -1. */
 int32_t fv_node_rank(const fv_node *node, fv_id value);
+void fv_node_set_rank(const fv_node *node, fv_id value, int32_t rank);
 
-/* Whether an input is stored in the file; if so, gives its values. */
-bool fv_node_constant(const fv_node *node, int32_t index, fv_view *view);
+/* How many numbers a vector has, where the file says so and they could be a shape; otherwise -1. */
+int32_t fv_node_length(const fv_node *node, fv_id vector);
+
+/* Whether a value is stored in the file; if so, gives its numbers. */
+bool fv_node_stored(const fv_node *node, fv_id value, fv_view *view);
 
 /* Reads and counts the numbers of an input that we take as an attribute. Declines, and gives 0, if
  * they are computed or too many. */
 int32_t fv_node_ints(fv_node *node, int32_t index, int64_t *values, int32_t capacity);
+int64_t fv_node_int(fv_node *node, int32_t index);
 
 #endif

@@ -1,0 +1,183 @@
+/* The .prototxt: inputs, layers, and the blobs between them. */
+#include "formats/caffe/caffe.h"
+
+#include <stdlib.h>
+
+/* One writing of a blob. A layer that works in place writes the same name again. */
+typedef struct top {
+    fv_bytes name;
+    fv_id value;
+    bool used;        /* what nothing uses is an output */
+    bool hides_input; /* the name stays the input's, for feeding */
+} top;
+
+typedef struct net {
+    fv_import *import;
+    fv_caffe_weights weights;
+    fv_names latest; /* a blob's name to its place in `tops` */
+    top *tops;
+    size_t count, capacity;
+} net;
+
+static top *find_top(const net *n, fv_bytes name)
+{
+    const int32_t index = fv_names_get(&n->latest, fv_bytes_start(name), name.size);
+    return index < 0 ? NULL : &n->tops[index];
+}
+
+static void add_top(net *n, fv_bytes name, fv_id value)
+{
+    fv_graph *graph = n->import->graph;
+    if (!fv_import_ok(n->import)) return;
+    top *earlier = find_top(n, name);
+    const bool hides_input =
+        earlier && (earlier->hides_input || graph->values[earlier->value].kind == FV_VALUE_INPUT);
+    if (earlier) earlier->used = true;
+    if (!hides_input) fv_graph_name(graph, value, fv_bytes_start(name), name.size);
+    if (fv_grow(&n->tops, &n->capacity, n->count + 1, sizeof *n->tops) &&
+        fv_names_set(&n->latest, fv_bytes_start(name), name.size, (int32_t)n->count))
+        n->tops[n->count++] = (top){name, value, false, hides_input};
+    else
+        fv_import_out_of_memory(n->import);
+}
+
+/* Takes `rank` fields from `*dim` on. Users reshape a net to suit their pictures, so its sizes are
+ * only examples, apart from the number of channels. */
+static void add_input(net *n, fv_bytes name, const fv_text **dim, size_t rank)
+{
+    if (!fv_import_rank(n->import, name, rank)) return;
+    fv_shape shape = {.rank = *dim ? 0 : -1};
+    for (; *dim && (size_t)shape.rank < rank; *dim = fv_text_find_next(*dim), shape.rank++) {
+        const int64_t size = fv_caffe_int(n->import, *dim, -1);
+        shape.dims[shape.rank] = shape.rank == 1 && size > 0 ? size : -1;
+    }
+    add_top(n, name,
+            fv_graph_input(n->import->graph, fv_bytes_start(name), name.size, FV_FLOAT32, &shape));
+}
+
+/* The last of the shapes serves for any further names. */
+static void add_shaped_inputs(net *n, const fv_text *name, const fv_text *shape)
+{
+    for (; name && fv_import_ok(n->import); name = fv_text_find_next(name)) {
+        const fv_text *dim = fv_text_find(shape, "dim");
+        add_input(n, name->value, &dim, fv_text_count(shape, "dim"));
+        if (shape && fv_text_find_next(shape)) shape = fv_text_find_next(shape);
+    }
+}
+
+static void add_net_inputs(net *n, const fv_text *root)
+{
+    const fv_text *name = fv_text_find(root, "input"), *dim = fv_text_find(root, "input_dim");
+    if (!dim) {
+        add_shaped_inputs(n, name, fv_text_find(root, "input_shape"));
+        return;
+    }
+    for (; name && fv_import_ok(n->import); name = fv_text_find_next(name))
+        add_input(n, name->value, &dim, 4);
+}
+
+/* Whether any of the layer's rules of this kind holds for inference, at level 0 and in no stage. */
+static bool any_rule_holds(fv_import *import, const fv_text *layer, const char *kind)
+{
+    for (const fv_text *rule = fv_text_find(layer, kind); rule; rule = fv_text_find_next(rule))
+        if (fv_bytes_among(fv_text_value(rule, "phase"), "TRAIN 0") < 0 &&
+            !fv_text_find(rule, "stage") &&
+            fv_caffe_int(import, fv_text_find(rule, "min_level"), 0) <= 0 &&
+            fv_caffe_int(import, fv_text_find(rule, "max_level"), 0) >= 0)
+            return true;
+    return false;
+}
+
+static bool is_for_inference(fv_import *import, const fv_text *layer)
+{
+    return fv_text_find(layer, "include") ? any_rule_holds(import, layer, "include")
+                                          : !any_rule_holds(import, layer, "exclude");
+}
+
+/* The old generation spells InnerProduct as INNER_PRODUCT. */
+static const fv_rule *find_rule(fv_bytes type)
+{
+    for (const fv_rule *rule = fv_caffe_rules; rule->name; rule++) {
+        const char *name = rule->name;
+        size_t at = 0;
+        for (; at < type.size && *name; at++)
+            if (type.data[at] != '_' && (type.data[at] | 0x20) != (*name++ | 0x20)) break;
+        if (at == type.size && !*name) return rule;
+    }
+    return NULL;
+}
+
+static const fv_text *checked_parameters(fv_node *node, const fv_text *layer)
+{
+    if (!node->rule || !node->rule->known) return NULL;
+    const fv_text *found = layer->first;
+    while (found && fv_bytes_among(found->name, node->rule->known) != 0) found = found->next;
+    for (const fv_text *field = found ? found->first : NULL; field; field = field->next)
+        if (fv_bytes_among(field->name, "engine filler weight_filler bias_filler") < 0)
+            fv_node_check_attribute(node, field->name);
+    return found;
+}
+
+static fv_id use_bottom(net *n, fv_bytes layer, const fv_text *bottom)
+{
+    top *source = find_top(n, bottom->value);
+    if (!source)
+        return fv_import_fail(n->import, FV_ERR_FORMAT,
+                              "line %zu: layer '%.*s' reads '%.*s', which is neither an input nor "
+                              "the top of an earlier layer. Correct the name.",
+                              bottom->line, FV_QUOTE(layer), FV_QUOTE(bottom->value));
+    source->used = true;
+    return source->value;
+}
+
+static void add_layer(net *n, const fv_text *layer)
+{
+    const fv_bytes type = fv_text_value(layer, "type");
+    const fv_text *bottom = fv_text_find(layer, "bottom"), *name = fv_text_find(layer, "top");
+    if (fv_bytes_are(type, "Input")) {
+        add_shaped_inputs(n, name, fv_text_find(fv_text_find(layer, "input_param"), "shape"));
+        return;
+    }
+    if (!type.size)
+        fv_import_fail(n->import, FV_ERR_FORMAT, "line %zu: the layer has no type. %s", layer->line,
+                       fv_text_find(layer, "layer")
+                           ? "Convert this format of 2013 with Caffe's upgrade_net_proto_text."
+                           : "Add one.");
+    fv_node node;
+    if (!fv_node_begin(&node, n->import, fv_text_count(layer, "bottom"),
+                       fv_text_count(layer, "top")))
+        return;
+    node.type = type;
+    node.rule = find_rule(type);
+    fv_caffe_layer details = {&n->weights, fv_text_value(layer, "name"),
+                              checked_parameters(&node, layer)};
+    node.details = &details;
+    for (int32_t i = 0; bottom; bottom = fv_text_find_next(bottom))
+        node.inputs[i++] = use_bottom(n, details.name, bottom);
+    fv_node_lower(&node);
+    for (int32_t i = 0; name; name = fv_text_find_next(name))
+        add_top(n, name->value, node.outputs[i++]);
+}
+
+void fv_import_caffe(fv_import *import)
+{
+    const fv_text *root;
+    import->status = fv_text_parse(import->source.bytes, &import->scratch, &root, import->err);
+    if (import->status != FV_OK) {
+        fv_error_prefix(import->err, "%s", import->source.path);
+        return;
+    }
+    net n = {.import = import};
+    fv_caffe_weights_index(import, &n.weights);
+    add_net_inputs(&n, root);
+    for (const fv_text *field = root->first; field && fv_import_ok(import); field = field->next)
+        if (fv_bytes_among(field->name, "layer layers") >= 0 && is_for_inference(import, field))
+            add_layer(&n, field);
+    for (const top *t = n.tops; t && t < n.tops + n.count; t++)
+        if (!t->used && import->graph->values[t->value].kind != FV_VALUE_INPUT)
+            fv_graph_output(import->graph, t->value, fv_bytes_start(t->name), t->name.size);
+    if (!import->graph->outputs.count) fv_import_damaged(import, "it has no layer with a result");
+    fv_caffe_weights_free(&n.weights);
+    fv_names_free(&n.latest);
+    free(n.tops);
+}

@@ -1,0 +1,130 @@
+/* Lowerings of operators that compute. */
+#include "formats/lower/lower.h"
+
+fv_id fv_lower_chain(fv_node *node)
+{
+    fv_id result = fv_node_input(node, 0);
+    for (int32_t i = 1; i < node->input_count; i++)
+        result =
+            fv_graph_binary(node->graph, node->rule->attrs.binary.kind, result, node->inputs[i]);
+    return result;
+}
+
+fv_id fv_lower_times(fv_graph *graph, fv_id x, float factor)
+{
+    return factor == 1 ? x : fv_graph_binary(graph, FV_MULTIPLY, x, fv_graph_scalar(graph, factor));
+}
+
+fv_id fv_lower_square(fv_node *node)
+{
+    const fv_id x = fv_node_input(node, 0);
+    return fv_graph_binary(node->graph, FV_MULTIPLY, x, x);
+}
+
+fv_id fv_lower_resize(fv_node *node, bool nearest, bool align_corners, bool half_pixel)
+{
+    if (align_corners && half_pixel)
+        return fv_node_decline(node, "with both align_corners and half_pixel_centers");
+    fv_attrs attrs = {.resize = {FV_SAMPLE_ASYMMETRIC, FV_LINEAR}};
+    if (align_corners) attrs.resize.sampling = FV_SAMPLE_ALIGN_CORNERS;
+    if (half_pixel) attrs.resize.sampling = FV_SAMPLE_HALF_PIXEL;
+    if (nearest)
+        attrs.resize.interpolation =
+            align_corners || half_pixel ? FV_NEAREST_HALF_UP : FV_NEAREST_FLOOR;
+    return FV_NODE(node->graph, FV_OP_RESIZE, &attrs, fv_node_input(node, 0),
+                   fv_node_input(node, 1));
+}
+
+fv_id fv_lower_on_image(fv_node *node, bool channels_first, fv_op_kind op, const fv_attrs *attrs,
+                        fv_id second, fv_id third)
+{
+    fv_graph *graph = node->graph;
+    fv_id operands[] = {fv_node_input(node, 0), second, third};
+    const int32_t rank = fv_node_rank(node, operands[0]);
+    if (rank >= 0 && rank != 4) return fv_node_decline(node, "on %d dimensions", rank);
+    if (channels_first) operands[0] = fv_graph_to_channels_last(graph, operands[0]);
+    const int32_t count = third != FV_NO_VALUE ? 3 : second != FV_NO_VALUE ? 2 : 1;
+    const fv_id result = fv_graph_node(graph, op, attrs, operands, count);
+    return channels_first ? fv_graph_to_channels_first(graph, result) : result;
+}
+
+fv_id fv_lower_reduce(fv_node *node, const int64_t *axes, int32_t count, bool keep_axes)
+{
+    enum { CHANNELS_LAST = 1 << 1 | 1 << 2, CHANNELS_FIRST = 1 << 2 | 1 << 3 };
+    uint32_t named = 0;
+    for (int32_t i = 0; i < count; i++)
+        named |= axes[i] >= -4 && axes[i] < 4 ? 1u << (axes[i] + 4) % 4 : 1;
+    if (count != 2 || (named != CHANNELS_LAST && named != CHANNELS_FIRST))
+        return fv_node_decline(node, "over other axes than height and width");
+    const fv_attrs attrs = {.pool = {.window = FV_PLAIN_WINDOW,
+                                     .average = node->rule->attrs.pool.average,
+                                     .global = true}};
+    const fv_id pooled = fv_lower_on_image(node, named == CHANNELS_FIRST, FV_OP_POOL, &attrs,
+                                           FV_NO_VALUE, FV_NO_VALUE);
+    if (keep_axes) return pooled;
+    return FV_NODE(node->graph, FV_OP_SQUEEZE, NULL, pooled, fv_graph_ints(node->graph, axes, 2));
+}
+
+fv_id fv_lower_dense(fv_node *node, fv_id x, int64_t axis, fv_id weights, bool unit_rows,
+                     fv_id bias)
+{
+    fv_graph *graph = node->graph;
+    const int32_t rank = fv_node_rank(node, weights);
+    if (rank >= 0 && rank != 2) return fv_node_decline(node, "with weights of %d dimensions", rank);
+    const fv_id depth = fv_lower_dimensions(graph, weights, unit_rows, unit_rows + 1);
+    const fv_id units = fv_lower_dimensions(graph, weights, !unit_rows, !unit_rows + 1);
+    const fv_id window = fv_graph_ints(graph, (const int64_t[]){unit_rows, unit_rows + 1}, 2);
+    const fv_id filter = FV_NODE(graph, FV_OP_UNSQUEEZE, NULL, weights, window);
+
+    const fv_id one_row = fv_graph_ints(graph, (const int64_t[]){1, 1, -1}, 3);
+    const fv_id pixels =
+        FV_NODE(graph, FV_OP_RESHAPE, NULL, x, FV_NODE(graph, FV_OP_CONCAT, NULL, one_row, depth));
+    const fv_attrs attrs = {.conv = {.window = FV_PLAIN_WINDOW,
+                                     .layout = unit_rows ? FV_FILTER_OHWI : FV_FILTER_HWIO,
+                                     .groups = 1}};
+    const fv_id product = FV_NODE(graph, FV_OP_CONV, &attrs, pixels, filter, bias);
+
+    const fv_id outer = fv_lower_dimensions(graph, x, 0, axis);
+    const fv_id shape = FV_NODE(graph, FV_OP_CONCAT, NULL, outer, units);
+    const fv_id result = FV_NODE(graph, FV_OP_RESHAPE, NULL, product, shape);
+    if (axis >= 0 && axis < FV_MAX_RANK) fv_node_set_rank(node, result, (int32_t)axis + 1);
+    return result;
+}
+
+fv_id fv_lower_per_channel(fv_node *node, fv_binary_kind kind, fv_id x, fv_id vector)
+{
+    fv_graph *graph = node->graph;
+    const int32_t rank = fv_node_rank(node, fv_node_input(node, 0));
+    if (rank == 4) {
+        const fv_id image = fv_graph_to_channels_last(graph, x);
+        return fv_graph_to_channels_first(graph, fv_graph_binary(graph, kind, image, vector));
+    }
+    if (rank >= 2) {
+        const int64_t column[FV_MAX_RANK] = {-1, 1, 1, 1, 1, 1, 1, 1};
+        const fv_id dimensions = fv_graph_ints(graph, column, rank - 1);
+        return fv_graph_binary(graph, kind, x,
+                               FV_NODE(graph, FV_OP_RESHAPE, NULL, vector, dimensions));
+    }
+    /* With the axes reversed the channels are last but one, whatever the rank turns out to be. */
+    const fv_id dimensions = fv_graph_ints(graph, (const int64_t[]){-1, 1}, 2);
+    const fv_id column = FV_NODE(graph, FV_OP_RESHAPE, NULL, vector, dimensions);
+    const fv_id reversed = FV_NODE(graph, FV_OP_TRANSPOSE, NULL, x);
+    return FV_NODE(graph, FV_OP_TRANSPOSE, NULL, fv_graph_binary(graph, kind, reversed, column));
+}
+
+fv_id fv_lower_batch_norm(fv_node *node, bool channels_first, const fv_statistics *stored)
+{
+    fv_graph *graph = node->graph;
+    const fv_id epsilon = fv_graph_scalar(graph, stored->epsilon);
+    const fv_id padded = fv_graph_binary(graph, FV_ADD, stored->variance, epsilon);
+    const fv_id inverse = fv_graph_unary(graph, (fv_activation){.kind = FV_ACT_RSQRT}, padded);
+    const fv_id factor = fv_graph_binary(graph, FV_MULTIPLY, inverse, stored->scale);
+    const fv_id shift = fv_graph_binary(graph, FV_MULTIPLY, stored->mean, factor);
+    const fv_id offset = fv_graph_binary(graph, FV_SUBTRACT, stored->bias, shift);
+    const fv_id x = fv_node_input(node, 0);
+    if (!channels_first)
+        return fv_graph_binary(graph, FV_ADD, fv_graph_binary(graph, FV_MULTIPLY, x, factor),
+                               offset);
+    return fv_lower_per_channel(node, FV_ADD, fv_lower_per_channel(node, FV_MULTIPLY, x, factor),
+                                offset);
+}
