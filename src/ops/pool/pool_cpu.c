@@ -52,9 +52,9 @@ fv_status fv_pool_plan_cpu(const fv_planner *planner, const fv_call *call, fv_ke
     const fv_shape *shape = &call->output->shape;
     if (call->output->dtype != FV_FLOAT32 || !fv_shape_elements(&call->inputs[0].shape))
         return FV_OK;
-    const int32_t *size = call->attrs->pool.size;
+    const double taps = (double)fv_pool_sweep(call, 0).taps * fv_pool_sweep(call, 1).taps;
     const int64_t pixels = fv_shape_rows(shape);
-    const double cycles = (double)fv_shape_elements(shape) * size[0] * size[1] / 4;
+    const double cycles = (double)fv_shape_elements(shape) * taps / 4;
     const pool_plan plan = {
         FV_SIMD_PICK(fv_level_for_rows(planner, shape->dims[3]), fv_pool_pixels),
         {reaches_along(planner->memory, call, 0), reaches_along(planner->memory, call, 1)},
