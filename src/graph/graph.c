@@ -101,6 +101,13 @@ fv_id fv_graph_find(const fv_graph *graph, const char *name, size_t length)
     return value;
 }
 
+fv_id fv_graph_find_feed(const fv_graph *graph, const char *name)
+{
+    for (size_t i = 0; i < graph->inputs.count; i++)
+        if (!strcmp(graph->inputs.items[i].name, name)) return graph->inputs.items[i].value;
+    return fv_graph_find(graph, name, strlen(name));
+}
+
 fv_id fv_graph_input(fv_graph *graph, const char *name, size_t length, fv_dtype dtype,
                      const fv_shape *shape)
 {

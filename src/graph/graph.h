@@ -101,4 +101,7 @@ void fv_graph_output(fv_graph *graph, fv_id value, const char *name, size_t leng
 /* "x:0" also finds "x". FV_NO_VALUE for an unknown name. */
 fv_id fv_graph_find(const fv_graph *graph, const char *name, size_t length);
 
+/* The same for feeding: an input comes before a later value that took its name. */
+fv_id fv_graph_find_feed(const fv_graph *graph, const char *name);
+
 #endif

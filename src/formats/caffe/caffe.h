@@ -28,7 +28,7 @@ void fv_caffe_weights_free(fv_caffe_weights *weights);
 
 /* The `count` blobs of a layer, which must have these shapes; -1 stands for any size. After a
  * failure they are FV_NO_VALUE. */
-void fv_caffe_blobs(fv_node *node, const fv_shape *shapes, size_t count, fv_id *blobs);
+void fv_caffe_blobs(fv_file_node *node, const fv_shape *shapes, size_t count, fv_id *blobs);
 
 /* The value of a field, which may be NULL. A value of the wrong kind fails the import. */
 int64_t fv_caffe_int(fv_import *import, const fv_text *field, int64_t fallback);

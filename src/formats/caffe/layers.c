@@ -1,33 +1,33 @@
 #include "formats/caffe/caffe.h"
 
-static const fv_text *parameter(const fv_node *node, const char *name)
+static const fv_text *parameter(const fv_file_node *node, const char *name)
 {
     return fv_text_find(((const fv_caffe_layer *)node->details)->parameters, name);
 }
 
-static int32_t number(fv_node *node, const char *name, int32_t fallback)
+static int32_t number(fv_file_node *node, const char *name, int32_t fallback)
 {
     return (int32_t)fv_caffe_int(node->import, parameter(node, name), fallback);
 }
 
-static float real(fv_node *node, const char *name, float fallback)
+static float real(fv_file_node *node, const char *name, float fallback)
 {
     return fv_caffe_float(node->import, parameter(node, name), fallback);
 }
 
-static bool flag(fv_node *node, const char *name, bool fallback)
+static bool flag(fv_file_node *node, const char *name, bool fallback)
 {
     return fv_caffe_flag(node->import, parameter(node, name), fallback);
 }
 
-static int choice(fv_node *node, const char *name, const char *words, int fallback)
+static int choice(fv_file_node *node, const char *name, const char *words, int fallback)
 {
     const fv_text *field = parameter(node, name);
     return field ? fv_node_choice(node, name, field->value, words) : fallback;
 }
 
 /* A repeated number, as far as there is room. */
-static int32_t numbers(fv_node *node, const fv_text *field, int64_t *values, int32_t capacity)
+static int32_t numbers(fv_file_node *node, const fv_text *field, int64_t *values, int32_t capacity)
 {
     int32_t count = 0;
     for (; field && count < capacity; field = fv_text_find_next(field))
@@ -37,7 +37,7 @@ static int32_t numbers(fv_node *node, const fv_text *field, int64_t *values, int
 }
 
 /* Height and width: given once for both, twice, or under names of their own. */
-static void sides(fv_node *node, const char *both, const char *height, const char *width,
+static void sides(fv_file_node *node, const char *both, const char *height, const char *width,
                   int32_t fallback, int32_t pair[2])
 {
     int64_t listed[2] = {fallback};
@@ -46,7 +46,7 @@ static void sides(fv_node *node, const char *both, const char *height, const cha
     pair[1] = number(node, width, (int32_t)listed[1]);
 }
 
-static fv_window window_of(fv_node *node, int32_t size[2])
+static fv_window window_of(fv_file_node *node, int32_t size[2])
 {
     fv_window window = {0};
     int32_t pads[2];
@@ -58,7 +58,7 @@ static fv_window window_of(fv_node *node, int32_t size[2])
     return window;
 }
 
-static fv_id convolution(fv_node *node)
+static fv_id convolution(fv_file_node *node)
 {
     int32_t size[2];
     const fv_attrs attrs = {.conv = {.window = window_of(node, size),
@@ -73,7 +73,7 @@ static fv_id convolution(fv_node *node)
     return fv_lower_on_image(node, true, FV_OP_CONV, &attrs, blobs[0], blobs[1]);
 }
 
-static fv_id pooling(fv_node *node)
+static fv_id pooling(fv_file_node *node)
 {
     fv_attrs attrs = {.pool = {.global = flag(node, "global_pooling", false),
                                .average = choice(node, "pool", "MAX AVE 0 1", 0) % 2,
@@ -84,7 +84,7 @@ static fv_id pooling(fv_node *node)
     return fv_lower_on_image(node, true, FV_OP_POOL, &attrs, FV_NO_VALUE, FV_NO_VALUE);
 }
 
-static fv_id inner_product(fv_node *node)
+static fv_id inner_product(fv_file_node *node)
 {
     const int32_t units = number(node, "num_output", 0);
     const bool unit_rows = !flag(node, "transpose", false);
@@ -96,20 +96,20 @@ static fv_id inner_product(fv_node *node)
                           unit_rows, blobs[1]);
 }
 
-static fv_id relu(fv_node *node)
+static fv_id relu(fv_file_node *node)
 {
     const fv_activation leaky = {FV_ACT_LEAKY_RELU, real(node, "negative_slope", 0), 0};
     return fv_graph_unary(node->graph, leaky.alpha == 0 ? FV_RELU : leaky, fv_node_input(node, 0));
 }
 
-static fv_id prelu(fv_node *node)
+static fv_id prelu(fv_file_node *node)
 {
     fv_id slopes;
     fv_caffe_blobs(node, &FV_SHAPE(flag(node, "channel_shared", false) ? 1 : -1), 1, &slopes);
     return fv_lower_per_channel(node, FV_PRELU, fv_node_input(node, 0), slopes);
 }
 
-static fv_id power(fv_node *node)
+static fv_id power(fv_file_node *node)
 {
     fv_graph *graph = node->graph;
     const float exponent = real(node, "power", 1), shift = real(node, "shift", 0);
@@ -120,7 +120,7 @@ static fv_id power(fv_node *node)
 }
 
 /* The blobs are sums over training, and the count to divide them by. */
-static fv_id batch_norm(fv_node *node)
+static fv_id batch_norm(fv_file_node *node)
 {
     fv_graph *graph = node->graph;
     if (!flag(node, "use_global_stats", true))
@@ -139,7 +139,7 @@ static fv_id batch_norm(fv_node *node)
 }
 
 /* The second bottom, with the axes after it that make it line up with the first from `axis` on. */
-static fv_id aligned_operand(fv_node *node, int32_t axis)
+static fv_id aligned_operand(fv_file_node *node, int32_t axis)
 {
     const int32_t rank = fv_node_rank(node, node->inputs[0]);
     const int32_t own = fv_node_rank(node, node->inputs[1]);
@@ -152,7 +152,7 @@ static fv_id aligned_operand(fv_node *node, int32_t axis)
 }
 
 /* Also the Bias layer. */
-static fv_id scale(fv_node *node)
+static fv_id scale(fv_file_node *node)
 {
     const fv_binary_kind kind = node->rule->attrs.binary.kind;
     const int32_t axis = number(node, "axis", 1);
@@ -167,7 +167,7 @@ static fv_id scale(fv_node *node)
     return has_bias ? fv_lower_per_channel(node, FV_ADD, scaled, blobs[1]) : scaled;
 }
 
-static fv_id eltwise(fv_node *node)
+static fv_id eltwise(fv_file_node *node)
 {
     static const fv_binary_kind kinds[] = {FV_MULTIPLY, FV_ADD, FV_MAXIMUM};
     const fv_binary_kind kind = kinds[choice(node, "operation", "PROD SUM MAX 0 1 2", 1) % 3];
@@ -182,13 +182,13 @@ static fv_id eltwise(fv_node *node)
     return result;
 }
 
-static fv_id concat(fv_node *node)
+static fv_id concat(fv_file_node *node)
 {
     return fv_lower_concat(node, node->input_count,
                            number(node, "axis", number(node, "concat_dim", 1)));
 }
 
-static fv_id slice(fv_node *node)
+static fv_id slice(fv_file_node *node)
 {
     int64_t *sizes = fv_import_alloc(node->import, (size_t)node->output_count, sizeof *sizes);
     if (!sizes) return FV_NO_VALUE;
@@ -201,14 +201,14 @@ static fv_id slice(fv_node *node)
                           cuts ? (size_t)cuts + 1 : 0);
 }
 
-static fv_id copies(fv_node *node)
+static fv_id copies(fv_file_node *node)
 {
     for (int32_t i = 0; i < node->output_count; i++) node->outputs[i] = fv_node_input(node, 0);
     return node->outputs[0];
 }
 
 /* Puts `dims` in the place of the axes from `start` to just before `end`. */
-static fv_id replace_axes(fv_node *node, int64_t start, int64_t end, const int64_t *dims,
+static fv_id replace_axes(fv_file_node *node, int64_t start, int64_t end, const int64_t *dims,
                           int32_t count)
 {
     fv_graph *graph = node->graph;
@@ -222,14 +222,14 @@ static fv_id replace_axes(fv_node *node, int64_t start, int64_t end, const int64
     return result;
 }
 
-static fv_id flatten(fv_node *node)
+static fv_id flatten(fv_file_node *node)
 {
     const int64_t last = number(node, "end_axis", -1);
     return replace_axes(node, number(node, "axis", 1), last == -1 ? FV_TO_THE_END : last + 1,
                         &(int64_t){-1}, 1);
 }
 
-static fv_id reshape(fv_node *node)
+static fv_id reshape(fv_file_node *node)
 {
     int64_t dims[FV_MAX_RANK];
     const int32_t count =
@@ -240,7 +240,7 @@ static fv_id reshape(fv_node *node)
 }
 
 /* The axes that it does not list follow, in their order. */
-static fv_id permute(fv_node *node)
+static fv_id permute(fv_file_node *node)
 {
     int64_t axes[FV_MAX_RANK];
     int32_t count = numbers(node, parameter(node, "order"), axes, FV_MAX_RANK);

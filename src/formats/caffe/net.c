@@ -7,8 +7,7 @@
 typedef struct top {
     fv_bytes name;
     fv_id value;
-    bool used;        /* what nothing uses is an output */
-    bool hides_input; /* the name stays the input's, for feeding */
+    bool used; /* what nothing uses is an output */
 } top;
 
 typedef struct net {
@@ -27,16 +26,13 @@ static top *find_top(const net *n, fv_bytes name)
 
 static void add_top(net *n, fv_bytes name, fv_id value)
 {
-    fv_graph *graph = n->import->graph;
     if (!fv_import_ok(n->import)) return;
     top *earlier = find_top(n, name);
-    const bool hides_input =
-        earlier && (earlier->hides_input || graph->values[earlier->value].kind == FV_VALUE_INPUT);
     if (earlier) earlier->used = true;
-    if (!hides_input) fv_graph_name(graph, value, fv_bytes_start(name), name.size);
+    fv_graph_name(n->import->graph, value, fv_bytes_start(name), name.size);
     if (fv_grow(&n->tops, &n->capacity, n->count + 1, sizeof *n->tops) &&
         fv_names_set(&n->latest, fv_bytes_start(name), name.size, (int32_t)n->count))
-        n->tops[n->count++] = (top){name, value, false, hides_input};
+        n->tops[n->count++] = (top){name, value, false};
     else
         fv_import_out_of_memory(n->import);
 }
@@ -107,7 +103,7 @@ static const fv_rule *find_rule(fv_bytes type)
     return NULL;
 }
 
-static const fv_text *checked_parameters(fv_node *node, const fv_text *layer)
+static const fv_text *checked_parameters(fv_file_node *node, const fv_text *layer)
 {
     if (!node->rule || !node->rule->known) return NULL;
     const fv_text *found = layer->first;
@@ -143,7 +139,7 @@ static void add_layer(net *n, const fv_text *layer)
                        fv_text_find(layer, "layer")
                            ? "Convert this format of 2013 with Caffe's upgrade_net_proto_text."
                            : "Add one.");
-    fv_node node;
+    fv_file_node node;
     if (!fv_node_begin(&node, n->import, fv_text_count(layer, "bottom"),
                        fv_text_count(layer, "top")))
         return;

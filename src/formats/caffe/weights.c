@@ -137,7 +137,7 @@ static void read_blobs(fv_import *import, const fv_caffe_layer *layer, const fv_
         blobs[i] = read_blob(import, name, blob, &shapes[i]);
 }
 
-void fv_caffe_blobs(fv_node *node, const fv_shape *shapes, size_t count, fv_id *blobs)
+void fv_caffe_blobs(fv_file_node *node, const fv_shape *shapes, size_t count, fv_id *blobs)
 {
     fv_import *import = node->import;
     const fv_caffe_layer *layer = node->details;

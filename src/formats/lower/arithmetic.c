@@ -1,7 +1,7 @@
 /* Lowerings of operators that compute. */
 #include "formats/lower/lower.h"
 
-fv_id fv_lower_chain(fv_node *node)
+fv_id fv_lower_chain(fv_file_node *node)
 {
     fv_id result = fv_node_input(node, 0);
     for (int32_t i = 1; i < node->input_count; i++)
@@ -15,13 +15,13 @@ fv_id fv_lower_times(fv_graph *graph, fv_id x, float factor)
     return factor == 1 ? x : fv_graph_binary(graph, FV_MULTIPLY, x, fv_graph_scalar(graph, factor));
 }
 
-fv_id fv_lower_square(fv_node *node)
+fv_id fv_lower_square(fv_file_node *node)
 {
     const fv_id x = fv_node_input(node, 0);
     return fv_graph_binary(node->graph, FV_MULTIPLY, x, x);
 }
 
-fv_id fv_lower_resize(fv_node *node, bool nearest, bool align_corners, bool half_pixel)
+fv_id fv_lower_resize(fv_file_node *node, bool nearest, bool align_corners, bool half_pixel)
 {
     if (align_corners && half_pixel)
         return fv_node_decline(node, "with both align_corners and half_pixel_centers");
@@ -35,8 +35,8 @@ fv_id fv_lower_resize(fv_node *node, bool nearest, bool align_corners, bool half
                    fv_node_input(node, 1));
 }
 
-fv_id fv_lower_on_image(fv_node *node, bool channels_first, fv_op_kind op, const fv_attrs *attrs,
-                        fv_id second, fv_id third)
+fv_id fv_lower_on_image(fv_file_node *node, bool channels_first, fv_op_kind op,
+                        const fv_attrs *attrs, fv_id second, fv_id third)
 {
     fv_graph *graph = node->graph;
     fv_id operands[] = {fv_node_input(node, 0), second, third};
@@ -48,7 +48,7 @@ fv_id fv_lower_on_image(fv_node *node, bool channels_first, fv_op_kind op, const
     return channels_first ? fv_graph_to_channels_first(graph, result) : result;
 }
 
-fv_id fv_lower_reduce(fv_node *node, const int64_t *axes, int32_t count, bool keep_axes)
+fv_id fv_lower_reduce(fv_file_node *node, const int64_t *axes, int32_t count, bool keep_axes)
 {
     enum { CHANNELS_LAST = 1 << 1 | 1 << 2, CHANNELS_FIRST = 1 << 2 | 1 << 3 };
     uint32_t named = 0;
@@ -65,7 +65,7 @@ fv_id fv_lower_reduce(fv_node *node, const int64_t *axes, int32_t count, bool ke
     return FV_NODE(node->graph, FV_OP_SQUEEZE, NULL, pooled, fv_graph_ints(node->graph, axes, 2));
 }
 
-fv_id fv_lower_dense(fv_node *node, fv_id x, int64_t axis, fv_id weights, bool unit_rows,
+fv_id fv_lower_dense(fv_file_node *node, fv_id x, int64_t axis, fv_id weights, bool unit_rows,
                      fv_id bias)
 {
     fv_graph *graph = node->graph;
@@ -91,7 +91,7 @@ fv_id fv_lower_dense(fv_node *node, fv_id x, int64_t axis, fv_id weights, bool u
     return result;
 }
 
-fv_id fv_lower_per_channel(fv_node *node, fv_binary_kind kind, fv_id x, fv_id vector)
+fv_id fv_lower_per_channel(fv_file_node *node, fv_binary_kind kind, fv_id x, fv_id vector)
 {
     fv_graph *graph = node->graph;
     const int32_t rank = fv_node_rank(node, fv_node_input(node, 0));
@@ -112,7 +112,7 @@ fv_id fv_lower_per_channel(fv_node *node, fv_binary_kind kind, fv_id x, fv_id ve
     return FV_NODE(graph, FV_OP_TRANSPOSE, NULL, fv_graph_binary(graph, kind, reversed, column));
 }
 
-fv_id fv_lower_batch_norm(fv_node *node, bool channels_first, const fv_statistics *stored)
+fv_id fv_lower_batch_norm(fv_file_node *node, bool channels_first, const fv_statistics *stored)
 {
     fv_graph *graph = node->graph;
     const fv_id epsilon = fv_graph_scalar(graph, stored->epsilon);

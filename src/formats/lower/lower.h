@@ -18,15 +18,16 @@ fv_lower_fn fv_lower_axis_split;  /* constant axis, x */
 fv_lower_fn fv_lower_sized_split; /* x, constant sizes, constant axis */
 
 /* These take the node's first input, or all of them. */
-fv_id fv_lower_permute(fv_node *node, const int64_t *axes, int32_t rank);
-fv_id fv_lower_squeeze(fv_node *node, const int64_t *axes, int32_t count); /* none: every 1 */
-fv_id fv_lower_stack(fv_node *node, int64_t axis);
-fv_id fv_lower_unstack(fv_node *node, int64_t axis);
-fv_id fv_lower_concat(fv_node *node, int32_t input_count, int64_t axis);
-fv_id fv_lower_gather(fv_node *node, int64_t axis); /* by a few constant indices, as of a shape */
+fv_id fv_lower_permute(fv_file_node *node, const int64_t *axes, int32_t rank);
+fv_id fv_lower_squeeze(fv_file_node *node, const int64_t *axes, int32_t count); /* none: every 1 */
+fv_id fv_lower_stack(fv_file_node *node, int64_t axis);
+fv_id fv_lower_unstack(fv_file_node *node, int64_t axis);
+fv_id fv_lower_concat(fv_file_node *node, int32_t input_count, int64_t axis);
+fv_id fv_lower_gather(fv_file_node *node,
+                      int64_t axis); /* by a few constant indices, as of a shape */
 
 /* Cuts x into the node's outputs, by sizes of which one may be -1, or evenly if there are none. */
-fv_id fv_lower_split(fv_node *node, fv_id x, int64_t axis, const int64_t *sizes, size_t count);
+fv_id fv_lower_split(fv_file_node *node, fv_id x, int64_t axis, const int64_t *sizes, size_t count);
 
 fv_id fv_lower_cast(fv_graph *graph, fv_id x, fv_dtype dtype);
 fv_id fv_lower_times(fv_graph *graph, fv_id x, float factor);
@@ -37,23 +38,23 @@ fv_id fv_lower_range(fv_graph *graph, fv_id x, int64_t axis, int64_t start, int6
 fv_id fv_lower_dimensions(fv_graph *graph, fv_id x, int64_t start, int64_t end);
 
 /* x, new height and width: TensorFlow's resize, of a channels-last image. */
-fv_id fv_lower_resize(fv_node *node, bool nearest, bool align_corners, bool half_pixel);
+fv_id fv_lower_resize(fv_file_node *node, bool nearest, bool align_corners, bool half_pixel);
 
 /* An operator on the first input as an image, with the transposes that a channels-first one needs.
  * The other operands may be FV_NO_VALUE. */
-fv_id fv_lower_on_image(fv_node *node, bool channels_first, fv_op_kind op, const fv_attrs *attrs,
-                        fv_id second, fv_id third);
+fv_id fv_lower_on_image(fv_file_node *node, bool channels_first, fv_op_kind op,
+                        const fv_attrs *attrs, fv_id second, fv_id third);
 
 /* The rule's kind of pooling over `axes`, which must be an image's height and width. */
-fv_id fv_lower_reduce(fv_node *node, const int64_t *axes, int32_t count, bool keep_axes);
+fv_id fv_lower_reduce(fv_file_node *node, const int64_t *axes, int32_t count, bool keep_axes);
 
 /* A fully connected layer, as a convolution. x's axes from `axis` on are the inputs of one unit.
  * `weights` is a matrix with a row, or else a column, for each unit. `bias` may be left out. */
-fv_id fv_lower_dense(fv_node *node, fv_id x, int64_t axis, fv_id weights, bool unit_rows,
+fv_id fv_lower_dense(fv_file_node *node, fv_id x, int64_t axis, fv_id weights, bool unit_rows,
                      fv_id bias);
 
 /* Combines x, which has the first input's rank, with a vector that runs along its axis 1. */
-fv_id fv_lower_per_channel(fv_node *node, fv_binary_kind kind, fv_id x, fv_id vector);
+fv_id fv_lower_per_channel(fv_file_node *node, fv_binary_kind kind, fv_id x, fv_id vector);
 
 /* Batch normalisation of the first input by stored statistics, as x * factor + offset. The two are
  * expressions of constants, which the engine folds into a convolution before them. */
@@ -62,6 +63,6 @@ typedef struct fv_statistics {
     float epsilon;
 } fv_statistics;
 
-fv_id fv_lower_batch_norm(fv_node *node, bool channels_first, const fv_statistics *stored);
+fv_id fv_lower_batch_norm(fv_file_node *node, bool channels_first, const fv_statistics *stored);
 
 #endif

@@ -1,7 +1,7 @@
 /* Lowerings of operators that only move elements. */
 #include "formats/lower/lower.h"
 
-fv_id fv_lower_first_input(fv_node *node)
+fv_id fv_lower_first_input(fv_file_node *node)
 {
     return FV_NODE(node->graph, node->rule->op, &node->rule->attrs, fv_node_input(node, 0));
 }
@@ -39,7 +39,7 @@ static int64_t just_after(int64_t index)
     return index == -1 || index == FV_TO_THE_END ? FV_TO_THE_END : index + 1;
 }
 
-fv_id fv_lower_sized_slice(fv_node *node)
+fv_id fv_lower_sized_slice(fv_file_node *node)
 {
     fv_graph *graph = node->graph;
     const fv_id starts = fv_lower_cast(graph, fv_node_input(node, 1), FV_INT64);
@@ -52,7 +52,7 @@ fv_id fv_lower_sized_slice(fv_node *node)
     return FV_NODE(graph, FV_OP_SLICE, NULL, fv_node_input(node, 0), starts, ends);
 }
 
-fv_id fv_lower_permute(fv_node *node, const int64_t *axes, int32_t rank)
+fv_id fv_lower_permute(fv_file_node *node, const int64_t *axes, int32_t rank)
 {
     fv_attrs attrs = {.transpose.rank = rank};
     uint32_t seen = 0;
@@ -66,20 +66,20 @@ fv_id fv_lower_permute(fv_node *node, const int64_t *axes, int32_t rank)
     return FV_NODE(node->graph, FV_OP_TRANSPOSE, &attrs, fv_node_input(node, 0));
 }
 
-fv_id fv_lower_transpose(fv_node *node)
+fv_id fv_lower_transpose(fv_file_node *node)
 {
     int64_t axes[FV_MAX_RANK];
     return fv_lower_permute(node, axes, fv_node_ints(node, 1, axes, FV_MAX_RANK));
 }
 
-fv_id fv_lower_squeeze(fv_node *node, const int64_t *axes, int32_t count)
+fv_id fv_lower_squeeze(fv_file_node *node, const int64_t *axes, int32_t count)
 {
     const fv_id listed = count ? fv_graph_ints(node->graph, axes, count) : FV_NO_VALUE;
     return FV_NODE(node->graph, FV_OP_SQUEEZE, NULL, fv_node_input(node, 0), listed);
 }
 
 /* Overwrites `parts`. */
-static fv_id stack(fv_node *node, fv_id *parts, int32_t count, int64_t axis)
+static fv_id stack(fv_file_node *node, fv_id *parts, int32_t count, int64_t axis)
 {
     const fv_id axes = fv_lower_int(node->graph, axis);
     for (int32_t i = 0; i < count; i++)
@@ -88,31 +88,31 @@ static fv_id stack(fv_node *node, fv_id *parts, int32_t count, int64_t axis)
     return fv_graph_node(node->graph, FV_OP_CONCAT, &attrs, parts, count);
 }
 
-fv_id fv_lower_stack(fv_node *node, int64_t axis)
+fv_id fv_lower_stack(fv_file_node *node, int64_t axis)
 {
     return stack(node, node->inputs, node->input_count, axis);
 }
 
-fv_id fv_lower_concat(fv_node *node, int32_t input_count, int64_t axis)
+fv_id fv_lower_concat(fv_file_node *node, int32_t input_count, int64_t axis)
 {
     const fv_attrs attrs = {.concat_axis = fv_node_narrow(node, axis)};
     return fv_graph_node(node->graph, FV_OP_CONCAT, &attrs, node->inputs, input_count);
 }
 
-static fv_id pick(fv_node *node, int64_t axis, int64_t index)
+static fv_id pick(fv_file_node *node, int64_t axis, int64_t index)
 {
     fv_graph *graph = node->graph;
     const fv_id one = fv_lower_range(graph, fv_node_input(node, 0), axis, index, just_after(index));
     return FV_NODE(graph, FV_OP_SQUEEZE, NULL, one, fv_lower_int(graph, axis));
 }
 
-fv_id fv_lower_unstack(fv_node *node, int64_t axis)
+fv_id fv_lower_unstack(fv_file_node *node, int64_t axis)
 {
     for (int32_t i = 0; i < node->output_count; i++) node->outputs[i] = pick(node, axis, i);
     return node->outputs[0];
 }
 
-fv_id fv_lower_gather(fv_node *node, int64_t axis)
+fv_id fv_lower_gather(fv_file_node *node, int64_t axis)
 {
     int64_t indices[FV_MAX_RANK];
     const int32_t count = fv_node_ints(node, 1, indices, FV_MAX_RANK);
@@ -123,7 +123,7 @@ fv_id fv_lower_gather(fv_node *node, int64_t axis)
     return rank ? stack(node, parts, count, axis) : parts[0];
 }
 
-static fv_id split_evenly(fv_node *node, fv_id x, int64_t axis)
+static fv_id split_evenly(fv_file_node *node, fv_id x, int64_t axis)
 {
     fv_graph *graph = node->graph;
     const fv_id length = fv_lower_dimensions(graph, x, axis, just_after(axis));
@@ -140,7 +140,7 @@ static fv_id split_evenly(fv_node *node, fv_id x, int64_t axis)
     return node->outputs[0];
 }
 
-fv_id fv_lower_split(fv_node *node, fv_id x, int64_t axis, const int64_t *sizes, size_t count)
+fv_id fv_lower_split(fv_file_node *node, fv_id x, int64_t axis, const int64_t *sizes, size_t count)
 {
     if (!count) return split_evenly(node, x, axis);
     int64_t rest = 0, open_ended = 0; /* the sum of the sizes to come; how many of all are -1 */
@@ -161,12 +161,12 @@ fv_id fv_lower_split(fv_node *node, fv_id x, int64_t axis, const int64_t *sizes,
     return node->outputs[0];
 }
 
-fv_id fv_lower_axis_split(fv_node *node)
+fv_id fv_lower_axis_split(fv_file_node *node)
 {
     return split_evenly(node, fv_node_input(node, 1), fv_node_int(node, 0));
 }
 
-fv_id fv_lower_sized_split(fv_node *node)
+fv_id fv_lower_sized_split(fv_file_node *node)
 {
     int64_t *sizes = fv_import_alloc(node->import, (size_t)node->output_count, sizeof *sizes);
     if (!sizes) return FV_NO_VALUE;

@@ -15,9 +15,9 @@ const fv_rule *fv_rule_find(const fv_rule *const *tables, fv_bytes name)
     return NULL;
 }
 
-bool fv_node_begin(fv_node *node, fv_import *import, size_t input_count, size_t output_count)
+bool fv_node_begin(fv_file_node *node, fv_import *import, size_t input_count, size_t output_count)
 {
-    *node = (fv_node){.import = import, .graph = import->graph};
+    *node = (fv_file_node){.import = import, .graph = import->graph};
     const size_t count = input_count + output_count;
     if (input_count > FV_MAX_VALUES || output_count > FV_MAX_NODE_OUTPUTS) {
         fv_import_fail(import, FV_ERR_LIMIT,
@@ -35,26 +35,26 @@ bool fv_node_begin(fv_node *node, fv_import *import, size_t input_count, size_t 
     return true;
 }
 
-int32_t fv_node_rank(const fv_node *node, fv_id value)
+int32_t fv_node_rank(const fv_file_node *node, fv_id value)
 {
     return value == FV_NO_VALUE ? -1 : node->graph->values[value].shape.rank;
 }
 
-void fv_node_set_rank(const fv_node *node, fv_id value, int32_t rank)
+void fv_node_set_rank(const fv_file_node *node, fv_id value, int32_t rank)
 {
     fv_shape shape = {.rank = rank <= FV_MAX_RANK ? rank : -1};
     for (int axis = 0; axis < shape.rank; axis++) shape.dims[axis] = -1;
     fv_import_declare(node->import, value, FV_DTYPE_NONE, &shape);
 }
 
-int32_t fv_node_length(const fv_node *node, fv_id vector)
+int32_t fv_node_length(const fv_file_node *node, fv_id vector)
 {
     if (fv_node_rank(node, vector) != 1) return -1;
     const int64_t length = node->graph->values[vector].shape.dims[0];
     return length >= 0 && length <= FV_MAX_RANK ? (int32_t)length : -1;
 }
 
-static int32_t implied_rank(const fv_node *node, const fv_value *value)
+static int32_t implied_rank(const fv_file_node *node, const fv_value *value)
 {
     const fv_id second = value->input_count > 1 ? value->inputs[1] : FV_NO_VALUE;
     const int32_t a = value->input_count ? fv_node_rank(node, value->inputs[0]) : -1;
@@ -83,7 +83,7 @@ static int32_t implied_rank(const fv_node *node, const fv_value *value)
 }
 
 /* How a channels-first operator lowers can depend on its input's rank, which files seldom state. */
-static void note_ranks(const fv_node *node, fv_id first)
+static void note_ranks(const fv_file_node *node, fv_id first)
 {
     for (fv_id id = first; id < node->graph->count; id++) {
         const fv_value *value = &node->graph->values[id];
@@ -92,14 +92,14 @@ static void note_ranks(const fv_node *node, fv_id first)
     }
 }
 
-static fv_id apply(fv_node *node)
+static fv_id apply(fv_file_node *node)
 {
     const fv_rule *rule = node->rule;
     if (rule->lower) return rule->lower(node);
     return fv_graph_node(node->graph, rule->op, &rule->attrs, node->inputs, node->input_count);
 }
 
-static fv_id unsupported(const fv_node *node, int32_t output)
+static fv_id unsupported(const fv_file_node *node, int32_t output)
 {
     fv_import *import = node->import;
     if (!node->rule)
@@ -112,7 +112,7 @@ static fv_id unsupported(const fv_node *node, int32_t output)
                                  FV_QUOTE(node->type), output);
 }
 
-void fv_node_lower(fv_node *node)
+void fv_node_lower(fv_file_node *node)
 {
     const fv_id first = node->graph->count;
     if (node->rule && !node->refusal[0] && node->output_count) node->outputs[0] = apply(node);
@@ -127,7 +127,7 @@ void fv_node_lower(fv_node *node)
     fv_import_spend(node->import, (size_t)(node->graph->count - first) * sizeof(fv_value));
 }
 
-fv_id fv_node_decline(fv_node *node, const char *format, ...)
+fv_id fv_node_decline(fv_file_node *node, const char *format, ...)
 {
     if (node->refusal[0]) return FV_NO_VALUE;
     va_list args;
@@ -137,13 +137,13 @@ fv_id fv_node_decline(fv_node *node, const char *format, ...)
     return FV_NO_VALUE;
 }
 
-void fv_node_check_attribute(fv_node *node, fv_bytes name)
+void fv_node_check_attribute(fv_file_node *node, fv_bytes name)
 {
     if (node->rule && fv_bytes_among(name, node->rule->known ? node->rule->known : "") < 0)
         fv_node_decline(node, "with the attribute %.*s", FV_QUOTE(name));
 }
 
-int fv_node_choice(fv_node *node, const char *attribute, fv_bytes value, const char *words)
+int fv_node_choice(fv_file_node *node, const char *attribute, fv_bytes value, const char *words)
 {
     const int choice = fv_bytes_among(value, words);
     if (choice >= 0) return choice;
@@ -151,19 +151,19 @@ int fv_node_choice(fv_node *node, const char *attribute, fv_bytes value, const c
     return 0;
 }
 
-int32_t fv_node_narrow(fv_node *node, int64_t value)
+int32_t fv_node_narrow(fv_file_node *node, int64_t value)
 {
     if (value >= -INT32_MAX && value <= INT32_MAX) return (int32_t)value;
     fv_node_decline(node, "with an attribute of %" PRId64, value);
     return 1;
 }
 
-fv_id fv_node_input(const fv_node *node, int32_t index)
+fv_id fv_node_input(const fv_file_node *node, int32_t index)
 {
     return index >= 0 && index < node->input_count ? node->inputs[index] : FV_NO_VALUE;
 }
 
-bool fv_node_stored(const fv_node *node, fv_id value, fv_view *view)
+bool fv_node_stored(const fv_file_node *node, fv_id value, fv_view *view)
 {
     for (int copies = 0; value != FV_NO_VALUE && copies <= MOST_COPIES; copies++) {
         const fv_value *at = &node->graph->values[value];
@@ -178,7 +178,7 @@ bool fv_node_stored(const fv_node *node, fv_id value, fv_view *view)
     return false;
 }
 
-int32_t fv_node_ints(fv_node *node, int32_t index, int64_t *values, int32_t capacity)
+int32_t fv_node_ints(fv_file_node *node, int32_t index, int64_t *values, int32_t capacity)
 {
     fv_view view;
     if (!fv_node_stored(node, fv_node_input(node, index), &view)) {
@@ -194,7 +194,7 @@ int32_t fv_node_ints(fv_node *node, int32_t index, int64_t *values, int32_t capa
     return (int32_t)count;
 }
 
-int64_t fv_node_int(fv_node *node, int32_t index)
+int64_t fv_node_int(fv_file_node *node, int32_t index)
 {
     int64_t value = 0;
     fv_node_ints(node, index, &value, 1);

@@ -1,7 +1,7 @@
 #include "formats/onnx/onnx.h"
 
 /* The rule holds the defaults. */
-static fv_id activation(fv_node *node)
+static fv_id activation(fv_file_node *node)
 {
     fv_activation function = node->rule->attrs.unary;
     function.alpha = fv_onnx_float(node, "alpha", function.alpha);
@@ -10,7 +10,8 @@ static fv_id activation(fv_node *node)
 }
 
 /* Takes a stored float into `bound`, where it can be fused, or else applies the input to x. */
-static fv_id clip_side(fv_node *node, int32_t input, fv_binary_kind kind, fv_id x, float *bound)
+static fv_id clip_side(fv_file_node *node, int32_t input, fv_binary_kind kind, fv_id x,
+                       float *bound)
 {
     const fv_id limit = fv_node_input(node, input);
     fv_view stored;
@@ -22,7 +23,7 @@ static fv_id clip_side(fv_node *node, int32_t input, fv_binary_kind kind, fv_id 
     return x;
 }
 
-static fv_id clip(fv_node *node)
+static fv_id clip(fv_file_node *node)
 {
     fv_activation range = {FV_ACT_CLIP, fv_onnx_float(node, "min", -INFINITY),
                            fv_onnx_float(node, "max", INFINITY)};
@@ -33,7 +34,7 @@ static fv_id clip(fv_node *node)
                : fv_graph_unary(node->graph, range, x);
 }
 
-static fv_id gemm(fv_node *node)
+static fv_id gemm(fv_file_node *node)
 {
     fv_graph *graph = node->graph;
     fv_id x = fv_node_input(node, 0);
@@ -48,13 +49,13 @@ static fv_id gemm(fv_node *node)
                            fv_lower_times(graph, node->inputs[2], fv_onnx_float(node, "beta", 1)));
 }
 
-static fv_id matmul(fv_node *node)
+static fv_id matmul(fv_file_node *node)
 {
     return fv_lower_dense(node, fv_node_input(node, 0), -1, fv_node_input(node, 1), false,
                           FV_NO_VALUE);
 }
 
-static fv_id cast(fv_node *node)
+static fv_id cast(fv_file_node *node)
 {
     const fv_dtype dtype = fv_onnx_dtype(fv_onnx_int(node, "to", 0));
     if (dtype == FV_DTYPE_NONE)

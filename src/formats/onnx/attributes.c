@@ -4,7 +4,7 @@ enum { NODE_ATTRIBUTE = 5 };
 enum { NAME = 1, FLOAT = 2, INT = 3, STRING = 4, TENSOR = 5, FLOATS = 7, INTS = 8, KIND = 20 };
 enum { KIND_FLOAT = 1, KIND_INT = 2, KIND_TENSOR = 4, KIND_FLOATS = 6, KIND_INTS = 7 };
 
-static fv_wire attribute(const fv_node *node, const char *name)
+static fv_wire attribute(const fv_file_node *node, const char *name)
 {
     fv_wire message = ((const fv_onnx_node *)node->details)->message;
     for (fv_wire found; fv_wire_next_child(&message, NODE_ATTRIBUTE, &found);)
@@ -12,36 +12,36 @@ static fv_wire attribute(const fv_node *node, const char *name)
     return (fv_wire){.damaged = message.damaged};
 }
 
-void fv_onnx_check_attributes(fv_node *node)
+void fv_onnx_check_attributes(fv_file_node *node)
 {
     fv_wire message = ((const fv_onnx_node *)node->details)->message;
     for (fv_wire found; fv_wire_next_child(&message, NODE_ATTRIBUTE, &found);)
         fv_node_check_attribute(node, fv_wire_bytes(found, NAME));
 }
 
-bool fv_onnx_has(const fv_node *node, const char *name)
+bool fv_onnx_has(const fv_file_node *node, const char *name)
 {
     return attribute(node, name).bytes.data;
 }
 
 /* Writers that follow proto3 leave out a value of zero. */
-int64_t fv_onnx_int(const fv_node *node, const char *name, int64_t fallback)
+int64_t fv_onnx_int(const fv_file_node *node, const char *name, int64_t fallback)
 {
     return fv_onnx_has(node, name) ? fv_wire_int(attribute(node, name), INT, 0) : fallback;
 }
 
-float fv_onnx_float(const fv_node *node, const char *name, float fallback)
+float fv_onnx_float(const fv_file_node *node, const char *name, float fallback)
 {
     return fv_onnx_has(node, name) ? fv_wire_float(attribute(node, name), FLOAT, 0) : fallback;
 }
 
-int fv_onnx_choice(fv_node *node, const char *name, const char *words)
+int fv_onnx_choice(fv_file_node *node, const char *name, const char *words)
 {
     const fv_bytes value = fv_wire_bytes(attribute(node, name), STRING);
     return value.size ? fv_node_choice(node, name, value, words) : 0;
 }
 
-int32_t fv_onnx_ints(fv_node *node, const char *name, int64_t *values, int32_t capacity)
+int32_t fv_onnx_ints(fv_file_node *node, const char *name, int64_t *values, int32_t capacity)
 {
     const size_t count = fv_wire_ints(attribute(node, name), INTS, values, (size_t)capacity);
     if (count <= (size_t)capacity) return (int32_t)count;
@@ -49,7 +49,7 @@ int32_t fv_onnx_ints(fv_node *node, const char *name, int64_t *values, int32_t c
     return 0;
 }
 
-int32_t fv_onnx_ints_or_input(fv_node *node, const char *name, int32_t input, int64_t *values,
+int32_t fv_onnx_ints_or_input(fv_file_node *node, const char *name, int32_t input, int64_t *values,
                               int32_t capacity)
 {
     if (fv_onnx_has(node, name) || fv_node_input(node, input) == FV_NO_VALUE)
@@ -57,7 +57,7 @@ int32_t fv_onnx_ints_or_input(fv_node *node, const char *name, int32_t input, in
     return fv_node_ints(node, input, values, capacity);
 }
 
-fv_id fv_onnx_operand(fv_node *node, const char *name, int32_t input)
+fv_id fv_onnx_operand(fv_file_node *node, const char *name, int32_t input)
 {
     const fv_wire found = attribute(node, name);
     if (!found.bytes.data) return fv_node_input(node, input);

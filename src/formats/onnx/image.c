@@ -4,7 +4,7 @@
 enum { FIRST_RESIZE_WITH_MODES = 11 };
 
 /* Leaves `values` alone where the attribute is absent. */
-static void fixed_list(fv_node *node, const char *name, int32_t *values, int32_t count)
+static void fixed_list(fv_file_node *node, const char *name, int32_t *values, int32_t count)
 {
     int64_t listed[2 * FV_MAX_RANK];
     const int32_t found = fv_onnx_ints(node, name, listed, FV_COUNT_OF(listed));
@@ -13,7 +13,7 @@ static void fixed_list(fv_node *node, const char *name, int32_t *values, int32_t
         values[i] = fv_node_narrow(node, listed[i]);
 }
 
-static fv_window window_of(fv_node *node, int32_t size[2])
+static fv_window window_of(fv_file_node *node, int32_t size[2])
 {
     static const fv_padding paddings[] = {FV_PAD_EXPLICIT, FV_PAD_EXPLICIT, FV_PAD_SAME_UPPER,
                                           FV_PAD_SAME_LOWER};
@@ -29,7 +29,7 @@ static fv_window window_of(fv_node *node, int32_t size[2])
     return window;
 }
 
-static fv_id conv(fv_node *node)
+static fv_id conv(fv_file_node *node)
 {
     int32_t size[2];
     const fv_attrs attrs = {
@@ -40,7 +40,7 @@ static fv_id conv(fv_node *node)
                              fv_node_input(node, 2));
 }
 
-static fv_id pool(fv_node *node)
+static fv_id pool(fv_file_node *node)
 {
     fv_attrs attrs = node->rule->attrs;
     attrs.pool.window = window_of(node, attrs.pool.size);
@@ -49,19 +49,19 @@ static fv_id pool(fv_node *node)
     return fv_lower_on_image(node, true, FV_OP_POOL, &attrs, FV_NO_VALUE, FV_NO_VALUE);
 }
 
-static fv_id global_pool(fv_node *node)
+static fv_id global_pool(fv_file_node *node)
 {
     return fv_lower_reduce(node, (const int64_t[]){2, 3}, 2, true);
 }
 
-static fv_id reduce(fv_node *node)
+static fv_id reduce(fv_file_node *node)
 {
     int64_t axes[FV_MAX_RANK];
     const int32_t count = fv_onnx_ints_or_input(node, "axes", 1, axes, FV_MAX_RANK);
     return fv_lower_reduce(node, axes, count, fv_onnx_int(node, "keepdims", 1));
 }
 
-static fv_id batch_norm(fv_node *node)
+static fv_id batch_norm(fv_file_node *node)
 {
     if (fv_onnx_int(node, "training_mode", 0) || node->output_count > 1)
         return fv_node_decline(node, "in training mode");
@@ -72,7 +72,7 @@ static fv_id batch_norm(fv_node *node)
     return fv_lower_batch_norm(node, true, &stored);
 }
 
-static fv_id instance_norm(fv_node *node)
+static fv_id instance_norm(fv_file_node *node)
 {
     const fv_attrs attrs = {
         .normalize = {.epsilon = fv_onnx_float(node, "epsilon", 1e-5f), .per_image = true}};
@@ -80,7 +80,7 @@ static fv_id instance_norm(fv_node *node)
                              fv_node_input(node, 2));
 }
 
-static fv_id depth_to_space(fv_node *node)
+static fv_id depth_to_space(fv_file_node *node)
 {
     const fv_attrs attrs = {
         .depth_to_space = {.block = fv_node_narrow(node, fv_onnx_int(node, "blocksize", 0)),
@@ -88,7 +88,7 @@ static fv_id depth_to_space(fv_node *node)
     return fv_lower_on_image(node, true, FV_OP_DEPTH_TO_SPACE, &attrs, FV_NO_VALUE, FV_NO_VALUE);
 }
 
-static fv_resize_attrs resize_attrs(fv_node *node, bool has_modes)
+static fv_resize_attrs resize_attrs(fv_file_node *node, bool has_modes)
 {
     static const fv_sampling samplings[] = {FV_SAMPLE_HALF_PIXEL, FV_SAMPLE_TORCH_HALF_PIXEL,
                                             FV_SAMPLE_ALIGN_CORNERS, FV_SAMPLE_ASYMMETRIC};
@@ -110,7 +110,7 @@ static fv_resize_attrs resize_attrs(fv_node *node, bool has_modes)
 
 /* The height and width out of four sizes or factors. The other two must leave their axes alone, and
  * only a plan can tell: if they do not, the result is far below zero, which the resize refuses. */
-static fv_id height_and_width(fv_node *node, fv_id all, bool are_sizes)
+static fv_id height_and_width(fv_file_node *node, fv_id all, bool are_sizes)
 {
     fv_graph *graph = node->graph;
     const fv_id same = are_sizes ? fv_lower_dimensions(graph, fv_node_input(node, 0), 0, 2)
@@ -126,7 +126,7 @@ static fv_id height_and_width(fv_node *node, fv_id all, bool are_sizes)
 }
 
 /* Also Upsample. */
-static fv_id resize(fv_node *node)
+static fv_id resize(fv_file_node *node)
 {
     const fv_onnx *model = ((const fv_onnx_node *)node->details)->model;
     const bool has_modes =

@@ -95,7 +95,7 @@ static void add_input(fv_onnx *model, fv_wire port)
 static void add_node(fv_onnx *model, fv_wire message)
 {
     fv_import *import = model->import;
-    fv_node node;
+    fv_file_node node;
     if (!fv_node_begin(&node, import, fv_wire_count_children(message, NODE_INPUT),
                        fv_wire_count_children(message, NODE_OUTPUT)))
         return;

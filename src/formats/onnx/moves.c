@@ -1,7 +1,7 @@
 /* Constants, and operators that only move elements. */
 #include "formats/onnx/onnx.h"
 
-static fv_id constant(fv_node *node)
+static fv_id constant(fv_file_node *node)
 {
     static const char *const names[] = {"value", "value_float", "value_floats", "value_int",
                                         "value_ints"};
@@ -11,7 +11,7 @@ static fv_id constant(fv_node *node)
 }
 
 /* An empty tensor, padded with the value. */
-static fv_id constant_of_shape(fv_node *node)
+static fv_id constant_of_shape(fv_file_node *node)
 {
     fv_graph *graph = node->graph;
     const fv_shape nothing = {.rank = fv_node_length(node, fv_node_input(node, 0))};
@@ -26,20 +26,20 @@ static fv_id constant_of_shape(fv_node *node)
     return FV_NODE(graph, FV_OP_PAD, NULL, empty, amounts, value);
 }
 
-static fv_id dropout(fv_node *node)
+static fv_id dropout(fv_file_node *node)
 {
     if (fv_node_input(node, 2) != FV_NO_VALUE && fv_node_int(node, 2))
         return fv_node_decline(node, "in training mode");
     return fv_node_input(node, 0);
 }
 
-static fv_id shape(fv_node *node)
+static fv_id shape(fv_file_node *node)
 {
     return fv_lower_dimensions(node->graph, fv_node_input(node, 0), fv_onnx_int(node, "start", 0),
                                fv_onnx_int(node, "end", FV_TO_THE_END));
 }
 
-static fv_id reshape(fv_node *node)
+static fv_id reshape(fv_file_node *node)
 {
     const fv_attrs attrs = {.reshape_keeps_zeros = fv_onnx_int(node, "allowzero", 0)};
     return FV_NODE(node->graph, FV_OP_RESHAPE, &attrs, fv_node_input(node, 0),
@@ -47,7 +47,7 @@ static fv_id reshape(fv_node *node)
 }
 
 /* The result is a matrix. We multiply out the side of `axis` that has a known number of axes. */
-static fv_id flatten(fv_node *node)
+static fv_id flatten(fv_file_node *node)
 {
     fv_graph *graph = node->graph;
     const fv_id x = fv_node_input(node, 0);
@@ -67,24 +67,24 @@ static fv_id flatten(fv_node *node)
 }
 
 /* Squeeze and Unsqueeze. */
-static fv_id with_axes(fv_node *node)
+static fv_id with_axes(fv_file_node *node)
 {
     return FV_NODE(node->graph, node->rule->op, NULL, fv_node_input(node, 0),
                    fv_onnx_operand(node, "axes", 1));
 }
 
-static fv_id transpose(fv_node *node)
+static fv_id transpose(fv_file_node *node)
 {
     int64_t axes[FV_MAX_RANK];
     return fv_lower_permute(node, axes, fv_onnx_ints(node, "perm", axes, FV_MAX_RANK));
 }
 
-static fv_id concat(fv_node *node)
+static fv_id concat(fv_file_node *node)
 {
     return fv_lower_concat(node, node->input_count, fv_onnx_int(node, "axis", 1));
 }
 
-static fv_id split(fv_node *node)
+static fv_id split(fv_file_node *node)
 {
     int64_t *sizes = fv_import_alloc(node->import, (size_t)node->output_count, sizeof *sizes);
     if (!sizes) return FV_NO_VALUE;
@@ -93,7 +93,7 @@ static fv_id split(fv_node *node)
                           (size_t)count);
 }
 
-static fv_id slice(fv_node *node)
+static fv_id slice(fv_file_node *node)
 {
     const fv_id starts = fv_onnx_operand(node, "starts", 1),
                 ends = fv_onnx_operand(node, "ends", 2);
@@ -101,12 +101,12 @@ static fv_id slice(fv_node *node)
                    fv_node_input(node, 4), fv_onnx_operand(node, "axes", 3));
 }
 
-static fv_id gather(fv_node *node)
+static fv_id gather(fv_file_node *node)
 {
     return fv_lower_gather(node, fv_onnx_int(node, "axis", 0));
 }
 
-static fv_id pad(fv_node *node)
+static fv_id pad(fv_file_node *node)
 {
     fv_onnx_choice(node, "mode", "constant");
     if (fv_node_input(node, 3) != FV_NO_VALUE) return fv_node_decline(node, "with axes");

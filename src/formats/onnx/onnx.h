@@ -25,22 +25,22 @@ fv_bytes fv_onnx_tensor_name(fv_wire tensor);
 fv_id fv_onnx_external_tensor(fv_onnx *model, const fv_stored *stored, fv_wire tensor);
 
 /* Attributes. */
-void fv_onnx_check_attributes(fv_node *node);
-bool fv_onnx_has(const fv_node *node, const char *name);
-int64_t fv_onnx_int(const fv_node *node, const char *name, int64_t fallback);
-float fv_onnx_float(const fv_node *node, const char *name, float fallback);
+void fv_onnx_check_attributes(fv_file_node *node);
+bool fv_onnx_has(const fv_file_node *node, const char *name);
+int64_t fv_onnx_int(const fv_file_node *node, const char *name, int64_t fallback);
+float fv_onnx_float(const fv_file_node *node, const char *name, float fallback);
 
 /* The place of a string among `words`, of which the first is the default. Declines any other. */
-int fv_onnx_choice(fv_node *node, const char *name, const char *words);
+int fv_onnx_choice(fv_file_node *node, const char *name, const char *words);
 
 /* Reads and counts a list. Declines, and gives 0, if it is too long. */
-int32_t fv_onnx_ints(fv_node *node, const char *name, int64_t *values, int32_t capacity);
+int32_t fv_onnx_ints(fv_file_node *node, const char *name, int64_t *values, int32_t capacity);
 
 /* The same from the attribute if there is one, else from that input if there is one. */
-int32_t fv_onnx_ints_or_input(fv_node *node, const char *name, int32_t input, int64_t *values,
+int32_t fv_onnx_ints_or_input(fv_file_node *node, const char *name, int32_t input, int64_t *values,
                               int32_t capacity);
 
 /* A tensor, a number or a list as a constant if the node has this attribute; else that input. */
-fv_id fv_onnx_operand(fv_node *node, const char *name, int32_t input);
+fv_id fv_onnx_operand(fv_file_node *node, const char *name, int32_t input);
 
 #endif

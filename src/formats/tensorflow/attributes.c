@@ -34,7 +34,7 @@ static fv_wire attribute(fv_wire message, const char *name)
 }
 
 /* Those that start with a capital give types and counts, and those with "_" are hints. */
-void fv_tf_check_attributes(fv_node *node)
+void fv_tf_check_attributes(fv_file_node *node)
 {
     fv_wire message = *(fv_wire *)node->details;
     for (fv_wire entry; fv_wire_next_child(&message, FV_TF_ATTRIBUTE, &entry);) {
@@ -75,7 +75,7 @@ fv_dtype fv_tf_dtype(fv_wire message, const char *name, fv_dtype fallback)
     return code ? type_of(code).dtype : fallback;
 }
 
-static fv_stored describe(fv_node *node, fv_dtype dtype, fv_wire shape)
+static fv_stored describe(fv_file_node *node, fv_dtype dtype, fv_wire shape)
 {
     fv_stored stored = {.name = fv_wire_bytes(*(fv_wire *)node->details, FV_TF_NAME),
                         .dtype = dtype};
@@ -87,7 +87,7 @@ static fv_stored describe(fv_node *node, fv_dtype dtype, fv_wire shape)
     return stored;
 }
 
-fv_id fv_tf_constant(fv_node *node)
+fv_id fv_tf_constant(fv_file_node *node)
 {
     const fv_wire tensor = fv_wire_child(attribute(*(fv_wire *)node->details, "value"), TENSOR);
     const struct type type = type_of(fv_wire_int(tensor, TENSOR_TYPE, 0));
@@ -99,7 +99,7 @@ fv_id fv_tf_constant(fv_node *node)
                             true);
 }
 
-fv_id fv_tf_placeholder(fv_node *node)
+fv_id fv_tf_placeholder(fv_file_node *node)
 {
     const fv_wire message = *(fv_wire *)node->details;
     fv_stored stored = describe(node, fv_tf_dtype(message, "dtype", FV_DTYPE_NONE),

@@ -97,7 +97,7 @@ static void name_outputs(fv_import *import, const entry *node, bool are_results)
 
 static void lower(const graph_def *g, entry *at)
 {
-    fv_node node;
+    fv_file_node node;
     fv_wire message = at->message;
     if (!fv_node_begin(&node, g->import, fv_wire_count_children(message, FV_TF_INPUT),
                        at->output_count))

@@ -1,18 +1,19 @@
 #include "formats/tensorflow/tensorflow.h"
 
-static fv_wire message_of(const fv_node *node)
+static fv_wire message_of(const fv_file_node *node)
 {
     return *(const fv_wire *)node->details;
 }
 
-static bool is_channels_first(fv_node *node)
+static bool is_channels_first(fv_file_node *node)
 {
     const fv_bytes format = fv_tf_string(message_of(node), "data_format", "NHWC");
     return fv_node_choice(node, "data_format", format, "NHWC NCHW");
 }
 
 /* An attribute with `each` numbers for every axis of an image: gives those of height and width. */
-static void spatial(fv_node *node, const char *name, size_t each, int32_t idle, int32_t *sides[2])
+static void spatial(fv_file_node *node, const char *name, size_t each, int32_t idle,
+                    int32_t *sides[2])
 {
     int64_t listed[8];
     const size_t count = fv_tf_ints(message_of(node), name, listed, FV_COUNT_OF(listed));
@@ -29,12 +30,12 @@ static void spatial(fv_node *node, const char *name, size_t each, int32_t idle, 
     if (!plain) fv_node_decline(node, "with %s beyond height and width", name);
 }
 
-static void pair(fv_node *node, const char *name, int32_t values[2])
+static void pair(fv_file_node *node, const char *name, int32_t values[2])
 {
     spatial(node, name, 1, 1, (int32_t *[]){&values[0], &values[1]});
 }
 
-static fv_window window_of(fv_node *node)
+static fv_window window_of(fv_file_node *node)
 {
     fv_window window = FV_PLAIN_WINDOW;
     pair(node, "strides", window.strides);
@@ -46,7 +47,7 @@ static fv_window window_of(fv_node *node)
     return window;
 }
 
-static fv_id conv(fv_node *node)
+static fv_id conv(fv_file_node *node)
 {
     fv_attrs attrs = node->rule->attrs;
     attrs.conv.window = window_of(node);
@@ -55,7 +56,7 @@ static fv_id conv(fv_node *node)
                              fv_node_input(node, 1), FV_NO_VALUE);
 }
 
-static fv_id pool(fv_node *node)
+static fv_id pool(fv_file_node *node)
 {
     fv_attrs attrs = node->rule->attrs;
     attrs.pool.window = window_of(node);
@@ -64,14 +65,14 @@ static fv_id pool(fv_node *node)
                              FV_NO_VALUE);
 }
 
-static fv_id reduce(fv_node *node)
+static fv_id reduce(fv_file_node *node)
 {
     int64_t axes[FV_MAX_RANK];
     const int32_t count = fv_node_ints(node, 1, axes, FV_MAX_RANK);
     return fv_lower_reduce(node, axes, count, fv_tf_flag(message_of(node), "keep_dims", false));
 }
 
-static fv_id matmul(fv_node *node)
+static fv_id matmul(fv_file_node *node)
 {
     fv_id x = fv_node_input(node, 0);
     if (fv_tf_flag(message_of(node), "transpose_a", false))
@@ -80,14 +81,14 @@ static fv_id matmul(fv_node *node)
                           fv_tf_flag(message_of(node), "transpose_b", false), FV_NO_VALUE);
 }
 
-static fv_id bias_add(fv_node *node)
+static fv_id bias_add(fv_file_node *node)
 {
     const fv_id x = fv_node_input(node, 0), bias = fv_node_input(node, 1);
     return is_channels_first(node) ? fv_lower_per_channel(node, FV_ADD, x, bias)
                                    : fv_graph_binary(node->graph, FV_ADD, x, bias);
 }
 
-static fv_id batch_norm(fv_node *node)
+static fv_id batch_norm(fv_file_node *node)
 {
     const fv_statistics stored = {fv_node_input(node, 1), fv_node_input(node, 2),
                                   fv_node_input(node, 3), fv_node_input(node, 4),
@@ -99,14 +100,14 @@ static fv_id batch_norm(fv_node *node)
                              stored.bias);
 }
 
-static fv_id resize(fv_node *node)
+static fv_id resize(fv_file_node *node)
 {
     return fv_lower_resize(node, node->rule->attrs.resize.interpolation != FV_LINEAR,
                            fv_tf_flag(message_of(node), "align_corners", false),
                            fv_tf_flag(message_of(node), "half_pixel_centers", false));
 }
 
-static fv_id depth_to_space(fv_node *node)
+static fv_id depth_to_space(fv_file_node *node)
 {
     const int64_t block = fv_tf_int(message_of(node), "block_size", 0);
     const fv_attrs attrs = {.depth_to_space.block = fv_node_narrow(node, block)};
@@ -114,7 +115,7 @@ static fv_id depth_to_space(fv_node *node)
                              FV_NO_VALUE, FV_NO_VALUE);
 }
 
-static fv_id leaky_relu(fv_node *node)
+static fv_id leaky_relu(fv_file_node *node)
 {
     const fv_activation leaky = {FV_ACT_LEAKY_RELU, fv_tf_float(message_of(node), "alpha", 0.2f),
                                  0};
@@ -122,7 +123,7 @@ static fv_id leaky_relu(fv_node *node)
 }
 
 /* Also Shape. */
-static fv_id cast(fv_node *node)
+static fv_id cast(fv_file_node *node)
 {
     const char *name = node->rule->op == FV_OP_SHAPE ? "out_type" : "DstT";
     const fv_attrs attrs = {.cast = fv_tf_dtype(message_of(node), name, FV_INT32)};
@@ -131,7 +132,7 @@ static fv_id cast(fv_node *node)
     return FV_NODE(node->graph, node->rule->op, &attrs, fv_node_input(node, 0));
 }
 
-static fv_id squeeze(fv_node *node)
+static fv_id squeeze(fv_file_node *node)
 {
     int64_t axes[FV_MAX_RANK];
     const size_t count = fv_tf_ints(message_of(node), "squeeze_dims", axes, FV_MAX_RANK);
@@ -139,13 +140,13 @@ static fv_id squeeze(fv_node *node)
     return fv_lower_squeeze(node, axes, (int32_t)count);
 }
 
-static fv_id concat_axis_last(fv_node *node)
+static fv_id concat_axis_last(fv_file_node *node)
 {
     const int32_t parts = (int32_t)fv_max(node->input_count - 1, 0);
     return fv_lower_concat(node, parts, fv_node_int(node, parts));
 }
 
-static fv_id concat_axis_first(fv_node *node)
+static fv_id concat_axis_first(fv_file_node *node)
 {
     const fv_attrs attrs = {.concat_axis = fv_node_narrow(node, fv_node_int(node, 0))};
     if (!node->input_count) return FV_NO_VALUE;
@@ -153,24 +154,24 @@ static fv_id concat_axis_first(fv_node *node)
                          node->input_count - 1);
 }
 
-static fv_id pack(fv_node *node)
+static fv_id pack(fv_file_node *node)
 {
     return fv_lower_stack(node, fv_tf_int(message_of(node), "axis", 0));
 }
 
-static fv_id unpack(fv_node *node)
+static fv_id unpack(fv_file_node *node)
 {
     return fv_lower_unstack(node, fv_tf_int(message_of(node), "axis", 0));
 }
 
-static fv_id gather(fv_node *node)
+static fv_id gather(fv_file_node *node)
 {
     if (fv_tf_int(message_of(node), "batch_dims", 0))
         return fv_node_decline(node, "with batch_dims");
     return fv_lower_gather(node, node->input_count > 2 ? fv_node_int(node, 2) : 0);
 }
 
-static fv_id strided_slice(fv_node *node)
+static fv_id strided_slice(fv_file_node *node)
 {
     const fv_wire message = message_of(node);
     const fv_attrs attrs = {

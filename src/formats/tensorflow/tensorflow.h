@@ -10,7 +10,7 @@ enum { FV_TF_NAME = 1, FV_TF_OP = 2, FV_TF_INPUT = 3, FV_TF_ATTRIBUTE = 5 }; /* 
 extern const fv_rule fv_tf_rules[];
 
 /* Declines a node that has an attribute which its rule does not know and which could matter. */
-void fv_tf_check_attributes(fv_node *node);
+void fv_tf_check_attributes(fv_file_node *node);
 
 /* Attributes. One that is left out has its operator's default, which is often not zero. */
 int64_t fv_tf_int(fv_wire message, const char *name, int64_t fallback);

@@ -28,7 +28,7 @@ static fv_id value_of(fv_tflite *model, int32_t index)
     return model->values[index];
 }
 
-static void identify(fv_flat_table code, fv_node *node, char text[TYPE_NAME_SIZE])
+static void identify(fv_flat_table code, fv_file_node *node, char text[TYPE_NAME_SIZE])
 {
     /* Codes outgrew their byte; files have either field or both. */
     const int32_t builtin =
@@ -44,7 +44,7 @@ static void identify(fv_flat_table code, fv_node *node, char text[TYPE_NAME_SIZE
     node->type = fv_bytes_of(text);
 }
 
-static void decline_if_quantised(const fv_tflite *model, fv_node *node, fv_flat_vector tensors)
+static void decline_if_quantised(const fv_tflite *model, fv_file_node *node, fv_flat_vector tensors)
 {
     for (size_t i = 0; i < tensors.count; i++) {
         const int32_t index = fv_flat_int_at(tensors, i);
@@ -58,7 +58,7 @@ static void add_operator(fv_tflite *model, fv_flat_table table)
     fv_tflite_operator details = {model, fv_flat_items(table, OPERATOR_INPUTS, 4),
                                   fv_flat_items(table, OPERATOR_OUTPUTS, 4),
                                   fv_flat_child(table, OPERATOR_OPTIONS)};
-    fv_node node;
+    fv_file_node node;
     if (!fv_node_begin(&node, model->import, details.inputs.count, details.outputs.count)) return;
     node.details = &details;
     char type[TYPE_NAME_SIZE];

@@ -12,19 +12,19 @@ enum { DENSE_ACTIVATION, DENSE_WEIGHTS_FORMAT, DENSE_KEEPS_AXES };
 enum { GATHER_AXIS, GATHER_BATCH_AXES };
 enum { PACK_AXIS = 1, ONLY_OPTION = 0 };
 
-static fv_flat_table options_of(const fv_node *node)
+static fv_flat_table options_of(const fv_file_node *node)
 {
     return ((const fv_tflite_operator *)node->details)->options;
 }
 
-static fv_stored declared(const fv_node *node, bool output)
+static fv_stored declared(const fv_file_node *node, bool output)
 {
     const fv_tflite_operator *details = node->details;
     const int32_t index = fv_flat_int_at(output ? details->outputs : details->inputs, 0);
     return fv_tflite_describe(details->model, fv_tflite_tensor(details->model, index));
 }
 
-static int32_t listed_option(fv_node *node, int64_t values[FV_MAX_RANK])
+static int32_t listed_option(fv_file_node *node, int64_t values[FV_MAX_RANK])
 {
     const fv_flat_vector list = fv_flat_items(options_of(node), ONLY_OPTION, 4);
     if (list.count > FV_MAX_RANK) {
@@ -35,7 +35,7 @@ static int32_t listed_option(fv_node *node, int64_t values[FV_MAX_RANK])
     return (int32_t)list.count;
 }
 
-static fv_id activate(fv_node *node, int field, fv_id x)
+static fv_id activate(fv_file_node *node, int field, fv_id x)
 {
     static const fv_activation fused[] = {
         {FV_ACT_NONE, 0, 0}, {FV_ACT_CLIP, 0, INFINITY}, {FV_ACT_CLIP, -1, 1}, {FV_ACT_CLIP, 0, 6}};
@@ -44,7 +44,7 @@ static fv_id activate(fv_node *node, int field, fv_id x)
     return fv_graph_unary(node->graph, fused[code], x);
 }
 
-static fv_window window_of(const fv_node *node)
+static fv_window window_of(const fv_file_node *node)
 {
     const fv_flat_table options = options_of(node);
     return (fv_window){.strides = {fv_flat_int(options, WINDOW_STRIDE_H, 0),
@@ -54,7 +54,8 @@ static fv_window window_of(const fv_node *node)
                                                                         : FV_PAD_SAME_UPPER};
 }
 
-static fv_id convolve(fv_node *node, fv_filter_layout layout, fv_id filter, int activation_field)
+static fv_id convolve(fv_file_node *node, fv_filter_layout layout, fv_id filter,
+                      int activation_field)
 {
     fv_attrs attrs = {.conv = {.window = window_of(node), .layout = layout}};
     attrs.conv.window.dilations[0] = fv_flat_int(options_of(node), activation_field + 2, 1);
@@ -64,20 +65,20 @@ static fv_id convolve(fv_node *node, fv_filter_layout layout, fv_id filter, int 
                             fv_node_input(node, 2)));
 }
 
-static fv_id conv(fv_node *node)
+static fv_id conv(fv_file_node *node)
 {
     return convolve(node, FV_FILTER_OHWI, fv_node_input(node, 1), CONV_ACTIVATION);
 }
 
 /* The filter is 1, H, W, O: the same numbers as H, W, 1, O. */
-static fv_id depthwise(fv_node *node)
+static fv_id depthwise(fv_file_node *node)
 {
     const fv_attrs order = {.transpose = {4, {1, 2, 0, 3}}};
     const fv_id filter = FV_NODE(node->graph, FV_OP_TRANSPOSE, &order, fv_node_input(node, 1));
     return convolve(node, FV_FILTER_HWIO, filter, DEPTHWISE_ACTIVATION);
 }
 
-static fv_id pool(fv_node *node)
+static fv_id pool(fv_file_node *node)
 {
     fv_attrs attrs = node->rule->attrs;
     attrs.pool.window = window_of(node);
@@ -87,14 +88,14 @@ static fv_id pool(fv_node *node)
                     FV_NODE(node->graph, FV_OP_POOL, &attrs, fv_node_input(node, 0)));
 }
 
-static fv_id reduce(fv_node *node)
+static fv_id reduce(fv_file_node *node)
 {
     int64_t axes[FV_MAX_RANK];
     const int32_t count = fv_node_ints(node, 1, axes, FV_MAX_RANK);
     return fv_lower_reduce(node, axes, count, fv_flat_byte(options_of(node), ONLY_OPTION));
 }
 
-static fv_id fully_connected(fv_node *node)
+static fv_id fully_connected(fv_file_node *node)
 {
     fv_graph *graph = node->graph;
     if (fv_flat_byte(options_of(node), DENSE_WEIGHTS_FORMAT))
@@ -110,7 +111,7 @@ static fv_id fully_connected(fv_node *node)
                     fv_lower_dense(node, x, -1, weights, true, fv_node_input(node, 2)));
 }
 
-static fv_id resize(fv_node *node)
+static fv_id resize(fv_file_node *node)
 {
     const bool nearest = node->rule->attrs.resize.interpolation != FV_LINEAR;
     const int field = nearest ? NEAREST_ALIGN_CORNERS : BILINEAR_ALIGN_CORNERS;
@@ -118,25 +119,25 @@ static fv_id resize(fv_node *node)
                            fv_flat_byte(options_of(node), field + 1));
 }
 
-static fv_id depth_to_space(fv_node *node)
+static fv_id depth_to_space(fv_file_node *node)
 {
     const fv_attrs attrs = {.depth_to_space.block = fv_flat_int(options_of(node), ONLY_OPTION, 0)};
     return FV_NODE(node->graph, FV_OP_DEPTH_TO_SPACE, &attrs, fv_node_input(node, 0));
 }
 
-static fv_id arithmetic(fv_node *node)
+static fv_id arithmetic(fv_file_node *node)
 {
     return activate(node, ONLY_OPTION, fv_lower_chain(node));
 }
 
-static fv_id leaky_relu(fv_node *node)
+static fv_id leaky_relu(fv_file_node *node)
 {
     const fv_activation leaky = {FV_ACT_LEAKY_RELU, fv_flat_float(options_of(node), ONLY_OPTION),
                                  0};
     return fv_graph_unary(node->graph, leaky, fv_node_input(node, 0));
 }
 
-static fv_id cast(fv_node *node)
+static fv_id cast(fv_file_node *node)
 {
     const fv_dtype dtype = declared(node, true).dtype;
     if (dtype == FV_DTYPE_NONE)
@@ -145,7 +146,7 @@ static fv_id cast(fv_node *node)
 }
 
 /* Weights are widened here, once, and not by each program that uses them. */
-static fv_id dequantize(fv_node *node)
+static fv_id dequantize(fv_file_node *node)
 {
     fv_view halves;
     if (!fv_node_stored(node, fv_node_input(node, 0), &halves) || halves.dtype != FV_FLOAT16)
@@ -158,7 +159,7 @@ static fv_id dequantize(fv_node *node)
     return id;
 }
 
-static fv_id reshape(fv_node *node)
+static fv_id reshape(fv_file_node *node)
 {
     fv_attrs attrs = {.reshape_keeps_zeros = true};
     const fv_id x = fv_node_input(node, 0), wanted = fv_node_input(node, 1);
@@ -182,37 +183,37 @@ static fv_id reshape(fv_node *node)
                    as_stored ? wanted : fv_graph_ints(node->graph, dims, rank));
 }
 
-static fv_id squeeze(fv_node *node)
+static fv_id squeeze(fv_file_node *node)
 {
     int64_t axes[FV_MAX_RANK];
     const int32_t count = listed_option(node, axes);
     return fv_lower_squeeze(node, axes, count);
 }
 
-static fv_id concatenation(fv_node *node)
+static fv_id concatenation(fv_file_node *node)
 {
     const int32_t axis = fv_flat_int(options_of(node), CONCAT_AXIS, 0);
     return activate(node, CONCAT_ACTIVATION, fv_lower_concat(node, node->input_count, axis));
 }
 
-static fv_id pack(fv_node *node)
+static fv_id pack(fv_file_node *node)
 {
     return fv_lower_stack(node, fv_flat_int(options_of(node), PACK_AXIS, 0));
 }
 
-static fv_id unpack(fv_node *node)
+static fv_id unpack(fv_file_node *node)
 {
     return fv_lower_unstack(node, fv_flat_int(options_of(node), PACK_AXIS, 0));
 }
 
-static fv_id gather(fv_node *node)
+static fv_id gather(fv_file_node *node)
 {
     if (fv_flat_int(options_of(node), GATHER_BATCH_AXES, 0))
         return fv_node_decline(node, "with batch_dims");
     return fv_lower_gather(node, fv_flat_int(options_of(node), GATHER_AXIS, 0));
 }
 
-static fv_id strided_slice(fv_node *node)
+static fv_id strided_slice(fv_file_node *node)
 {
     const fv_flat_table options = options_of(node);
     if (fv_flat_byte(options, SLICE_OFFSET)) return fv_node_decline(node, "with offset");

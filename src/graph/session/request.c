@@ -113,7 +113,8 @@ bool fv_request_names_equal(const fv_request *a, const fv_request *b)
 static fv_status find(const fv_graph *graph, const char *name, const fv_ports *usual, fv_id *id,
                       fv_error *err)
 {
-    *id = fv_graph_find(graph, name, strlen(name));
+    *id = usual == &graph->inputs ? fv_graph_find_feed(graph, name)
+                                  : fv_graph_find(graph, name, strlen(name));
     if (*id != FV_NO_VALUE) return FV_OK;
     char list[600] = "none";
     for (size_t i = 0, used = 0; i < usual->count && used < sizeof list; i++)
