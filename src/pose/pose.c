@@ -4,7 +4,6 @@
 #include "image/frame.h"
 #include "pose/files.h"
 #include "pose/options.h"
-#include "pose/pending.h"
 
 #include <stdlib.h>
 
