@@ -222,3 +222,14 @@ void fv_ffmpeg_stop(fv_ffmpeg *child)
     if (child->log >= 0) close(child->log);
     child->started = false;
 }
+
+const char *fv_ffmpeg_timing_option(void)
+{
+    fv_ffmpeg child = {.patience_s = 10};
+    if (fv_ffmpeg_start(&child, "ffmpeg -loglevel level+error -fps_mode vfr -version", NULL, -1,
+                        NULL) == FV_OK &&
+        !fv_ffmpeg_await(&child))
+        fv_ffmpeg_read_log(&child);
+    fv_ffmpeg_stop(&child);
+    return strstr(child.first_error, "fps_mode") ? "-vsync" : "-fps_mode";
+}

@@ -23,7 +23,7 @@ from media_support import (
 FRAMES = 12
 H264 = "-c:v libx264 -preset ultrafast -crf 8 -pix_fmt yuv420p"
 # Gaps of one, two and three frames, and more, at NTSC's rate.
-VARIABLE = "-vf setpts=N*(N+1)/2 -vsync passthrough"
+VARIABLE = "-vf setpts=N*(N+1)/2"
 
 
 @pytest.fixture(scope="module")
@@ -89,7 +89,7 @@ def clip(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def variable(tmp_path_factory):
-    return encode(tmp_path_factory.mktemp("clip") / "variable.mp4", f"{VARIABLE} {H264}")
+    return encode(tmp_path_factory.mktemp("clip") / "variable.nut", f"{VARIABLE} {H264}")
 
 
 def assert_alike(got, want, tolerance=3.0):

@@ -37,8 +37,8 @@ static fv_status start(fv_video *video, const char *input_options, int file, fv_
     snprintf(words, sizeof words,
              "ffmpeg -nostdin -hide_banner -nostats -loglevel repeat+level+info %s -i $ -map 0:V:0 "
              "-map_metadata -1 -map_chapters -1 -vf format=yuv420p|yuvj420p," FV_REPORT_FILTERS
-             " -vsync passthrough -threads 1 -flush_packets 1 -f rawvideo pipe:1",
-             input_options);
+             " %s passthrough -threads 1 -flush_packets 1 -f rawvideo pipe:1",
+             input_options, fv_ffmpeg_timing_option());
     video->child = (fv_ffmpeg){.on_line = fv_video_report_line,
                                .user = &video->report,
                                .source = video->source,

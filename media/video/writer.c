@@ -14,13 +14,14 @@
 
 #define FROM_US "-loglevel level+error -probesize 32 -f matroska -i pipe:0"
 /* The time base holds every usual rate exactly. */
-#define TRUE_TIMES "-vsync passthrough -enc_time_base 1:120000 "
+#define TRUE_TIMES "$ passthrough -enc_time_base 1:120000 "
 /* The matrix is the one that readers assume when they ignore the tag. */
 #define YUV420 "-pix_fmt yuv420p -colorspace smpte170m -color_range tv "
 /* Players want H.264 in 4:2:0, which has even sides. */
 #define H264 \
     TRUE_TIMES YUV420 "-vf pad=ceil(iw/2)*2:ceil(ih/2)*2 -c:v libx264 -preset veryfast -crf 20 "
 
+/* "$" stands for the timing option. */
 static const struct container {
     const char *extensions, *options;
 } containers[] = {
@@ -30,7 +31,7 @@ static const struct container {
     {"webm", TRUE_TIMES YUV420
      "-c:v libvpx-vp9 -deadline realtime -cpu-used 8 -row-mt 1 -crf 28 -b:v 0 -f webm"},
     {"avi", YUV420 "-c:v mpeg4 -q:v 3 -f avi"},
-    {"gif", "-vsync vfr -enc_time_base 1:100 "
+    {"gif", "$ vfr -enc_time_base 1:100 "
             "-vf split[a][b];[a]palettegen=stats_mode=single[p];[b][p]paletteuse=new=1 -f gif"},
 };
 
@@ -93,7 +94,8 @@ static fv_status start_file(fv_video_writer *writer, fv_error *err)
     snprintf(words, sizeof words, "ffmpeg -nostdin " FROM_US " %s -y " FV_FFMPEG_FILE,
              writer->container->options);
     const fv_status status =
-        fv_ffmpeg_start(&writer->child, words, NULL, fileno(writer->output.stream), err);
+        fv_ffmpeg_start(&writer->child, words, (const char *[]){fv_ffmpeg_timing_option()},
+                        fileno(writer->output.stream), err);
     if (status != FV_OK) fv_error_prefix(err, "%s", writer->output.path);
     return status;
 }
