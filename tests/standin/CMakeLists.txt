@@ -37,18 +37,27 @@ set_target_properties(standin PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OU
 # The library's objects, with modules that only claim to hold GPU code.
 file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/modules.c CONTENT "${modules}")
 add_library(foveal_on_standin STATIC ${CMAKE_CURRENT_BINARY_DIR}/modules.c)
-target_link_libraries(foveal_on_standin PUBLIC foveal_test_support)
+target_include_directories(foveal_on_standin PRIVATE
+  $<TARGET_PROPERTY:foveal_objects,INTERFACE_INCLUDE_DIRECTORIES>)
 target_sources(foveal_on_standin INTERFACE
   "$<FILTER:$<TARGET_OBJECTS:foveal_objects>,EXCLUDE,/kernels/[^/]*$>")
 
-file(GLOB test_sources CONFIGURE_DEPENDS ../unit/test_*cuda*.c)
+file(GLOB test_sources CONFIGURE_DEPENDS ../unit/test_*cuda*.c test_*.c)
 foreach(source IN LISTS test_sources)
   get_filename_component(name ${source} NAME_WE)
   add_executable(standin_${name} ${source})
-  target_link_libraries(standin_${name} PRIVATE foveal_on_standin)
+  target_link_libraries(standin_${name} PRIVATE foveal_on_standin foveal_test_support)
   add_dependencies(standin_${name} standin)
   set_target_properties(standin_${name} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${folder})
   add_test(NAME standin_${name} COMMAND standin_${name})
   set_tests_properties(standin_${name} PROPERTIES SKIP_RETURN_CODE 77
     ENVIRONMENT LD_LIBRARY_PATH=${folder})
 endforeach()
+target_link_libraries(standin_test_failures PRIVATE standin)
+
+if(TARGET foveal_program)
+  add_executable(standin_foveal $<TARGET_OBJECTS:foveal_program>)
+  target_link_libraries(standin_foveal PRIVATE foveal_on_standin foveal_media_objects)
+  add_dependencies(standin_foveal standin)
+  set_target_properties(standin_foveal PROPERTIES OUTPUT_NAME foveal RUNTIME_OUTPUT_DIRECTORY ${folder})
+endif()
