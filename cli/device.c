@@ -2,6 +2,7 @@
 
 #include "terminal.h"
 
+#include <dlfcn.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -31,7 +32,7 @@ bool cli_read_device(const char *text, void *target)
 /* Most machines have no GPU and need not hear so on every call. */
 static bool has_nvidia_gpu(void)
 {
-    return access("/dev/nvidiactl", F_OK) == 0;
+    return access("/dev/nvidiactl", F_OK) == 0 || dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
 }
 
 fv_status cli_device_open(const cli_device *device, fv_context **out, fv_error *err)

@@ -208,9 +208,9 @@ static void check_every_call(const char *function, fv_cu_result result, fv_statu
 static void memory_may_run_out_at_any_allocation(void **state)
 {
     (void)state;
-    static const char *const functions[] = {"cuMemAlloc_v2",    "cuMemHostAlloc",
-                                            "cuStreamCreate",   "cuModuleLoadData",
-                                            "cuGraphCreate",    "cuGraphAddKernelNode_v2",
+    static const char *const functions[] = {"cuMemAlloc_v2",       "cuMemHostAlloc",
+                                            "cuStreamCreate",      "cuModuleLoadData",
+                                            "cuGraphCreate",       "cuGraphAddKernelNode_v2",
                                             "cuModuleGetFunction", "cuGraphInstantiateWithFlags"};
     for (size_t i = 0; i < FV_COUNT_OF(functions); i++)
         check_every_call(functions[i], FV_CU_OUT_OF_MEMORY, FV_ERR_MEMORY, "memory");

@@ -167,7 +167,14 @@ FV_DEVICE void fv_store_part(const fv_rows &rows, int64_t at, const fv_floats<N>
 
 FV_DEVICE float fv_climb(const fv_ramp &ramp, float x)
 {
-    return fv_clip(x < 0.0f ? x * ramp.slope : x, ramp.low, ramp.high);
+    if (x < 0.0f) x *= ramp.slope;
+#if __CUDA_ARCH__ >= 800 /* fv_clip in half the instructions */
+    asm("max.NaN.f32 %0, %0, %1;" : "+f"(x) : "f"(ramp.low));
+    asm("min.NaN.f32 %0, %0, %1;" : "+f"(x) : "f"(ramp.high));
+    return x;
+#else
+    return fv_clip(x, ramp.low, ramp.high);
+#endif
 }
 
 #define FV_OP_KERNEL(name, Args) \

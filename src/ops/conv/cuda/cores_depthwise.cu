@@ -38,15 +38,19 @@ template <int N, int STRIP> struct strip {
         return fv_load<N>(args.filter + (tap * args.filter_pitch + channel));
     }
 
-    /* Zero in the padding. */
-    template <typename T>
-    FV_METHOD fv_stored<T, N> read(const fv_cores_args &args, int y, int x, int from) const
+    /* Row `y` at the strip's left edge, which may both be in the padding. */
+    template <typename T> FV_METHOD const T *row(const fv_cores_args &args, int y, int from) const
     {
-        const uint32_t pixel = (uint32_t(at.image) * args.down.in + y) * args.across.in + x;
-        const T *address =
-            static_cast<const T *>(args.x.data) + from + uint64_t{pixel} * uint32_t(args.x.pitch);
-        const bool inside = uint32_t(y) < args.down.in && uint32_t(x) < args.across.in;
-        return fv_load_if<N>(inside, address);
+        const int64_t pixel = int64_t{at.image * args.down.in + y} * args.across.in + left;
+        return static_cast<const T *>(args.x.data) + pixel * args.x.pitch + from;
+    }
+
+    /* The pixel `right` along that row, or zeros. */
+    template <typename T>
+    FV_METHOD fv_floats<N> read(const fv_cores_args &args, const T *row, int y, int right) const
+    {
+        const bool inside = uint32_t(y) < args.down.in && uint32_t(left + right) < args.across.in;
+        return fv_widen(fv_load_if<N>(inside, row + fv_offset_in(args.x, right, 0)));
     }
 
     FV_METHOD void finish(const fv_cores_args &args) const
@@ -54,7 +58,9 @@ template <int N, int STRIP> struct strip {
         const int pixel = (at.image * args.down.out + at.y) * args.across.out + at.x;
 #pragma unroll
         for (int i = 0; i < STRIP; i++)
-            if (at.x + i < args.across.out) fv_finish(args, pixel + i, channel, N, sums[i], slopes);
+            if (i == 0 || at.x + i < args.across.out)
+                fv_store(args.out, fv_offset_in(args.out, pixel + i, channel),
+                         fv_ending(args, pixel + i, channel, sums[i], slopes), args.overflow);
     }
 };
 
@@ -70,23 +76,28 @@ template <typename T, int TAPS, int STRIP, int STRIDE>
 FV_DEVICE void square(const fv_cores_args &args)
 {
     constexpr int N = FV_CORES_QUAD, SPAN = (STRIP - 1) * STRIDE + TAPS;
+    constexpr int EARLY = 9; /* weights that are fetched while the kernel before is finishing */
     fv_release_next();
     strip<N, STRIP> own(args);
     const int dilation = STRIP > 1 ? 1 : args.across.dilation;
+    fv_floats<N> early[EARLY];
+#pragma unroll
+    for (int tap = 0; tap < EARLY; tap++) early[tap] = own.weights(args, tap);
     fv_wait_for_previous();
     if (fv_thread_number() >= args.grid.count) return;
 
     own.start(args);
 #pragma unroll
     for (int ky = 0; ky < TAPS; ky++) {
+        const int y = own.top + ky * args.down.dilation;
+        const T *start = own.template row<T>(args, y, own.channel);
         fv_floats<N> row[SPAN];
 #pragma unroll
-        for (int i = 0; i < SPAN; i++)
-            row[i] = fv_widen(own.template read<T>(args, own.top + ky * args.down.dilation,
-                                                   own.left + i * dilation, own.channel));
+        for (int i = 0; i < SPAN; i++) row[i] = own.read(args, start, y, i * dilation);
 #pragma unroll
         for (int kx = 0; kx < TAPS; kx++) {
-            const fv_floats<N> weight = own.weights(args, ky * TAPS + kx);
+            const int tap = ky * TAPS + kx;
+            const fv_floats<N> weight = tap < EARLY ? early[tap] : own.weights(args, tap);
 #pragma unroll
             for (int i = 0; i < STRIP; i++) accumulate(own.sums[i], row[i * STRIDE + kx], weight);
         }
@@ -106,13 +117,14 @@ template <typename T, int N> FV_DEVICE void any_window(const fv_cores_args &args
 
     own.start(args);
 #pragma unroll 1
-    for (int ky = 0; ky < args.down.taps; ky++)
+    for (int ky = 0; ky < args.down.taps; ky++) {
+        const int y = own.top + ky * args.down.dilation;
+        const T *start = own.template row<T>(args, y, from);
 #pragma unroll 4
         for (int kx = 0; kx < args.across.taps; kx++)
-            accumulate(own.sums[0],
-                       fv_widen(own.template read<T>(args, own.top + ky * args.down.dilation,
-                                                     own.left + kx * args.across.dilation, from)),
+            accumulate(own.sums[0], own.read(args, start, y, kx * args.across.dilation),
                        own.weights(args, ky * args.across.taps + kx));
+    }
     own.finish(args);
 }
 
@@ -127,12 +139,11 @@ template <typename T, int N> FV_DEVICE void any_window(const fv_cores_args &args
     KERNEL(name##_float, resident, body<float, __VA_ARGS__>) \
     KERNEL(name##_half, resident, body<uint16_t, __VA_ARGS__>)
 
-constexpr int ANY = 0;
 KERNELS(3x3, 4, square, 3, 1, 1)
 KERNELS(5x5, 4, square, 5, 1, 1)
-KERNELS(3x3_strips, ANY, square, 3, FV_CORES_STRIP, 1)
-KERNELS(5x5_strips, ANY, square, 5, FV_CORES_STRIP, 1)
-KERNELS(3x3_strips_by_2, ANY, square, 3, FV_CORES_STRIP, 2)
-KERNELS(5x5_strips_by_2, ANY, square, 5, FV_CORES_STRIP, 2)
-KERNELS(quads, ANY, any_window, FV_CORES_QUAD)
-KERNELS(singles, ANY, any_window, 1)
+KERNELS(3x3_strips, 4, square, 3, FV_CORES_STRIP, 1)
+KERNELS(5x5_strips, 3, square, 5, FV_CORES_STRIP, 1)
+KERNELS(3x3_strips_by_2, 4, square, 3, FV_CORES_STRIP, 2)
+KERNELS(5x5_strips_by_2, 3, square, 5, FV_CORES_STRIP, 2)
+KERNELS(quads, 8, any_window, FV_CORES_QUAD)
+KERNELS(singles, 8, any_window, 1)

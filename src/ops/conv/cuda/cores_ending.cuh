@@ -15,21 +15,28 @@ FV_DEVICE float fv_slope_of(const fv_cores_args &args, int channel)
     return args.slopes ? args.slopes[channel] : args.ramp.slope;
 }
 
-/* Adds the residual to sums that have their bias, activates them, and stores the first `count`. */
+/* A pitch is no more than the elements of a tensor, so it fits 32 bits. */
+FV_DEVICE int64_t fv_offset_in(const fv_rows &rows, uint32_t pixel, int channel)
+{
+    return uint64_t{pixel} * uint32_t(rows.pitch) + channel;
+}
+
+/* Adds the residual to sums that have their bias, and activates them. */
 template <int N>
-FV_DEVICE void fv_finish(const fv_cores_args &args, int pixel, int channel, int count,
-                         fv_floats<N> sums, const fv_floats<N> &slopes)
+FV_DEVICE fv_floats<N> fv_ending(const fv_cores_args &args, int pixel, int channel,
+                                 fv_floats<N> sums, const fv_floats<N> &slopes)
 {
     if (channel < args.residual_channels) {
-        const fv_floats<N> residual = fv_load_part<N>(
-            args.residual, pixel * args.residual.pitch + channel, args.residual_channels - channel);
+        const fv_floats<N> residual =
+            fv_load_part<N>(args.residual, fv_offset_in(args.residual, pixel, channel),
+                            args.residual_channels - channel);
 #pragma unroll
         for (int i = 0; i < N; i++) sums.v[i] += residual.v[i];
     }
 #pragma unroll
     for (int i = 0; i < N; i++)
         sums.v[i] = fv_climb({slopes.v[i], args.ramp.low, args.ramp.high}, sums.v[i]);
-    fv_store_part(args.out, pixel * args.out.pitch + channel, sums, count, args.overflow);
+    return sums;
 }
 
 #endif

@@ -19,7 +19,7 @@ static const struct tile {
     const char *name, *kernel;
     int32_t rows, columns, depth, own_rows, own_columns, resident;
 } tiles[] = {FV_CORES_TILES(TILE)};
-enum { COUNT = FV_COUNT_OF(tiles) };
+enum { COUNT = FV_COUNT_OF(tiles), SHORT_BLOCK = 300000 /* multiply-adds */ };
 
 static const char *name_of(int index)
 {
@@ -85,7 +85,13 @@ static fv_cuda_kernel launch(int index, const fv_conv_geometry *g, fv_cores_args
     args->row_tiles = fv_divisor_of(row_tiles(tile, g));
     args->column_tiles = fv_divisor_of(column_tiles(tile, g));
     const int64_t blocks = row_tiles(tile, g) * column_tiles(tile, g) * g->groups;
-    return fv_kernel_over(&fv_module_cores_product, tile->kernel, blocks * FV_OP_THREADS);
+    fv_cuda_kernel kernel =
+        fv_kernel_over(&fv_module_cores_product, tile->kernel, blocks * FV_OP_THREADS);
+    /* Blocks that start early crowd onto the multiprocessors that are idle just then, which costs
+     * long ones more than it saves. */
+    kernel.starts_early = tile->resident == 1 ||
+                          (int64_t)args->filter_rows * tile->rows * tile->columns <= SHORT_BLOCK;
+    return kernel;
 }
 
 const fv_cores_family fv_cores_product = {COUNT, FV_CORES_QUAD, name_of, suits, choose, launch};

@@ -48,6 +48,10 @@ template <int ROWS, int COLUMNS, int DEPTH, int OWN_ROWS, int OWN_COLUMNS> struc
     memory &shared;
     int group, first_row, first_column;
     corner corners[X_PASSES];
+    int64_t x_at[X_PASSES]; /* -1 in the padding */
+    int channels_left = 0;  /* of the tap that x_at is in */
+    const float *filter;    /* this thread's first quad, and the rows from there on */
+    int filter_rows;
     quad next_x[X_PASSES], next_filter[FILTER_PASSES], sums[OWN_QUADS][OWN_ROWS] = {};
 
     FV_METHOD product(const fv_cores_args &of, memory &in) : args(of), shared(in)
@@ -56,6 +60,11 @@ template <int ROWS, int COLUMNS, int DEPTH, int OWN_ROWS, int OWN_COLUMNS> struc
         first_column = fv_split(block, args.column_tiles) * COLUMNS;
         first_row = fv_split(block, args.row_tiles) * ROWS;
         group = block;
+        const int padded = (args.group_outputs.value + QUAD - 1) / QUAD * QUAD;
+        const int column = first_column + threadIdx.x % (COLUMNS / QUAD) * QUAD;
+        const int filter_row = threadIdx.x / (COLUMNS / QUAD);
+        filter = args.filter + int64_t{filter_row} * args.filter_pitch + (group * padded + column);
+        filter_rows = column < padded ? args.filter_rows - filter_row : 0;
 #pragma unroll
         for (int i = 0; i < X_PASSES; i++) {
             /* Rows past the end repeat the last, and are not stored. */
@@ -67,38 +76,46 @@ template <int ROWS, int COLUMNS, int DEPTH, int OWN_ROWS, int OWN_COLUMNS> struc
         }
     }
 
-    FV_METHOD void fetch_x(int depth)
+    /* Finds the tap and the channel of this thread's quad in the step at `depth`. */
+    FV_METHOD void seek(int depth)
     {
         uint32_t tap = depth / QUAD + threadIdx.x % (DEPTH / QUAD);
         const int channel = fv_split(tap, args.quads) * QUAD;
         const uint32_t right = fv_split(tap, args.taps_across) * args.across.dilation;
         const uint32_t down = tap * args.down.dilation;
-        const int count = tap < args.down.taps ? args.group_inputs - channel : 0;
+        channels_left = args.group_inputs - channel;
 #pragma unroll
         for (int i = 0; i < X_PASSES; i++) {
-            const bool inside =
-                corners[i].y + down < args.down.in && corners[i].x + right < args.across.in;
             const uint32_t pixel = corners[i].pixel + down * args.across.in + right;
-            const int64_t at =
-                uint64_t{pixel} * uint32_t(args.x.pitch) + (group * args.group_inputs + channel);
-            if (args.x_is_float_quads)
-                next_x[i] = fv_widen(fv_load_if<QUAD>(
-                    inside && count > 0, static_cast<const float *>(args.x.data) + at));
-            else
-                next_x[i] = fv_load_part<QUAD>(args.x, at, inside ? count : 0);
+            const bool inside = tap < args.down.taps && corners[i].y + down < args.down.in &&
+                                corners[i].x + right < args.across.in;
+            x_at[i] =
+                inside ? fv_offset_in(args.x, pixel, group * args.group_inputs + channel) : -1;
         }
+    }
+
+    template <bool FLOAT_QUADS> FV_METHOD void fetch_x(int depth)
+    {
+        if (channels_left <= 0) seek(depth);
+#pragma unroll
+        for (int i = 0; i < X_PASSES; i++) {
+            const bool inside = x_at[i] >= 0;
+            const float *floats = static_cast<const float *>(args.x.data) + x_at[i];
+            next_x[i] = FLOAT_QUADS
+                            ? fv_widen(fv_load_if<QUAD>(inside, floats))
+                            : fv_load_part<QUAD>(args.x, x_at[i], inside ? channels_left : 0);
+            if (inside) x_at[i] += DEPTH;
+        }
+        channels_left -= DEPTH;
     }
 
     FV_METHOD void fetch_filter(int depth)
     {
-        const int padded = (args.group_outputs.value + QUAD - 1) / QUAD * QUAD;
-        const int column = first_column + threadIdx.x % (COLUMNS / QUAD) * QUAD;
 #pragma unroll
         for (int i = 0; i < FILTER_PASSES; i++) {
-            const int row = depth + threadIdx.x / (COLUMNS / QUAD) + i * FILTER_PASS;
-            next_filter[i] = fv_widen(fv_load_if<QUAD>(
-                row < args.filter_rows && column < padded,
-                args.filter + int64_t{row} * args.filter_pitch + (group * padded + column)));
+            const int row = depth + i * FILTER_PASS;
+            next_filter[i] =
+                fv_widen(fv_load_if<QUAD>(row < filter_rows, filter + row * args.filter_pitch));
         }
     }
 
@@ -170,8 +187,10 @@ template <int ROWS, int COLUMNS, int DEPTH, int OWN_ROWS, int OWN_COLUMNS> struc
 #pragma unroll
                 for (int c = 0; c < QUAD; c++) sum.v[c] += part.v[c];
             }
-            fv_finish(args, pixel, group * args.group_outputs.value + first_column + column, count,
-                      sum, fv_load<QUAD>(shared.slopes + column));
+            const int channel = group * args.group_outputs.value + first_column + column;
+            sum = fv_ending(args, pixel, channel, sum, fv_load<QUAD>(shared.slopes + column));
+            fv_store_part(args.out, fv_offset_in(args.out, pixel, channel), sum, count,
+                          args.overflow);
         }
     }
 
@@ -190,29 +209,43 @@ template <int ROWS, int COLUMNS, int DEPTH, int OWN_ROWS, int OWN_COLUMNS> struc
             }
     }
 
+    FV_METHOD void share_vectors() const
+    {
+        if (threadIdx.x >= COLUMNS) return;
+        const int channel = group * args.group_outputs.value +
+                            min(first_column + threadIdx.x, args.group_outputs.value - 1);
+        const float bias = fv_bias_of(args, channel), slope = fv_slope_of(args, channel);
+        shared.bias[threadIdx.x] = bias;
+        shared.slopes[threadIdx.x] = slope;
+    }
+
+    /* The usual form of x has a loop of its own, in which nothing waits for a load. */
+    template <bool FLOAT_QUADS> FV_METHOD void sum_up()
+    {
+        fetch_x<FLOAT_QUADS>(0);
+        share_vectors();
+#pragma unroll 1
+        for (uint32_t depth = 0; depth < args.filter_rows; depth += DEPTH) {
+            step &current = shared.steps[depth / DEPTH % 2];
+            share(current);
+            if (depth + DEPTH < args.filter_rows) {
+                fetch_filter(depth + DEPTH);
+                fetch_x<FLOAT_QUADS>(depth + DEPTH);
+            }
+            __syncthreads(); /* after the loads, or the compiler delays them */
+            multiply(current);
+        }
+    }
+
     FV_METHOD void run()
     {
         fetch_filter(0);
+        seek(0);
         fv_wait_for_previous();
-        fetch_x(0);
-        if (threadIdx.x < COLUMNS) {
-            const int channel = group * args.group_outputs.value +
-                                min(first_column + threadIdx.x, args.group_outputs.value - 1);
-            const float bias = fv_bias_of(args, channel), slope = fv_slope_of(args, channel);
-            shared.bias[threadIdx.x] = bias;
-            shared.slopes[threadIdx.x] = slope;
-        }
-#pragma unroll 1
-        for (int depth = 0; depth < args.filter_rows; depth += DEPTH) {
-            step &current = shared.steps[depth / DEPTH & 1];
-            share(current);
-            __syncthreads();
-            if (depth + DEPTH < args.filter_rows) {
-                fetch_filter(depth + DEPTH);
-                fetch_x(depth + DEPTH);
-            }
-            multiply(current);
-        }
+        if (args.x_is_float_quads)
+            sum_up<true>();
+        else
+            sum_up<false>();
         finish();
     }
 };
