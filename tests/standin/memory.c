@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 enum { ALIGNMENT = 256 };
+#define MOST_BYTES (UINT64_C(4) << 30) /* in one allocation, as every byte is written */
 
 /* Poisoned memory between unmapped pages; it ends within ALIGNMENT of the second. */
 typedef struct allocation {
@@ -82,7 +83,7 @@ static bool overruns(const void *pointer, size_t bytes)
 static fv_cu_result allocate(void **pointer, size_t bytes, bool on_device)
 {
     if (bytes == 0) return FV_CU_INVALID_VALUE;
-    if (bytes > total_bytes() || (on_device && device_bytes + bytes > total_bytes()))
+    if (bytes > MOST_BYTES || (on_device && device_bytes + bytes > total_bytes()))
         return FV_CU_OUT_OF_MEMORY;
     allocation *a = standin_create(sizeof *a);
     *a = map_guarded(bytes);
