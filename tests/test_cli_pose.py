@@ -78,9 +78,10 @@ def snapshot():
     return {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
 
 
-def wait_until(condition):
+def wait_until(program, condition):
     end = time.monotonic() + 120
     while not condition():
+        assert program.poll() is None
         assert time.monotonic() < end
         time.sleep(0.01)
 
@@ -254,7 +255,8 @@ def test_ctrl_c_ends_a_stream_and_leaves_valid_files(foveal, number):
         command = foveal.command("pose", *QUICK, url, "--json", "out.jsonl", "--draw", "out/")
         with subprocess.Popen(command, env=environment, start_new_session=True) as program:
             try:
-                wait_until(lambda: os.path.exists("out.jsonl") and os.path.getsize("out.jsonl"))
+                lines = Path("out.jsonl")
+                wait_until(program, lambda: lines.exists() and lines.stat().st_size)
                 os.killpg(program.pid, number)
                 assert program.wait(60) == -number
             finally:
@@ -320,7 +322,7 @@ def test_a_terminal_gets_a_progress_bar_unless_it_is_quiet(foveal, quiet):
     with subprocess.Popen(command, stderr=terminal, env={**os.environ, "TERM": "xterm"}) as program:
         os.close(terminal)
         # The bar is for slow work only, so the program is kept waiting for its reader.
-        wait_until(Path("out").exists)
+        wait_until(program, Path("out").exists)
         time.sleep(0.35)
         assert len(saved("lines")) == 4
     assert program.returncode == 0
