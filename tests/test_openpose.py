@@ -31,7 +31,7 @@ def golden_people(shared, mode):
 
 
 def keypoint_errors(got, want):
-    """Of the confident keypoints of people with 8 parts or more; infinite for one that is missed."""
+    """Of the confident keypoints of people with 8 parts or more; infinite where missed."""
     errors = []
     for name, people in want.items():
         for person in people[(people[..., 2] > 0).sum(axis=1) >= 8]:
@@ -72,7 +72,7 @@ def test_looser_thresholds_find_openposes_extra_people(foveal, shared, device):
     flags = ("--device", device, "--precision", "float32", "--maximize-positives")
     got = find_people(foveal, shared, *flags)
     want = golden_people(shared, "cuda_maximize_positives")
-    # So near the noise, the rounding of the golden maps to float16 can decide a person.
+    # So near the noise, the least change in the maps can decide a person.
     assert counts(got) == pytest.approx(counts(want), abs=1)
     assert np.mean(keypoint_errors(got, want) < 3) >= 0.95
 
