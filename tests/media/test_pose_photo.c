@@ -23,6 +23,7 @@ static atomic_int allocations;
 COUNT_CALLS(void *, malloc, (size_t size), (size))
 COUNT_CALLS(void *, calloc, (size_t count, size_t size), (count, size))
 COUNT_CALLS(void *, realloc, (void *old, size_t size), (old, size))
+COUNT_CALLS(void *, reallocarray, (void *old, size_t count, size_t size), (old, count, size))
 COUNT_CALLS(int, posix_memalign, (void **out, size_t align, size_t size), (out, align, size))
 /* NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses) */
 

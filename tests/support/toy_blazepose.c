@@ -55,7 +55,7 @@ static fv_graph *start_graph(int64_t side)
 static fv_graph *make_detector(void)
 {
     fv_graph *graph = start_graph(SIDE);
-    const float box[FV_BLAZE_BOX_VALUES] = {0, 0, 20, 20, 0, RADIUS / 2.0f, 0, -RADIUS / 2.0f};
+    const float box[FV_BLAZE_BOX_VALUES] = {0, 0, 28, 28, 0, RADIUS / 2.0f, 0, -RADIUS / 2.0f};
     fv_id boxes[3], logits[3];
     for (int level = 0; level < 3; level++) {
         const int32_t cell = 8 << level, each = level == 2 ? 6 : 2;

@@ -8,7 +8,7 @@
 /* A level's tiles: their side as a share of the frame's longer one, and the most that they step, as
  * a share of their own side. */
 static const double tile_shares[FV_POSE_MAX_TILE_LEVELS + 1] = {1, 0.6, 0.35, 0.2, 0.12};
-static const double tile_step = 0.66;
+static const double tile_step = 0.67;
 
 enum { LEAST_TILE_SIDE = 32 }; /* in pixels; a smaller one shows nobody */
 
