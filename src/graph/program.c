@@ -132,6 +132,7 @@ static fv_status run_step(const fv_run *run, const fv_plan_step *step, fv_error 
     const fv_call call = {step->op, &step->attrs, inputs, step->input_count, &output};
     const fv_step means = {.state = step->kernel.state,
                            .scratch = run->arena + step->scratch_offset,
+                           .scratch_bytes = run->plan->shared_scratch_bytes,
                            .threads = run->program->context->threads,
                            .queue = run->workspace->queue,
                            .overflow = run->overflow};

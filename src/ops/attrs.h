@@ -28,6 +28,9 @@ typedef enum fv_op_kind {
      * flat: all the befores, then all the afters. */
     FV_OP_PAD,
     FV_OP_DEPTH_TO_SPACE, /* x */
+    /* Never in a graph: the operands of each convolution in turn, with x left out after the first.
+     */
+    FV_OP_CONV_CHAIN,
     FV_OP_COUNT
 } fv_op_kind;
 
@@ -68,6 +71,13 @@ typedef struct fv_conv_attrs {
     fv_activation activation;
     bool max_pool; /* 2x2 with stride 2, on even sides */
 } fv_conv_attrs;
+
+enum { FV_CHAIN_STAGES = 3 };
+
+typedef struct fv_chain_attrs {
+    int32_t count;
+    fv_conv_attrs stages[FV_CHAIN_STAGES];
+} fv_chain_attrs;
 
 typedef struct fv_pool_attrs {
     fv_window window;
@@ -129,6 +139,7 @@ typedef struct fv_depth_to_space_attrs {
 typedef union fv_attrs {
     const char *unsupported; /* the file's name for the operator, and why if that is not plain */
     fv_conv_attrs conv;
+    fv_chain_attrs chain;
     fv_pool_attrs pool;
     fv_normalize_attrs normalize;
     fv_resize_attrs resize;

@@ -1,7 +1,7 @@
 #include "ops/op.h"
 
 #include "core/error.h"
-#include "ops/conv/conv.h"
+#include "ops/conv/chain.h"
 #include "ops/elementwise/elementwise.h"
 #include "ops/move/move.h"
 #include "ops/normalize/normalize.h"
@@ -29,6 +29,7 @@ static const fv_op *const table[FV_OP_COUNT] = {
     [FV_OP_SLICE] = &fv_op_slice,
     [FV_OP_PAD] = &fv_op_pad,
     [FV_OP_DEPTH_TO_SPACE] = &fv_op_depth_to_space,
+    [FV_OP_CONV_CHAIN] = &fv_op_conv_chain,
 };
 
 const fv_op *fv_op_of(fv_op_kind kind)
@@ -77,9 +78,7 @@ static fv_status run_reference(const fv_call *call, const fv_step *step, fv_erro
     return FV_OK;
 }
 
-/* Arithmetic kernels are written for float32, and for the float16 that stands in for it, and pack
- * weights that are constant. */
-static bool suits_tuned_kernels(const fv_planner *planner, const fv_call *call)
+bool fv_call_suits_tuned_kernels(const fv_planner *planner, const fv_call *call)
 {
     const fv_op *op = fv_op_of(call->op);
     if (op->moves) return true;
@@ -101,7 +100,8 @@ fv_status fv_call_plan(const fv_planner *planner, const fv_call *call, fv_kernel
     const fv_op *op = fv_op_of(call->op);
     fv_plan_fn *plan = planner->context->cuda ? op->plan_cuda : op->plan_cpu;
     *kernel = (fv_kernel){0};
-    if (plan && suits_tuned_kernels(planner, call)) FV_TRY(plan(planner, call, kernel, err));
+    if (plan && fv_call_suits_tuned_kernels(planner, call))
+        FV_TRY(plan(planner, call, kernel, err));
     if (kernel->run) return FV_OK;
     if (planner->context->cuda)
         return fv_fail(err, FV_ERR_UNSUPPORTED,

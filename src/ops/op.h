@@ -43,6 +43,7 @@ typedef struct fv_planner {
 typedef struct fv_step {
     const void *state;
     void *scratch;        /* on the kernel's device, aligned to 64 bytes, with any content */
+    size_t scratch_bytes; /* CPU: at least what the kernel asked for */
     fv_threads *threads;  /* CPU */
     fv_cuda_queue *queue; /* CUDA: launches only, as it may be recording */
     uint32_t *overflow;   /* CUDA: store 1 here on writing a float16 that is not finite */
@@ -92,6 +93,10 @@ fv_status fv_call_infer(const fv_call *call, fv_error *err);
 
 /* For shape rules: refuses any operand that is not of a floating-point type. */
 fv_status fv_call_needs_floats(const fv_call *call, fv_error *err);
+
+/* Arithmetic kernels are written for float32, and for the float16 that stands in for it, and pack
+ * weights that are constant. */
+bool fv_call_suits_tuned_kernels(const fv_planner *planner, const fv_call *call);
 
 /* The tuned kernel for the planner's device, or the reference. */
 fv_status fv_call_plan(const fv_planner *planner, const fv_call *call, fv_kernel *kernel,

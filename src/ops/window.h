@@ -14,6 +14,11 @@ static inline int64_t fv_sweep_position(const fv_sweep *sweep, int64_t output, i
     return output * sweep->stride + tap * sweep->dilation - sweep->before;
 }
 
+static inline bool fv_sweep_is_identity(const fv_sweep *sweep)
+{
+    return sweep->taps == 1 && sweep->stride == 1 && sweep->before == 0 && sweep->out == sweep->in;
+}
+
 fv_status fv_window_check(const fv_window *window, const fv_shape *image, const int64_t taps[2],
                           bool round_up, fv_error *err);
 

@@ -135,6 +135,7 @@ static void trial_begin(trial *t, fv_context *context, const fv_case *test)
     const size_t bytes = GUARD + fv_view_bytes(&t->output) + guard_after(t);
     t->output.data = (char *)mirror_create(t, &t->result, bytes) + GUARD;
     t->step.scratch = mirror_create(t, &t->scratch, fv_round_up(t->kernel.scratch_bytes, 64));
+    t->step.scratch_bytes = t->scratch.bytes;
     t->step.overflow = mirror_create(t, &t->overflow, sizeof(uint32_t));
     t->step.state = t->kernel.state;
 }

@@ -77,6 +77,11 @@ fv_status fv_draft_lay_out_arena(fv_draft *draft, fv_plan *plan, fv_error *err)
     arena space = {fv_region_alloc(&draft->passing, (size_t)draft->count + 1, sizeof(block)), 0, 0};
     if (!space.live) return fv_fail_memory(err);
     find_last_steps(draft);
+    const bool shares_scratch = !plan->context->cuda;
+    for (size_t i = 0; shares_scratch && i < plan->step_count; i++)
+        if (plan->steps[i].kernel.scratch_bytes > plan->shared_scratch_bytes)
+            plan->shared_scratch_bytes = plan->steps[i].kernel.scratch_bytes;
+    const size_t shared = take(&space, plan->shared_scratch_bytes, SIZE_MAX);
     for (fv_id id = 0; id < draft->count; id++)
         if (draft->nodes[id].role == FV_ROLE_FEED) house(&space, root_of(draft, id));
     size_t step = 0;
@@ -84,7 +89,8 @@ fv_status fv_draft_lay_out_arena(fv_draft *draft, fv_plan *plan, fv_error *err)
         if (draft->nodes[id].role == FV_ROLE_COMPUTED) house(&space, root_of(draft, id));
         if (!fv_node_is_step(draft, id)) continue;
         fv_plan_step *planned = &plan->steps[step];
-        planned->scratch_offset = take(&space, planned->kernel.scratch_bytes, step);
+        planned->scratch_offset =
+            shares_scratch ? shared : take(&space, planned->kernel.scratch_bytes, step);
         release_after(&space, step++);
     }
     plan->arena_bytes = space.bytes;

@@ -53,7 +53,12 @@ void fv_draft_prune(fv_draft *draft);
 /* Whether the values of this feed are part of what a plan is for. */
 bool fv_feed_is_static(const fv_plan_request *request, size_t index);
 
+/* The node behind an operand, if it is a float32 `op` that has no other use. */
+fv_node *fv_draft_sole_producer(const fv_draft *draft, fv_id id, fv_op_kind op);
+
+void fv_draft_commute(fv_draft *draft);
 void fv_draft_fuse(fv_draft *draft);
+fv_status fv_draft_chain(fv_draft *draft, fv_error *err);
 fv_status fv_draft_narrow(fv_draft *draft, fv_error *err);
 
 /* Chooses pitches, and has operands of reshapes and concatenations made where those want them. */

@@ -17,7 +17,7 @@ static fv_node *producer(const fv_draft *draft, fv_id id, fv_op_kind op)
                : NULL;
 }
 
-static fv_node *sole_producer(const fv_draft *draft, fv_id id, fv_op_kind op)
+fv_node *fv_draft_sole_producer(const fv_draft *draft, fv_id id, fv_op_kind op)
 {
     fv_node *node = producer(draft, id, op);
     return node && node->uses == 1 ? node : NULL;
@@ -26,7 +26,7 @@ static fv_node *sole_producer(const fv_draft *draft, fv_id id, fv_op_kind op)
 /* A convolution that has not got to its activation yet. */
 static fv_node *open_conv(const fv_draft *draft, fv_id id)
 {
-    fv_node *conv = sole_producer(draft, id, FV_OP_CONV);
+    fv_node *conv = fv_draft_sole_producer(draft, id, FV_OP_CONV);
     return conv && conv->attrs.conv.activation.kind == FV_ACT_NONE && !conv->attrs.conv.max_pool
                ? conv
                : NULL;
@@ -92,8 +92,8 @@ static fv_activation *activation_of(fv_node *node)
 static void fuse_activation(fv_draft *draft, fv_node *node, fv_activation activation)
 {
     fv_node *earlier = open_conv(draft, node->inputs[0]);
-    if (!earlier) earlier = sole_producer(draft, node->inputs[0], FV_OP_BINARY);
-    if (!earlier) earlier = sole_producer(draft, node->inputs[0], FV_OP_NORMALIZE);
+    if (!earlier) earlier = fv_draft_sole_producer(draft, node->inputs[0], FV_OP_BINARY);
+    if (!earlier) earlier = fv_draft_sole_producer(draft, node->inputs[0], FV_OP_NORMALIZE);
     if (!earlier || activation_of(earlier)->kind != FV_ACT_NONE ||
         !fv_activation_is_fusable(activation))
         return;
@@ -158,7 +158,7 @@ static bool halves_by_maximum(const fv_call *pool)
 
 static void fuse_pool(fv_draft *draft, fv_node *pool)
 {
-    fv_node *conv = sole_producer(draft, pool->inputs[0], FV_OP_CONV);
+    fv_node *conv = fv_draft_sole_producer(draft, pool->inputs[0], FV_OP_CONV);
     fv_call call = fv_draft_call(draft, pool);
     if (!conv || conv->attrs.conv.max_pool || !halves_by_maximum(&call)) return;
     fv_conv_pools_fn *pools =

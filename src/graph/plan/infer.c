@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "graph/evaluate.h"
 #include "graph/plan/draft.h"
+#include "ops/conv/chain.h"
 
 /* A larger feed that reaches a shape does so through real work, which no plan can wait for. */
 enum { MAX_STATIC_ELEMENTS = 64 };
@@ -111,7 +112,7 @@ fv_status fv_draft_infer(fv_draft *draft, fv_error *err)
 {
     const fv_prepared *prepared = draft->request->prepared;
     const fv_graph *graph = prepared->graph;
-    int64_t most_operands = 1;
+    int64_t most_operands = FV_CHAIN_OPERANDS;
     for (fv_id id = 0; id < graph->count; id++)
         most_operands = fv_max(most_operands, graph->values[id].input_count);
     draft->first_fetch = fv_node_id(graph->count);

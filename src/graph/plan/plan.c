@@ -2,7 +2,7 @@
 #include "core/error.h"
 #include "graph/evaluate.h"
 #include "graph/plan/draft.h"
-#include "ops/conv/conv.h"
+#include "ops/conv/chain.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -37,6 +37,7 @@ static fv_status plan_step(fv_draft *draft, fv_id id, fv_plan_step *step, fv_err
         const fv_conv_geometry geometry = fv_conv_geometry_of(&call);
         step->multiply_adds = fv_conv_work(&geometry);
     }
+    if (node->op == FV_OP_CONV_CHAIN) step->multiply_adds = fv_conv_chain_work(&call);
     for (int32_t i = 0; i < call.input_count; i++) {
         fv_view *view = &step->inputs[i].view;
         *view = call.inputs[i];
@@ -118,7 +119,9 @@ static fv_status note_places(const fv_draft *draft, fv_plan *plan, fv_error *err
 static fv_status run_passes(fv_draft *draft, fv_plan *plan, fv_error *err)
 {
     FV_TRY(fv_draft_infer(draft, err));
+    fv_draft_commute(draft);
     fv_draft_fuse(draft);
+    FV_TRY(fv_draft_chain(draft, err));
     FV_TRY(fv_draft_narrow(draft, err));
     fv_draft_place(draft);
     FV_TRY(plan_steps(draft, plan, err));

@@ -32,6 +32,7 @@ typedef struct fv_plan {
     fv_operand *feeds, *fetches; /* a feed that decides a shape has a copy of its values */
     fv_plan_step *steps;
     size_t step_count, arena_bytes;
+    size_t shared_scratch_bytes; /* on the CPU, all steps have the same scratch memory */
     fv_region memory;
     fv_weights weights;
 } fv_plan;

@@ -24,4 +24,12 @@ static inline fv_status fv_kernel_keep(const fv_planner *planner, fv_kernel chos
     return FV_OK;
 }
 
+/* A worker's own part of scratch memory that was asked for as whole cache lines for each thread.
+ * It is at the same place in every step of a plan, and so stays in that worker's cache. */
+static inline float *fv_thread_scratch(const fv_step *step, int worker)
+{
+    const size_t lines = step->scratch_bytes / 64 / (size_t)fv_threads_count(step->threads);
+    return (float *)((char *)step->scratch + (size_t)worker * lines * 64);
+}
+
 #endif

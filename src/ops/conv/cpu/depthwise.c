@@ -24,6 +24,14 @@ static void convolve_rows(const void *argument, int64_t task, int worker)
                              fv_span_of(plan->rows, plan->tasks, task));
 }
 
+void fv_conv_stage_depthwise(const void *state, const fv_patches *in, const fv_conv_output *out,
+                             float *scratch)
+{
+    (void)scratch;
+    const depthwise_plan *plan = state;
+    plan->kernels->depthwise(in, plan->filter, out, (fv_span){0, in->y.out});
+}
+
 static fv_status run(const fv_call *call, const fv_step *step, fv_error *err)
 {
     (void)err;
@@ -52,8 +60,7 @@ fv_status fv_conv_plan_depthwise(const fv_planner *planner, const fv_call *call,
                                  fv_error *err)
 {
     const fv_conv_geometry g = fv_conv_geometry_of(call);
-    if (g.groups != g.in_channels || g.groups != g.out_channels || call->attrs->conv.max_pool)
-        return FV_OK;
+    if (!fv_conv_is_depthwise(&g) || call->attrs->conv.max_pool) return FV_OK;
     const fv_packing packing = {.source = &call->inputs[FV_CONV_FILTER],
                                 .form = "cpu depthwise",
                                 .parameters = {fv_conv_filter_order(call)},

@@ -25,19 +25,8 @@ typedef struct direct_work {
     const direct_plan *plan;
     fv_patches in;
     fv_conv_output out;
-    float *scratch;
+    const fv_step *step;
 } direct_work;
-
-/* As seen by a product whose first row is `pixel` and whose first column is `channel`. */
-static fv_epilogue epilogue_from(const fv_epilogue *whole, int64_t pixel, int64_t channel)
-{
-    fv_epilogue part = *whole;
-    if (part.bias) part.bias += channel;
-    if (part.slopes) part.slopes += channel;
-    part.residual_channels -= channel;
-    if (part.residual_channels > 0) part.residual += pixel * part.residual_pitch + channel;
-    return part;
-}
 
 static void multiply(const direct_work *work, fv_gemm *gemm, int64_t group, int64_t pixel,
                      fv_span filter_rows, fv_span panels)
@@ -49,9 +38,10 @@ static void multiply(const direct_work *work, fv_gemm *gemm, int64_t group, int6
         const int64_t channel = group * plan->panels.channels + panel.first;
         gemm->b = filter + panel.first * plan->depth +
                   filter_rows.first * plan->row_depth * panel.padded_channels;
-        gemm->c = work->out.images + pixel * work->out.pitch + channel;
+        const fv_conv_output out = fv_conv_output_from(&work->out, pixel, channel);
+        gemm->c = out.images;
         gemm->columns = panel.channels;
-        gemm->epilogue = epilogue_from(&work->out.epilogue, pixel, channel);
+        gemm->epilogue = out.epilogue;
         if (filter_rows.first > 0) {
             gemm->epilogue.bias = NULL;
             gemm->epilogue.residual = gemm->c;
@@ -70,6 +60,38 @@ static void multiply(const direct_work *work, fv_gemm *gemm, int64_t group, int6
     }
 }
 
+static void convolve_block(const direct_work *work, int64_t group, fv_span pixels, fv_span panels,
+                           float *matrix)
+{
+    const direct_plan *plan = work->plan;
+    fv_patches in = work->in;
+    in.channels /= plan->geometry.groups;
+    in.images += group * in.channels;
+    for (int64_t y = 0; y < in.y.taps; y += plan->pass_rows) {
+        const fv_span filter_rows = {y, fv_min(y + plan->pass_rows, in.y.taps)};
+        fv_gemm gemm = {.c_pitch = work->out.pitch,
+                        .rows = pixels.end - pixels.first,
+                        .depth = (filter_rows.end - y) * plan->row_depth};
+        if (plan->gathers) plan->kernels->gather(&in, pixels, filter_rows, matrix);
+        gemm.a = plan->gathers ? matrix : in.images + pixels.first * in.pitch;
+        gemm.a_pitch = plan->gathers ? gemm.depth : in.pitch;
+        multiply(work, &gemm, group, pixels.first, filter_rows, panels);
+    }
+}
+
+/* In blocks of about the same size, and of whole tiles but for the last. */
+static void convolve_pixels(const direct_work *work, int64_t group, fv_span pixels, fv_span panels,
+                            float *matrix)
+{
+    const int64_t rows = work->plan->panels.rows,
+                  tiles = fv_ceil_div(pixels.end - pixels.first, rows);
+    const int64_t blocks = fv_ceil_div(tiles * rows, work->plan->block_pixels);
+    const int64_t block = fv_ceil_div(tiles, blocks) * rows;
+    for (int64_t first = pixels.first; first < pixels.end; first += block)
+        convolve_block(work, group, (fv_span){first, fv_min(first + block, pixels.end)}, panels,
+                       matrix);
+}
+
 static void convolve_part(const void *argument, int64_t task, int worker)
 {
     const direct_work *work = argument;
@@ -79,33 +101,18 @@ static void convolve_part(const void *argument, int64_t task, int worker)
         fv_span_of(plan->panels.count, plan->panel_parts, task % plan->panel_parts);
     const fv_span tiles = fv_span_of(fv_ceil_div(plan->pixels, rows), plan->pixel_parts,
                                      task / plan->panel_parts % plan->pixel_parts);
-    fv_patches in = work->in;
-    in.channels /= plan->geometry.groups;
-    in.images += group * in.channels;
+    convolve_pixels(work, group,
+                    (fv_span){tiles.first * rows, fv_min(tiles.end * rows, plan->pixels)}, panels,
+                    fv_thread_scratch(work->step, worker));
+}
 
-    const int64_t tile_count = tiles.end - tiles.first;
-    const int64_t blocks = fv_ceil_div(tile_count * rows, plan->block_pixels);
-    for (int64_t b = 0; b < blocks; b++) {
-        const fv_span block = fv_span_of(tile_count, blocks, b);
-        const fv_span pixels = {(tiles.first + block.first) * rows,
-                                fv_min((tiles.first + block.end) * rows, plan->pixels)};
-        for (int64_t y = 0; y < in.y.taps; y += plan->pass_rows) {
-            const fv_span filter_rows = {y, fv_min(y + plan->pass_rows, in.y.taps)};
-            fv_gemm gemm = {.c_pitch = work->out.pitch,
-                            .rows = pixels.end - pixels.first,
-                            .depth = (filter_rows.end - y) * plan->row_depth};
-            if (plan->gathers) {
-                float *matrix = work->scratch + worker * plan->scratch_floats;
-                plan->kernels->gather(&in, pixels, filter_rows, matrix);
-                gemm.a = matrix;
-                gemm.a_pitch = gemm.depth;
-            } else {
-                gemm.a = in.images + pixels.first * in.pitch;
-                gemm.a_pitch = in.pitch;
-            }
-            multiply(work, &gemm, group, pixels.first, filter_rows, panels);
-        }
-    }
+void fv_conv_stage_direct(const void *state, const fv_patches *in, const fv_conv_output *out,
+                          float *scratch)
+{
+    const direct_work work = {state, *in, *out, NULL};
+    for (int64_t group = 0; group < work.plan->geometry.groups; group++)
+        convolve_pixels(&work, group, (fv_span){0, (int64_t)in->y.out * in->x.out},
+                        (fv_span){0, work.plan->panels.count}, scratch);
 }
 
 static fv_status run(const fv_call *call, const fv_step *step, fv_error *err)
@@ -113,7 +120,7 @@ static fv_status run(const fv_call *call, const fv_step *step, fv_error *err)
     (void)err;
     const direct_plan *plan = step->state;
     const direct_work work = {plan, fv_conv_patches_of(call, &plan->geometry),
-                              fv_conv_output_of(call), step->scratch};
+                              fv_conv_output_of(call), step};
     fv_parallel_for(step->threads, plan->geometry.groups * plan->pixel_parts * plan->panel_parts,
                     convolve_part, &work);
     return FV_OK;
@@ -170,11 +177,6 @@ static void cut_into_tasks(direct_plan *plan, const fv_threads *threads)
     }
 }
 
-static bool is_identity(const fv_sweep *sweep)
-{
-    return sweep->taps == 1 && sweep->stride == 1 && sweep->before == 0 && sweep->out == sweep->in;
-}
-
 static direct_plan lay_out(const fv_planner *planner, const fv_conv_geometry *g)
 {
     const int64_t out = g->out_channels / g->groups;
@@ -182,7 +184,7 @@ static direct_plan lay_out(const fv_planner *planner, const fv_conv_geometry *g)
         out <= 2 && (int64_t)g->y.taps * g->x.taps * (g->in_channels / g->groups) >= 16;
     direct_plan plan = {.kernels = fv_conv_kernels_for(planner, by_columns ? g->in_channels : out),
                         .geometry = *g,
-                        .gathers = !is_identity(&g->y) || !is_identity(&g->x),
+                        .gathers = !fv_sweep_is_identity(&g->y) || !fv_sweep_is_identity(&g->x),
                         .pixels = (int64_t)g->batch * g->y.out * g->x.out,
                         .row_depth = (int64_t)g->x.taps * (g->in_channels / g->groups)};
     plan.depth = plan.row_depth * g->y.taps;

@@ -36,6 +36,19 @@ fv_conv_output fv_conv_output_of(const fv_call *call)
                      .clips = activation.kind == FV_ACT_CLIP}};
 }
 
+fv_conv_output fv_conv_output_from(const fv_conv_output *whole, int64_t pixel, int64_t channel)
+{
+    fv_conv_output part = *whole;
+    fv_epilogue *epilogue = &part.epilogue;
+    if (part.images) part.images += pixel * part.pitch + channel;
+    if (epilogue->bias) epilogue->bias += channel;
+    if (epilogue->slopes) epilogue->slopes += channel;
+    epilogue->residual_channels -= channel;
+    if (epilogue->residual_channels > 0)
+        epilogue->residual += pixel * epilogue->residual_pitch + channel;
+    return part;
+}
+
 fv_panels fv_panels_of(const fv_conv_kernels *kernels, int64_t channels)
 {
     const int64_t vectors = fv_ceil_div(channels, kernels->lanes);
@@ -55,8 +68,7 @@ fv_status fv_conv_plan_cpu(const fv_planner *planner, const fv_call *call, fv_ke
     const fv_conv_geometry geometry = fv_conv_geometry_of(call);
     if (fv_conv_winograd_pays(&geometry) || call->attrs->conv.max_pool)
         return fv_conv_plan_winograd(planner, call, kernel, err);
-    if (geometry.groups == geometry.in_channels && geometry.groups == geometry.out_channels)
-        return fv_conv_plan_depthwise(planner, call, kernel, err);
+    if (fv_conv_is_depthwise(&geometry)) return fv_conv_plan_depthwise(planner, call, kernel, err);
     return fv_conv_plan_direct(planner, call, kernel, err);
 }
 

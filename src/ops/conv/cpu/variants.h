@@ -23,6 +23,20 @@ static inline int64_t fv_conv_filter_order(const fv_call *call)
 fv_patches fv_conv_patches_of(const fv_call *call, const fv_conv_geometry *geometry);
 fv_conv_output fv_conv_output_of(const fv_call *call);
 
+/* As seen by a kernel whose first output is that pixel and channel. Not for a pooled output. */
+fv_conv_output fv_conv_output_from(const fv_conv_output *whole, int64_t pixel, int64_t channel);
+
+/* A direct or depthwise kernel as one stage of a chain: given the state from its planning, it
+ * convolves one small image on the calling thread. */
+typedef void fv_conv_stage_fn(const void *state, const fv_patches *in, const fv_conv_output *out,
+                              float *scratch);
+fv_conv_stage_fn fv_conv_stage_direct, fv_conv_stage_depthwise;
+
+static inline bool fv_conv_is_depthwise(const fv_conv_geometry *g)
+{
+    return g->groups == g->in_channels && g->groups == g->out_channels;
+}
+
 /* Output channels are multiplied in panels of equal width, but for the last. */
 typedef struct fv_panels {
     int64_t count, width;

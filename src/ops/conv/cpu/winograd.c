@@ -29,7 +29,7 @@ typedef struct winograd_work {
     const winograd_plan *plan;
     fv_patches in;
     fv_conv_output out;
-    float *scratch;
+    const fv_step *step;
 } winograd_work;
 
 static fv_span channels_of_slice(const winograd_plan *plan, int64_t slice)
@@ -77,7 +77,7 @@ static void convolve_block(const void *argument, int64_t task, int worker)
     const fv_span tiles = {units.first * plan->unit, fv_min(units.end * plan->unit, plan->tiles)};
     const fv_span slices = fv_span_of(plan->slices, plan->slice_parts, task % plan->slice_parts);
     fv_tile_matrices inputs = plan->inputs, products = plan->products;
-    inputs.data = work->scratch + worker * plan->scratch_floats;
+    inputs.data = fv_thread_scratch(work->step, worker);
     products.data = inputs.data + plan->input_floats;
     plan->form->in(&work->in, tiles, &inputs);
     for (int64_t slice = slices.first; slice < slices.end; slice++) {
@@ -93,7 +93,7 @@ static fv_status run(const fv_call *call, const fv_step *step, fv_error *err)
     (void)err;
     const winograd_plan *plan = step->state;
     const winograd_work work = {plan, fv_conv_patches_of(call, &plan->geometry),
-                                fv_conv_output_of(call), step->scratch};
+                                fv_conv_output_of(call), step};
     fv_parallel_for(step->threads, plan->blocks * plan->slice_parts, convolve_block, &work);
     return FV_OK;
 }
