@@ -20,15 +20,6 @@ fv_view cli_tensor_view(const fv_tensor *tensor)
     return fv_view_dense(tensor->dtype, &shape, tensor->data);
 }
 
-static fv_id find(const cli_network *network, const char *name)
-{
-    /* An input comes before a later value that took its name, as an in-place layer does. */
-    for (size_t i = 0; i < network->graph->inputs.count; i++)
-        if (!strcmp(network->graph->inputs.items[i].name, name))
-            return network->graph->inputs.items[i].value;
-    return fv_graph_find(network->graph, name, strlen(name));
-}
-
 static void explain_unknown_name(const cli_network *network, const fv_ports *ports,
                                  const char *text, fv_error *err)
 {
@@ -72,14 +63,14 @@ fv_status cli_network_split(cli_call *call, const cli_network *network, const fv
 static bool is_fed(const cli_network *network, fv_id value)
 {
     for (size_t i = 0; i < network->feed_count; i++)
-        if (find(network, network->feeds[i].name) == value) return true;
+        if (fv_graph_find_feed(network->graph, network->feeds[i].name) == value) return true;
     return false;
 }
 
 static fv_status add_feed(cli_network *network, const char *name, const fv_view *view,
                           fv_error *err)
 {
-    if (is_fed(network, find(network, name)))
+    if (is_fed(network, fv_graph_find_feed(network->graph, name)))
         return fv_fail(err, FV_ERR_ARGUMENT, "The tensor '%s' is given twice.", name);
     fv_tensor *feed = &network->feeds[network->feed_count++];
     *feed = (fv_tensor){
@@ -136,7 +127,8 @@ static bool read_shape(const char *text, fv_shape *shape)
 static fv_status add_empty_feed(cli_network *network, const char *name, const fv_shape *shape,
                                 fv_error *err)
 {
-    const fv_dtype declared = network->graph->values[find(network, name)].dtype;
+    const fv_dtype declared =
+        network->graph->values[fv_graph_find_feed(network->graph, name)].dtype;
     const fv_view view = fv_view_dense(declared ? declared : FV_FLOAT32, shape, NULL);
     return add_feed(network, name, &view, err);
 }
@@ -150,7 +142,8 @@ static fv_status read_feeds(cli_call *call, cli_network *network, fv_error *err)
         FV_TRY(cli_network_split(call, network, ports, i, network->inputs.items[i], &name, &value,
                                  err));
         FV_TRY(cli_npy_read(value, &call->memory, &array, err));
-        const fv_dtype declared = network->graph->values[find(network, name)].dtype;
+        const fv_dtype declared =
+            network->graph->values[fv_graph_find_feed(network->graph, name)].dtype;
         FV_TRY(convert(&array, declared, name, value, &call->memory, err));
         FV_TRY(add_feed(network, name, &array, err));
         FV_TRY(cli_claim_input(call, value, err));

@@ -72,7 +72,7 @@ def test_any_array_that_numpy_saves_comes_back_the_same(foveal):
     foveal("run", copier(types), "--device", "cpu", *flags)
     for i, array in enumerate(arrays):
         back = np.load(f"y{i}.npy")
-        assert (back.dtype, back.shape, back.tobytes()) == (array.dtype, array.shape, array.tobytes())
+        np.testing.assert_array_equal(back, array, strict=True)
 
 
 def test_a_cut_or_garbled_array_is_refused_or_read_as_numpy_reads_it(foveal, tmp_path):

@@ -197,7 +197,7 @@ def test_a_video_is_followed_and_drawn(pose):
 def test_videos_at_once_give_what_each_gives_alone_whatever_the_threads(pose):
     clip("a.mp4", 4)
     clip("b.mkv", 2, "-s", "96x96")
-    alone = [records(pose(name, "--json", "-", "--threads", 1).stdout) for name in ("a.mp4", "b.mkv")]
+    alone = [records(pose(name, "--json", "-", "--threads", 1).stdout) for name in ("./a.mp4", "./b.mkv")]
     together = records(pose(".", "--json", "-", "--draw", "out", "--threads", 5).stdout)
     assert together == [alone[0][0], alone[1][0], alone[0][1], alone[1][1], *alone[0][2:]]
     assert [len(decode(f"out/{name}")) for name in ("a.mp4", "b.mkv")] == [4, 2]
