@@ -1,0 +1,203 @@
+"""Times foveal beside its peers on the CPU, in float32, and gives each one's peak resident memory.
+
+    python bench/cpu_peers.py body_25.prototxt --shape 1x3x368x656
+    python bench/cpu_peers.py pose_detection.tflite --shape 1x224x224x3 --threads 1
+    python bench/cpu_peers.py mobilenet_v2_small.pb --shape 1x368x656x3
+
+A prototxt gets seeded weights. Each contender has a process of its own, and they take turns for
+several rounds, so that a busy moment on the machine does not fall on one alone. A peer's memory
+includes Python's.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+BENCH = Path(__file__).resolve().parent
+WARM_UP_SECONDS = 0.2
+
+Run = Callable[[], object]
+
+
+@dataclass
+class Task:
+    model: Path
+    seeded: Path  # a folder with a prototxt's weights, as Caffe's file and as ONNX
+    threads: int
+
+    @property
+    def caffemodel(self) -> str:
+        return str(self.seeded / "seeded.caffemodel")
+
+    @property
+    def onnx(self) -> str:
+        return str(self.seeded / "seeded.onnx")
+
+
+def onnxruntime_run(task: Task, image: Any) -> Run:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = task.threads
+    session = onnxruntime.InferenceSession(task.onnx, options, ["CPUExecutionProvider"])
+    return lambda: session.run(None, {session.get_inputs()[0].name: image})
+
+
+def openvino_run(task: Task, image: Any) -> Run:
+    os.environ["CI"] = "true"  # keeps its telemetry off
+    import openvino
+
+    core = openvino.Core()
+    model = core.read_model(task.onnx if task.model.suffix == ".prototxt" else task.model)
+    model.reshape(list(image.shape))
+    settings = {"INFERENCE_NUM_THREADS": task.threads, "INFERENCE_PRECISION_HINT": "f32"}
+    request = core.compile_model(model, "CPU", settings).create_infer_request()
+    return lambda: request.infer([image], share_inputs=True, share_outputs=True)
+
+
+def opencv_run(task: Task, image: Any) -> Run:
+    import cv2
+
+    cv2.setNumThreads(task.threads)
+    net = cv2.dnn.readNetFromCaffe(str(task.model), task.caffemodel)
+
+    def run() -> object:
+        net.setInput(image)
+        return net.forward()
+
+    return run
+
+
+def pytorch_run(task: Task, image: Any) -> Run:
+    import torch
+    from caffe_nets import Net
+
+    torch.set_num_threads(task.threads)
+    module = Net(task.model).module().to(memory_format=torch.channels_last)
+    tensor = torch.from_numpy(image).contiguous(memory_format=torch.channels_last)
+    return lambda: module(tensor)
+
+
+def litert_run(task: Task, image: Any) -> Run:
+    """The files fix the batch at 1, so a larger one is run an image at a time."""
+    from ai_edge_litert.interpreter import Interpreter
+
+    interpreter = Interpreter(str(task.model), num_threads=task.threads)
+    interpreter.allocate_tensors()
+    interpreter.set_tensor(interpreter.get_input_details()[0]["index"], image[:1])
+    return lambda: [interpreter.invoke() for _ in image]
+
+
+# Each peer, and the kinds of model that it is timed on.
+PEERS: dict[str, tuple[Callable[[Task, Any], Run], set[str]]] = {
+    "onnxruntime": (onnxruntime_run, {".prototxt"}),
+    "openvino": (openvino_run, {".prototxt", ".pb"}),
+    "opencv": (opencv_run, {".prototxt"}),
+    "pytorch": (pytorch_run, {".prototxt"}),
+    "litert": (litert_run, {".tflite"}),
+}
+
+
+def time_peer(name: str, task: Task, shape: str, runs: int) -> None:
+    """In the peer's own process; prints what `foveal bench --json -` would."""
+    import numpy as np
+
+    dims = [int(side) for side in shape.split("x")]
+    run = PEERS[name][0](task, np.random.default_rng(0).random(dims, dtype=np.float32) - 0.5)
+    warm = time.perf_counter() + WARM_UP_SECONDS
+    while time.perf_counter() < warm:
+        run()
+    times = []
+    for _ in range(runs):
+        start = time.perf_counter()
+        run()
+        times.append((time.perf_counter() - start) * 1e3)
+    print(json.dumps({"median_ms": statistics.median(times), "min_ms": min(times)}))
+
+
+def measure(name: str, command: list[str]) -> dict[str, Any]:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as child:
+        assert child.stdout
+        output = child.stdout.read()
+        _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        sys.exit(f"{name} failed. Choose the peers that are installed with --peers.")
+    return {**json.loads(output.splitlines()[-1]), "megabytes": usage.ru_maxrss * 1024 / 1e6}
+
+
+def print_table(rounds: dict[str, list[dict[str, Any]]]) -> None:
+    medians = {name: statistics.median(r["median_ms"] for r in rounds[name]) for name in rounds}
+    print(f"{'':12} {'median ms':>10} {'min ms':>10} {'to foveal':>10} {'peak MB':>8}")
+    for name, median in medians.items():
+        least = min(r["min_ms"] for r in rounds[name])
+        peak = max(r["megabytes"] for r in rounds[name])
+        ratio = median / medians["foveal"]
+        print(f"{name:12} {median:10.2f} {least:10.2f} {ratio:9.2f}x {peak:8.0f}")
+
+
+def compare(arguments: argparse.Namespace, task: Task) -> None:
+    peers = arguments.peers or [name for name in PEERS if task.model.suffix in PEERS[name][1]]
+    ours = [arguments.program, "bench", str(task.model)]
+    if task.model.suffix == ".prototxt":
+        ours.append(task.caffemodel)
+        files = {"--caffemodel": task.caffemodel}
+        if {"onnxruntime", "openvino"} & set(peers):
+            files["--onnx"] = task.onnx
+        if missing := [f"{flag}={path}" for flag, path in files.items() if not Path(path).exists()]:
+            subprocess.run(
+                [sys.executable, BENCH / "caffe_nets.py", task.model, *missing], check=True
+            )
+    common = [f"--shape={arguments.shape}", f"--threads={task.threads}", f"--runs={arguments.runs}"]
+    commands = {"foveal": [*ours, *common, "--device=cpu", f"--cpu={arguments.cpu}", "--json=-"]}
+    for name in peers:
+        own = [f"--seeded={task.seeded}", f"--as-peer={name}"]
+        commands[name] = [sys.executable, __file__, str(task.model), *common, *own]
+    rounds: dict[str, list[dict[str, Any]]] = {name: [] for name in commands}
+    for _ in range(arguments.rounds):
+        for name, command in commands.items():
+            rounds[name].append(measure(name, command))
+    print(f"{task.model.name} at {arguments.shape}, {rounds['foveal'][0]['device_description']}")
+    print_table(rounds)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("model", type=Path, help="a .prototxt, .tflite or .pb file")
+    parser.add_argument("--shape", required=True, help="of the input, in the model's own order")
+    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument(
+        "--peers", nargs="+", choices=PEERS, help="default: all that read the model"
+    )
+    parser.add_argument("--cpu", default="best", help="foveal's instructions; peers use their best")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--runs", type=int, default=10, help="timed in each round")
+    parser.add_argument("--program", default=str(BENCH.parent / "build/bin/foveal"))
+    parser.add_argument("--seeded", type=Path, help="a folder that keeps this prototxt's weights")
+    parser.add_argument("--as-peer", choices=PEERS, help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    for name in arguments.peers or []:
+        if arguments.model.suffix not in PEERS[name][1]:
+            parser.error(f"{name} is only timed on {' and '.join(sorted(PEERS[name][1]))} files")
+    with tempfile.TemporaryDirectory() as folder:
+        task = Task(arguments.model, arguments.seeded or Path(folder), arguments.threads)
+        if arguments.as_peer:
+            time_peer(arguments.as_peer, task, arguments.shape, arguments.runs)
+        else:
+            compare(arguments, task)
+
+
+if __name__ == "__main__":
+    main()
