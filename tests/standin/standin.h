@@ -45,10 +45,11 @@ fv_cu_result standin_destroy(void *object);
 /* realloc, which ends the program if it fails. */
 void *standin_resize(void *memory, size_t bytes);
 
-/* Work runs only when something waits for it, so that a missing wait shows. `job` is copied. */
+/* For a stream's handle. Work runs only when something waits for it, so that a missing wait shows.
+ * `job` is copied. */
 typedef fv_cu_result standin_work_fn(const void *job);
-fv_cu_result standin_enqueue(void *stream, standin_work_fn *work, const void *job, size_t bytes);
-fv_cu_result standin_finish(void *stream);
+fv_cu_result standin_enqueue(void *handle, standin_work_fn *work, const void *job, size_t bytes);
+fv_cu_result standin_finish(void *handle);
 void standin_finish_all(void);
 
 /* Device memory is unmapped except while the device works, so that the host cannot touch it. */

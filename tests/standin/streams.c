@@ -42,7 +42,7 @@ static fv_cu_result reach(const void *job)
     const mark *goal = job;
     stream *s = streams;
     while (s && s->serial != goal->serial) s = s->next;
-    while (s && s->started < goal->position) {
+    while (s && s->first && s->started < goal->position) {
         queued *item = s->first;
         s->first = item->next;
         if (!s->first) s->end = &s->first;
