@@ -40,9 +40,8 @@ static void time_others(const layer *l, const fv_case *test)
     for (int i = 0; l->out && i < fv_cores_variant_count(); i++)
         if (strstr(fv_cores_variant_name(i), "product"))
             time_variant(*test, fv_cores_variant_name(i));
-    for (int strips = 0; !l->out && strips < 2; strips++) {
-        snprintf(name, sizeof name, "depthwise_%dx%d%s%s", l->taps, l->taps,
-                 strips ? "_strips" : "", strips && l->stride == 2 ? "_by_2" : "");
+    for (int strips = 0; !l->out && strips <= (l->stride == 1); strips++) {
+        snprintf(name, sizeof name, "depthwise_%dx%d%s", l->taps, l->taps, strips ? "_strips" : "");
         time_variant(*test, name);
     }
 }

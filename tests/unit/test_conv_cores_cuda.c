@@ -48,13 +48,11 @@ static void depthwise_squares_have_every_tail_and_padding(void **state)
     (void)state;
     const struct {
         const char *name;
-        int32_t taps, stride; /* across; 0: any, and any dilation */
-    } variants[] = {{"depthwise_3x3", 3, 0},
-                    {"depthwise_5x5", 5, 0},
-                    {"depthwise_3x3_strips", 3, 1},
-                    {"depthwise_5x5_strips", 5, 1},
-                    {"depthwise_3x3_strips_by_2", 3, 2},
-                    {"depthwise_5x5_strips_by_2", 5, 2}};
+        int32_t taps;
+    } variants[] = {{"depthwise_3x3", 3},
+                    {"depthwise_5x5", 5},
+                    {"depthwise_3x3_strips", 3},
+                    {"depthwise_5x5_strips", 5}};
     fv_random random = fv_random_seeded(3);
     for (size_t v = 0; v < FV_COUNT_OF(variants); v++)
         for (int64_t width = 1; width <= 10; width++) {
@@ -62,10 +60,8 @@ static void depthwise_squares_have_every_tail_and_padding(void **state)
             layer.width = width;
             layer.groups = 4 * fv_random_int(&random, 1, width % 3 ? 6 : 40);
             layer.taps[0] = layer.taps[1] = variants[v].taps;
-            if (variants[v].stride) {
-                layer.window.strides[1] = variants[v].stride;
-                layer.window.dilations[1] = 1;
-            }
+            if (strstr(variants[v].name, "strips"))
+                layer.window.strides[1] = layer.window.dilations[1] = 1;
             check(&random, layer, variants[v].name);
         }
 }

@@ -8,14 +8,13 @@
 enum { FV_CORES_QUAD = 4, FV_CORES_STRIP = 4, FV_DEPTHWISE_THREADS = 128 };
 
 /* The matrix product's tiles. X(a block's pixels, its channels, the depth of one step; a thread's
- * pixels, its channels; blocks that fit a multiprocessor) */
-#define FV_CORES_TILES(X)    \
-    X(128, 128, 16, 8, 8, 1) \
-    X(128, 64, 16, 8, 4, 2)  \
-    X(64, 64, 32, 8, 8, 1)   \
-    X(128, 32, 16, 4, 4, 3)  \
-    X(32, 32, 64, 4, 4, 2)   \
-    X(16, 16, 128, 4, 4, 2)
+ * pixels, its channels; blocks that fit a multiprocessor; then the costs of cores_product.c) */
+#define FV_CORES_TILES(X)                        \
+    X(128, 64, 16, 8, 4, 2, 882, 1216, 28, 2519) \
+    X(64, 64, 32, 8, 8, 1, 961, 1737, 0, 73)     \
+    X(128, 32, 16, 4, 4, 3, 577, 566, 71, 2279)  \
+    X(32, 32, 64, 4, 4, 2, 568, 582, 193, 398)   \
+    X(16, 16, 128, 4, 4, 2, 392, 527, 167, 384)
 
 typedef struct fv_cores_args {
     fv_rows x, out, residual; /* `aligned` holds at the start of every group */

@@ -8,19 +8,17 @@ extern const fv_cuda_module fv_module_cores_depthwise;
 #define NAMES(name) \
     "depthwise_" #name, "fv_depthwise_" #name "_float", "fv_depthwise_" #name "_half"
 
-/* In order of preference. 0 stands for any taps or stride. */
+/* In order of preference. 0 stands for any taps. */
 static const struct variant {
     const char *name, *for_floats, *for_halves;
-    int32_t pack, taps, strip, stride;
+    int32_t pack, taps, strip;
 } variants[] = {
-    {NAMES(3x3_strips), FV_CORES_QUAD, 3, FV_CORES_STRIP, 1},
-    {NAMES(5x5_strips), FV_CORES_QUAD, 5, FV_CORES_STRIP, 1},
-    {NAMES(3x3_strips_by_2), FV_CORES_QUAD, 3, FV_CORES_STRIP, 2},
-    {NAMES(5x5_strips_by_2), FV_CORES_QUAD, 5, FV_CORES_STRIP, 2},
-    {NAMES(3x3), FV_CORES_QUAD, 3, 1, 0},
-    {NAMES(5x5), FV_CORES_QUAD, 5, 1, 0},
-    {NAMES(quads), FV_CORES_QUAD, 0, 1, 0},
-    {NAMES(singles), 1, 0, 1, 0},
+    {NAMES(3x3_strips), FV_CORES_QUAD, 3, FV_CORES_STRIP},
+    {NAMES(5x5_strips), FV_CORES_QUAD, 5, FV_CORES_STRIP},
+    {NAMES(3x3), FV_CORES_QUAD, 3, 1},
+    {NAMES(5x5), FV_CORES_QUAD, 5, 1},
+    {NAMES(quads), FV_CORES_QUAD, 0, 1},
+    {NAMES(singles), 1, 0, 1},
 };
 enum { COUNT = FV_COUNT_OF(variants), SINGLES = COUNT - 1 };
 
@@ -35,14 +33,14 @@ static bool suits(int index, const fv_conv_geometry *g)
     return g->groups == g->in_channels &&
            (v->pack == 1 || (g->out_channels == g->groups && g->groups % v->pack == 0)) &&
            (!v->taps || (g->y.taps == v->taps && g->x.taps == v->taps)) &&
-           (!v->stride || (g->x.stride == v->stride && g->x.dilation == 1));
+           (v->strip == 1 || (g->x.stride == 1 && g->x.dilation == 1));
 }
 
 /* Strips need fewer loads but make fewer threads, so they wait until the GPU is full. */
 static int choose(const fv_conv_geometry *g, const fv_cuda_info *card)
 {
     const int64_t quads = (int64_t)g->batch * g->y.out * g->x.out * g->out_channels / FV_CORES_QUAD;
-    const bool large = quads >= 512 * card->multiprocessors && g->x.out >= FV_CORES_STRIP;
+    const bool large = quads >= 900 * card->multiprocessors && g->x.out >= FV_CORES_STRIP;
     for (int index = 0; index < COUNT; index++)
         if (suits(index, g) && (large || variants[index].strip == 1)) return index;
     return -1;

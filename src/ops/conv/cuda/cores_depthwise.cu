@@ -3,7 +3,8 @@
  *         narrow band of channels over many pixels, so that its threads read the same weights.
  * The 3x3 and 5x5 kernels are unrolled, so that their loads are in flight together. With strips of
  * one pixel a small layer takes little more than one trip to the cache; with longer ones,
- * neighbours share their loads, which is what bounds a large layer. */
+ * neighbours share their loads, which is what bounds a large layer.
+ * Dropped: strips with a stride of 2, which were slower than single pixels at every size. */
 #include "ops/conv/cuda/cores_ending.cuh"
 
 template <int N, int STRIP> struct strip {
@@ -71,11 +72,10 @@ FV_DEVICE void accumulate(fv_floats<N> &sum, const fv_floats<N> &x, const fv_flo
     for (int i = 0; i < N; i++) sum.v[i] += x.v[i] * weight.v[i];
 }
 
-/* STRIDE is that across a strip; a strip of one pixel may have any stride and dilation. */
-template <typename T, int TAPS, int STRIP, int STRIDE>
-FV_DEVICE void square(const fv_cores_args &args)
+/* Only a strip of one pixel may have a stride or a dilation across. */
+template <typename T, int TAPS, int STRIP> FV_DEVICE void square(const fv_cores_args &args)
 {
-    constexpr int N = FV_CORES_QUAD, SPAN = (STRIP - 1) * STRIDE + TAPS;
+    constexpr int N = FV_CORES_QUAD, SPAN = STRIP - 1 + TAPS;
     constexpr int EARLY = 9; /* weights that are fetched while the kernel before is finishing */
     fv_release_next();
     strip<N, STRIP> own(args);
@@ -99,7 +99,7 @@ FV_DEVICE void square(const fv_cores_args &args)
             const int tap = ky * TAPS + kx;
             const fv_floats<N> weight = tap < EARLY ? early[tap] : own.weights(args, tap);
 #pragma unroll
-            for (int i = 0; i < STRIP; i++) accumulate(own.sums[i], row[i * STRIDE + kx], weight);
+            for (int i = 0; i < STRIP; i++) accumulate(own.sums[i], row[i + kx], weight);
         }
     }
     own.finish(args);
@@ -139,11 +139,9 @@ template <typename T, int N> FV_DEVICE void any_window(const fv_cores_args &args
     KERNEL(name##_float, resident, body<float, __VA_ARGS__>) \
     KERNEL(name##_half, resident, body<uint16_t, __VA_ARGS__>)
 
-KERNELS(3x3, 4, square, 3, 1, 1)
-KERNELS(5x5, 4, square, 5, 1, 1)
-KERNELS(3x3_strips, 4, square, 3, FV_CORES_STRIP, 1)
-KERNELS(5x5_strips, 3, square, 5, FV_CORES_STRIP, 1)
-KERNELS(3x3_strips_by_2, 4, square, 3, FV_CORES_STRIP, 2)
-KERNELS(5x5_strips_by_2, 3, square, 5, FV_CORES_STRIP, 2)
+KERNELS(3x3, 4, square, 3, 1)
+KERNELS(5x5, 4, square, 5, 1)
+KERNELS(3x3_strips, 4, square, 3, FV_CORES_STRIP)
+KERNELS(5x5_strips, 3, square, 5, FV_CORES_STRIP)
 KERNELS(quads, 8, any_window, FV_CORES_QUAD)
 KERNELS(singles, 8, any_window, 1)

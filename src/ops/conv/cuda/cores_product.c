@@ -5,19 +5,15 @@
 
 extern const fv_cuda_module fv_module_cores_product;
 
-#define TILE(rows, columns, depth, own_rows, own_columns, resident) \
-    {"product_" #rows "x" #columns,                                 \
-     "fv_product_" #rows "x" #columns,                              \
-     rows,                                                          \
-     columns,                                                       \
-     depth,                                                         \
-     own_rows,                                                      \
-     own_columns,                                                   \
-     resident},
+#define NAMES(rows, columns) "product_" #rows "x" #columns, "fv_product_" #rows "x" #columns
+#define TILE(rows, columns, depth, own_rows, own_columns, ...) \
+    {NAMES(rows, columns), rows, columns, depth, __VA_ARGS__},
 
 static const struct tile {
     const char *name, *kernel;
-    int32_t rows, columns, depth, own_rows, own_columns, resident;
+    int32_t rows, columns, depth, resident;
+    /* Nanoseconds on the busiest multiprocessor, fitted to bench/cuda_kernels on an H200. */
+    double per_block_step, per_block, per_step, per_launch;
 } tiles[] = {FV_CORES_TILES(TILE)};
 enum { COUNT = FV_COUNT_OF(tiles), SHORT_BLOCK = 300000 /* multiply-adds */ };
 
@@ -47,19 +43,14 @@ static int64_t input_quads(const fv_conv_geometry *g)
     return fv_ceil_div(g->in_channels / g->groups, FV_CORES_QUAD);
 }
 
-/* Cycles on the busiest multiprocessor. */
 static double cost_of(const struct tile *tile, const fv_conv_geometry *g, const fv_cuda_info *card)
 {
     const int64_t blocks =
         fv_ceil_div(row_tiles(tile, g) * column_tiles(tile, g) * g->groups, card->multiprocessors);
     const double steps =
         (double)fv_ceil_div(input_quads(g) * FV_CORES_QUAD * g->y.taps * g->x.taps, tile->depth);
-    const double area = tile->rows * tile->columns;
-    const double step =
-        area * tile->depth / 128 * (1 + 2.0 / tile->own_rows + 2.0 / tile->own_columns) +
-        (tile->rows + tile->columns) * tile->depth / 16.0;
-    return (double)blocks * (steps * step + area / 4) +
-           (double)fv_ceil_div(blocks, tile->resident) * (steps * 200 + 1000);
+    return (double)blocks * (steps * tile->per_block_step + tile->per_block) +
+           steps * tile->per_step + tile->per_launch;
 }
 
 static int choose(const fv_conv_geometry *g, const fv_cuda_info *card)

@@ -6,7 +6,8 @@
  * Slices:   a small tile needs fewer threads than a block has, so teams of threads each take a
  *           slice of every step, and their sums are added in a fixed order. That keeps the GPU busy
  *           on layers with few pixels and many channels.
- * Barriers: one for each step, and two for each round of the ending. All threads reach them. */
+ * Barriers: one for each step, and two for each round of the ending. All threads reach them.
+ * Dropped:  a 128x128 tile, which was at best as fast as 128x64. */
 #include "ops/conv/cuda/cores_ending.cuh"
 
 constexpr int QUAD = FV_CORES_QUAD;
@@ -250,7 +251,7 @@ template <int ROWS, int COLUMNS, int DEPTH, int OWN_ROWS, int OWN_COLUMNS> struc
     }
 };
 
-#define KERNEL(rows, columns, depth, own_rows, own_columns, resident)      \
+#define KERNEL(rows, columns, depth, own_rows, own_columns, resident, ...) \
     extern "C" __global__ void __launch_bounds__(FV_OP_THREADS, resident)  \
         fv_product_##rows##x##columns(const fv_cores_args args)            \
     {                                                                      \
