@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define STANDARD_OUTPUT "Standard output"
@@ -29,10 +30,13 @@ fv_status cli_output_open(cli_output *output, const char *path, cli_output_kind 
         output->file.stream = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3), "w");
         return output->file.stream ? FV_OK : cli_fail_stdout(errno, err);
     }
-    if (kind == CLI_OUTPUT_GROWING) output->file.stream = fopen(path, "wxe");
+    struct stat earlier;
+    const bool is_new = lstat(path, &earlier) != 0;
+    if (kind == CLI_OUTPUT_GROWING && (is_new || (S_ISREG(earlier.st_mode) && !earlier.st_size)))
+        output->file.stream = fopen(path, "we");
     if (!output->file.stream) return fv_output_open(&output->file, path, err);
     snprintf(output->file.path, sizeof output->file.path, "%s", path);
-    output->is_new_and_empty = true;
+    output->is_new_and_empty = is_new;
     return FV_OK;
 }
 

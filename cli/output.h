@@ -10,7 +10,7 @@
 
 typedef enum cli_output_kind {
     CLI_OUTPUT_WHOLE,  /* of no use until it is complete */
-    CLI_OUTPUT_GROWING /* a new file grows under its own name, and keeps its records on failure */
+    CLI_OUTPUT_GROWING /* a new or empty file grows in place, and keeps its records on failure */
 } cli_output_kind;
 
 /* Zero is a closed output, which may be finished or dropped. */

@@ -154,6 +154,12 @@ def test_a_run_without_results_keeps_the_earlier_files(pose):
     assert snapshot() == before
 
 
+def test_an_empty_file_that_another_program_holds_open_gets_the_lines(pose):
+    with open("out.jsonl", "w+", encoding="utf-8") as held:
+        pose(PHOTO, "--json", "out.jsonl")
+        assert len(records(held.read())) == 1
+
+
 @pytest.mark.parametrize(
     ("call", "advice"),
     [
