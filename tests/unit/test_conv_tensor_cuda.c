@@ -2,7 +2,7 @@
  * Hopper's, with the matrix instructions spelt out. */
 #include "core/arith.h"
 #include "ops/conv/cuda/tensor.h"
-#include "support/harness.h"
+#include "support/gpu_cases.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,9 +13,8 @@ static fv_conv_tile forced_tile;
 static fv_context *open_gpu(void)
 {
     setenv("FOVEAL_STANDIN_CAPABILITY", "75", 0);
-    fv_context *context = fv_test_cuda();
+    fv_context *context = fv_test_kept_cuda();
     if (fv_cuda_describe(context->cuda)->capability >= 75) return context;
-    fv_context_free(context);
     fv_test_skip("this GPU has no mma.sync");
 }
 
@@ -77,68 +76,36 @@ static bool one_in(fv_random *random, int32_t n)
     return fv_random_int(random, 1, n) == 1;
 }
 
-static void draw_filter(fv_random *random, fv_case *test, int64_t outputs, int64_t depth)
-{
-    static const int32_t sides[] = {1, 1, 1, 2, 3, 3, 3, 3, 5, 7};
-    fv_conv_attrs *attrs = &test->attrs.conv;
-    int32_t taps[2];
-    for (int axis = 0; axis < 2; axis++) {
-        taps[axis] = axis && !one_in(random, 4)
-                         ? taps[0]
-                         : sides[fv_random_int(random, 0, FV_COUNT_OF(sides) - 1)];
-        attrs->window.strides[axis] = one_in(random, 3) ? fv_random_int(random, 2, 3) : 1;
-        attrs->window.dilations[axis] = one_in(random, 6) ? 2 : 1;
-        for (int side = 0; side < 2; side++)
-            attrs->window.pads[axis][side] =
-                one_in(random, 6) ? fv_random_int(random, 0, 3) : taps[axis] / 2;
-    }
-    const fv_shape shapes[] = {[FV_FILTER_OHWI] = FV_SHAPE(outputs, taps[0], taps[1], depth),
-                               [FV_FILTER_OIHW] = FV_SHAPE(outputs, depth, taps[0], taps[1]),
-                               [FV_FILTER_HWIO] = FV_SHAPE(taps[0], taps[1], depth, outputs)};
-    attrs->layout = (fv_filter_layout)fv_random_int(random, 0, 2);
-    test->inputs[FV_CONV_FILTER].shape = shapes[attrs->layout];
-    /* Sums of about 1, so that a lost bias or residual shows. */
-    test->inputs[FV_CONV_FILTER].spread = 3.0f / sqrtf((float)(taps[0] * taps[1] * depth));
-}
-
-static fv_case draw_shapes(fv_random *random, const fv_conv_tile *tile)
+static fv_layer draw_layer(fv_random *random, const fv_conv_tile *tile)
 {
     static const int32_t depths[] = {5, 8, 16, 24, 26, 33, 52, 64, 65, 96, 128, 180, 206, 600};
+    static const int32_t sides[] = {1, 1, 3, 3, 7};
     const bool is_stem = tile->family == FV_CONV_STEM;
-    const int64_t depth = is_stem ? fv_random_int(random, 1, FV_STEM_CHANNELS)
-                                  : depths[fv_random_int(random, 0, FV_COUNT_OF(depths) - 1)];
-    const int64_t outputs = one_in(random, 2) ? tile->columns + fv_random_int(random, -1, 1)
-                                              : fv_random_int(random, 1, 2 * tile->columns + 8);
-    const int32_t batch = fv_random_int(random, 1, 3), height = fv_random_int(random, 1, 26);
-    const int32_t width = fv_random_int(random, 1, is_stem ? 70 : 26);
-    fv_case test = plain_case(FV_SHAPE(batch, height, width, depth), outputs, 1);
-    draw_filter(random, &test, outputs, depth);
-    if (is_stem && one_in(random, 2)) test.inputs[FV_CONV_X].dtype = FV_FLOAT32;
-    test.inputs[FV_CONV_X].gap = fv_random_int(random, 0, 9);
-    test.attrs.conv.max_pool = one_in(random, 2);
-    return test;
+    fv_layer layer =
+        fv_random_layer(random, is_stem ? 70 : 26, FV_STEM_CHANNELS, 2 * tile->columns + 8, 5);
+    if (!is_stem) layer.in = depths[fv_random_int(random, 0, FV_COUNT_OF(depths) - 1)];
+    if (one_in(random, 2)) layer.out = tile->columns + fv_random_int(random, -1, 1);
+    if (one_in(random, 3)) layer.out = fv_round_up(layer.out, 8);
+    if (one_in(random, 2))
+        layer.taps[0] = layer.taps[1] = sides[fv_random_int(random, 0, FV_COUNT_OF(sides) - 1)];
+    if (tile->family == FV_CONV_PATCHES) layer.window.strides[0] = layer.window.strides[1] = 1;
+    return layer;
 }
 
-static void draw_ending(fv_random *random, const fv_conv_geometry *g, fv_case *test)
+/* With the types that a float16 plan gives a convolution. */
+static fv_case draw_half_case(fv_random *random, const fv_conv_tile *tile)
 {
-    const fv_activation ramps[] = {
-        {FV_ACT_NONE, 0, 0}, FV_RELU, {FV_ACT_CLIP, -0.5f, 1.5f}, {FV_ACT_LEAKY_RELU, 0.2f, 0}};
-    const fv_case_operand vector = {FV_FLOAT32, FV_SHAPE(g->out_channels), .constant = true};
-    test->attrs.conv.activation = ramps[fv_random_int(random, 0, 3)];
-    if (!one_in(random, 4)) test->inputs[FV_CONV_BIAS] = vector;
-    if (one_in(random, 3)) {
-        test->attrs.conv.activation.kind = FV_ACT_LEAKY_RELU;
-        test->inputs[FV_CONV_SLOPES] = vector;
-    }
-    const int64_t added =
-        one_in(random, 2) ? g->out_channels : fv_random_int(random, 1, g->out_channels);
-    if (one_in(random, 3))
-        test->inputs[FV_CONV_RESIDUAL] =
-            (fv_case_operand){FV_FLOAT16, FV_SHAPE(g->batch, g->y.out, g->x.out, added),
-                              .gap = fv_random_int(random, 0, 9)};
-    if (one_in(random, 4)) test->output_dtype = FV_FLOAT32;
-    test->output_gap = fv_random_int(random, 0, 9);
-    test->tolerance = 4e-3; /* of a result that may be clipped, while its rounding is not */
+    const fv_layer layer = draw_layer(random, tile);
+    fv_case test = fv_layer_case(random, layer);
+    fv_case_operand *in = test.inputs;
+    test.precision = FV_PRECISION_FLOAT16;
+    test.tolerance = 4e-3; /* of a result that may be clipped, while its rounding is not */
+    test.attrs.conv.max_pool = layer.height % 2 == 0 && layer.width % 2 == 0 && !one_in(random, 4);
+    in[FV_CONV_BIAS].constant = in[FV_CONV_SLOPES].constant = true;
+    if (layer.in > FV_STEM_CHANNELS || one_in(random, 2)) in[FV_CONV_X].dtype = FV_FLOAT16;
+    if (in[FV_CONV_RESIDUAL].dtype) in[FV_CONV_RESIDUAL].dtype = FV_FLOAT16;
+    if (one_in(random, 4)) test.output_dtype = FV_FLOAT32;
+    return test;
 }
 
 /* The work of a case with its channels padded, as the stand-in pays for those too. */
@@ -153,14 +120,11 @@ static fv_case draw_case(const fv_context *context, fv_random *random, const fv_
 {
     const double most_work = is_standin(context) ? 2e6 : 1e7;
     for (;;) {
-        fv_case test = draw_shapes(random, tile);
+        fv_case test = draw_half_case(random, tile);
         fv_conv_problem problem;
         if (!problem_of_case(context, &test, &problem) || !is_listed(&problem, tile)) continue;
         const fv_conv_geometry *g = &problem.geometry;
-        if (problem.pools && (g->y.out % 2 || g->x.out % 2)) continue;
         if (padded_work(g, tile) > most_work || padded_work(g, tile) < most_work / 16) continue;
-        draw_ending(random, g, &test);
-        test.seed = fv_random_next(random);
         test.plan = plan_forced;
         return test;
     }
@@ -175,6 +139,7 @@ static void check_family(fv_conv_family family, int cases_for_each_tile)
     fv_conv_problem problem;
     assert_true(problem_of_case(context, &roomy, &problem));
     fv_conv_tile tiles[FV_CONV_MAX_TILES];
+    if (!is_standin(context)) cases_for_each_tile *= 3;
     int checked = 0;
     for (int i = fv_conv_list_tiles(&problem, tiles) - 1; i >= 0; i--)
         for (int n = 0; n < cases_for_each_tile && tiles[i].family == family; n++, checked++) {
@@ -182,7 +147,6 @@ static void check_family(fv_conv_family family, int cases_for_each_tile)
             const fv_case test = draw_case(context, &random, &forced_tile);
             fv_case_check(context, &test);
         }
-    fv_context_free(context);
     if (!checked && family == FV_CONV_PATCHES) fv_test_skip("these kernels need a Hopper GPU");
     assert_true(checked > 0);
 }
@@ -190,19 +154,19 @@ static void check_family(fv_conv_family family, int cases_for_each_tile)
 static void the_stem_matches_the_reference(void **state)
 {
     (void)state;
-    check_family(FV_CONV_STEM, 16);
+    check_family(FV_CONV_STEM, 10);
 }
 
 static void every_gemm_tile_matches_the_reference(void **state)
 {
     (void)state;
-    check_family(FV_CONV_GEMM, 10);
+    check_family(FV_CONV_GEMM, 6);
 }
 
 static void every_patch_tile_matches_the_reference(void **state)
 {
     (void)state;
-    check_family(FV_CONV_PATCHES, 2);
+    check_family(FV_CONV_PATCHES, 1);
 }
 
 static void an_overflow_is_reported_in_float16_alone(void **state)
@@ -221,7 +185,6 @@ static void an_overflow_is_reported_in_float16_alone(void **state)
             test.output_dtype = FV_FLOAT32;
             fv_case_check(context, &test);
         }
-    fv_context_free(context);
 }
 
 static bool takes_tensor_cores(fv_context *context, const fv_case *test)
@@ -247,10 +210,39 @@ static void only_dense_float16_takes_the_tensor_cores(void **state)
     precise.precision = FV_PRECISION_FLOAT32;
     precise.inputs[FV_CONV_X].dtype = FV_FLOAT32;
     assert_false(takes_tensor_cores(context, &precise));
-    fv_context_free(context);
 }
 
-FV_TEST_MAIN(cmocka_unit_test(the_stem_matches_the_reference),
+/* A misfit here costs time and no wrong answer, so no other test would notice. */
+static void body25_gets_its_quickest_tiles_on_an_h100(void **state)
+{
+    (void)state;
+    static const struct {
+        int32_t height, width, inputs, outputs;
+        fv_conv_tile quickest; /* as measured within the network */
+    } layers[] = {
+        {46, 82, 512, 512, {FV_CONV_PATCHES, 128, 128, FV_ROOM_WHOLE, true}},
+        {46, 82, 384, 128, {FV_CONV_PATCHES, 64, 64, FV_ROOM_LARGER, true}},
+        {46, 82, 288, 96, {FV_CONV_PATCHES, 64, 64, FV_ROOM_LARGER, true}},
+        {46, 82, 128, 128, {FV_CONV_PATCHES, 64, 64, FV_ROOM_SMALLER, true}},
+        {46, 82, 96, 96, {FV_CONV_PATCHES, 64, 64, FV_ROOM_SMALLER, true}},
+    };
+    for (size_t i = 0; i < FV_COUNT_OF(layers); i++) {
+        const fv_case test = plain_case(
+            FV_SHAPE(1, layers[i].height, layers[i].width, layers[i].inputs), layers[i].outputs, 3);
+        fv_conv_problem problem;
+        assert_true(problem_of_case(open_gpu(), &test, &problem));
+        problem.card =
+            (fv_cuda_info){.capability = 90, .multiprocessors = 132, .max_shared_bytes = 227 << 10};
+        problem.has_hopper_code = true;
+        fv_conv_tile tile;
+        assert_true(fv_conv_choose_tile(&problem, &tile));
+        if (!fv_conv_same_tile(&tile, &layers[i].quickest))
+            FV_TEST_FAIL("layer %zu gets %dx%d, room %d", i, tile.rows, tile.columns, tile.room);
+    }
+}
+
+FV_TEST_MAIN(cmocka_unit_test(body25_gets_its_quickest_tiles_on_an_h100),
+             cmocka_unit_test(the_stem_matches_the_reference),
              cmocka_unit_test(every_gemm_tile_matches_the_reference),
              cmocka_unit_test(every_patch_tile_matches_the_reference),
              cmocka_unit_test(an_overflow_is_reported_in_float16_alone),
