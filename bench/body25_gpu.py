@@ -86,7 +86,7 @@ def measure_foveal(
         idle.write_text(IDLE_NETWORK)
         job = [str(prototxt), str(weights), "--input", str(given), *device]
         figures, memory = bench_foveal(program, job)
-        _, context = bench_foveal(program, [str(idle), *device])
+        _, context = bench_foveal(program, [str(idle), "--shape", "1x1x1x1", *device])
         subprocess.run([program, "run", *job, "--output", result, "--quiet"], check=True)
         return figures, memory - context, np.load(result)
 

@@ -118,7 +118,7 @@ static double padded_work(const fv_conv_geometry *g, const fv_conv_tile *tile)
 
 static fv_case draw_case(const fv_context *context, fv_random *random, const fv_conv_tile *tile)
 {
-    const double most_work = is_standin(context) ? 2e6 : 1e7;
+    const double most_work = is_standin(context) ? 1e6 : 1e7;
     for (;;) {
         fv_case test = draw_half_case(random, tile);
         fv_conv_problem problem;

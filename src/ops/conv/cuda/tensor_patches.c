@@ -166,8 +166,9 @@ static double cost(const fv_conv_problem *problem, const fv_conv_tile *tile)
     const double bytes = blocks * (double)(l.slabs * tile->columns * FV_CONV_LINE_BYTES) +
                          (double)l.chunks * halo_bytes;
     const double multiplying = blocks * (double)l.tile_patches * products + bytes / 384;
-    const double waiting = products + 100.0 * (double)l.slabs / (double)l.stage_taps;
-    const double busy = rounds * fmax(fmax(multiplying, bytes / 56), waiting);
+    const double stages = (double)l.slabs / (double)l.stage_taps;
+    const double busy =
+        rounds * (fmax(fmax(multiplying, bytes / 56), products + 96 * stages) + 4 * stages);
     const double storing = (blocks > 1 ? 1 : rounds) * tile->rows * tile->columns / 25;
     const double misfit = tile->room == best_room(blocks, busy) ? 0 : 1000;
     return halo_bytes / 40 + busy + rounds * 600 + storing + misfit;
