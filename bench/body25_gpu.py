@@ -58,9 +58,9 @@ def torch_times(module: Any, picture: Any, compile_mode: str) -> Iterator[tuple[
         yield "PyTorch, compiled, CUDA graph", graph_ms(compiled, picture)
 
 
-def bench_foveal(program: Path, arguments: list[str]) -> tuple[dict[str, Any], int]:
+def bench_foveal(program: str, arguments: list[str]) -> tuple[dict[str, Any], int]:
     """Its figures, and the most GPU memory that it held."""
-    command = [str(program), "bench", *arguments, "--json", "-"]
+    command = [program, "bench", *arguments, "--json", "-"]
     least_free = free = torch.cuda.mem_get_info()[0]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         while process.poll() is None:
@@ -73,7 +73,7 @@ def bench_foveal(program: Path, arguments: list[str]) -> tuple[dict[str, Any], i
 
 
 def measure_foveal(
-    program: Path, prototxt: Path, net: Net, picture: Blob
+    program: str, prototxt: Path, net: Net, picture: Blob
 ) -> tuple[dict[str, Any], int, Blob]:
     """Its figures, its GPU memory beyond that of a network that does nothing, and its result."""
     device = ["--device", "cuda", "--precision", "float16"]
@@ -100,7 +100,7 @@ def parse_arguments() -> argparse.Namespace:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("prototxt", type=Path)
-    parser.add_argument("--program", type=Path, default=Path("build/bin/foveal"))
+    parser.add_argument("--program", default="build/bin/foveal")
     parser.add_argument("--width", type=int, default=656)
     parser.add_argument("--height", type=int, default=368)
     parser.add_argument("--batch", type=int, default=1)

@@ -69,7 +69,9 @@ static void make_operand(trial *t, int index, fv_random *random)
     *view = fv_view_dense(operand->dtype, &operand->shape, NULL);
     view->constant = operand->constant || on_host ? (uint64_t)index + 1 : 0;
     if (!view->constant) set_pitch(view, operand->gap);
-    void *placed = mirror_create(t, &t->operands[index], fv_view_bytes(view));
+    const int64_t piece = view->dtype == FV_FLOAT16 && t->context->cuda ? 16 : 1;
+    void *placed =
+        mirror_create(t, &t->operands[index], fv_round_up((int64_t)fv_view_bytes(view), piece));
     view->data = t->operands[index].host;
     const fv_view given = fv_view_dense(operand->dtype, &operand->shape, operand->data);
     const float spread = operand->spread > 0 ? operand->spread : 1.0f;

@@ -10,7 +10,14 @@
  *           filters. A block keeps its columns (grid.y) and takes every grid.x-th tile.
  * Memory:   a ring of halo stages, a ring of filter stages, then fv_patch_control.
  * Barriers: "full" and "free" for each stage. The filter warp does not wait for the kernel before
- *           this one, so its ring is full by the time that the first halo can be read. */
+ *           this one, so its ring is full by the time that the first halo can be read.
+ * Bound by: the tensor cores in large layers. In small ones, by shared memory and L2, and by the
+ *           1.5 us between one layer's last product and the next one's first.
+ * Measured: H100, 3x3: 670 TFLOP/s for 256 to 256 channels at 92x164; 3.5 us for 128 to 128 at
+ *           46x82, where conv_gemm.cu takes 9.6.
+ * Dropped:  a wait after every tap (12% slower in small layers); releasing the next kernel before
+ *           waiting for the previous one (no gain); two blocks to a multiprocessor for a single
+ *           wave of them, which land unevenly (up to 65% slower). */
 #include "ops/conv/cuda/hopper.cuh"
 
 namespace

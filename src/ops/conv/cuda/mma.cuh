@@ -92,7 +92,8 @@ __device__ __forceinline__ void multiply_unit(float *sums, const uint4 &a, const
 
 /* A copy of 16 bytes from global to shared memory, of which `count` (0 to 8) float16 values are
  * read and the rest are zero. Work placed between start() and land() hides its latency. Copies are
- * then closed into batches, and have arrived once their batch has been waited for. */
+ * then closed into batches, and have arrived once their batch has been waited for. The
+ * hardware may fetch all 16 bytes, unless `count` is 0. */
 #if __CUDA_ARCH__ >= 800
 
 constexpr int COPY_STAGES = FV_GEMM_STAGES;

@@ -102,7 +102,8 @@ static bool cut_memory(const fv_conv_problem *problem, const fv_conv_tile *tile,
     l->halo_stages = fv_min((room - l->filter_stages * filter_stage) / halo_stage, most_halos);
     l->shared_bytes = l->halo_stages * halo_stage + l->filter_stages * filter_stage +
                       (int64_t)sizeof(fv_patch_control);
-    if (tile->room == FV_ROOM_LARGER) l->shared_bytes = bytes_of_room(&problem->card, tile->room);
+    if (tile->room == FV_ROOM_SMALLER || tile->room == FV_ROOM_LARGER) /* leave no odd gaps */
+        l->shared_bytes = bytes_of_room(&problem->card, tile->room);
     return l->halo_stages >= fewest_halos;
 }
 
