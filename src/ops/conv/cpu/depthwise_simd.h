@@ -1,5 +1,6 @@
-/* Depthwise convolution: a vector of channels, for a block of pixels along a row. With 3 or 5 taps
- * across and a stride of 1 or 2, each input is loaded once for all the outputs that it feeds.
+/* Depthwise convolution: a vector of channels, for a few pixels along a row. With 3 or 5 taps
+ * across and a stride of 1 or 2, each input is loaded once for all the outputs that it feeds. The
+ * same channels then go down a few rows, whose inputs are mostly in the first-level cache by then.
  * Padding is skipped rather than stored. */
 #ifndef FV_OPS_CONV_CPU_DEPTHWISE_SIMD_H
 #define FV_OPS_CONV_CPU_DEPTHWISE_SIMD_H
@@ -7,26 +8,32 @@
 #include "ops/conv/cpu/epilogue_simd.h"
 #include "ops/cpu/taps_inside.h"
 
-enum { BLOCK = 8, MAX_SLIDING_TAPS = 5 };
+enum { BLOCK = 8, BLOCK_ROWS = 4, MAX_SLIDING_TAPS = 5 };
+
+/* The part of the window that lies on the image, for one row of outputs. */
+typedef struct depthwise_row {
+    const float *line, *filter;
+    int64_t filter_rows;
+} depthwise_row;
 
 typedef struct depthwise_block {
-    const float *line, *filter; /* of the first filter row that lies on the image */
-    int64_t filter_rows;
+    depthwise_row rows[BLOCK_ROWS];
+    int64_t row_count;
     int64_t left;  /* the input column of the first tap */
     int64_t pixel; /* the first output */
     int outputs;
     uint32_t inside; /* bit i: column left + i is on the image */
 } depthwise_block;
 
-FV_INLINE void slide(const fv_patches *in, const depthwise_block *block, int64_t channel,
-                     fv_vec sums[BLOCK], int taps, int stride, bool whole)
+FV_INLINE void slide(const fv_patches *in, const depthwise_block *block, const depthwise_row *row,
+                     int64_t channel, fv_vec sums[BLOCK], int taps, int stride, bool whole)
 {
     const int64_t pitch = in->pitch, channels = in->channels;
     const int64_t line_step = in->y.dilation * (in->x.in * pitch);
     const uint32_t inside = block->inside;
-    const float *filter = block->filter + channel;
+    const float *filter = row->filter + channel;
     int64_t start = block->left * pitch + channel;
-    for (int64_t row = block->filter_rows; row > 0; row--, start += line_step) {
+    for (int64_t y = row->filter_rows; y > 0; y--, start += line_step) {
         fv_vec weights[MAX_SLIDING_TAPS];
         FV_UNROLL
         for (int t = 0; t < taps; t++, filter += channels) weights[t] = fv_vec_load(filter);
@@ -35,7 +42,7 @@ FV_INLINE void slide(const fv_patches *in, const depthwise_block *block, int64_t
         for (int i = 0; i < (BLOCK - 1) * stride + taps; i++, at += pitch) {
             FV_KEEP(at);
             if (!whole && !(inside >> i & 1)) continue;
-            const fv_vec input = fv_vec_load(block->line + at);
+            const fv_vec input = fv_vec_load(row->line + at);
             FV_UNROLL
             for (int t = 0; t < taps; t++)
                 if (i >= t && (i - t) % stride == 0 && (i - t) / stride < BLOCK)
@@ -44,12 +51,13 @@ FV_INLINE void slide(const fv_patches *in, const depthwise_block *block, int64_t
     }
 }
 
-FV_INLINE void add_any_taps(const fv_patches *in, const depthwise_block *block, int64_t channel,
-                            int count, fv_vec sums[BLOCK])
+FV_INLINE void add_any_taps(const fv_patches *in, const depthwise_block *block,
+                            const depthwise_row *row, int64_t channel, int count,
+                            fv_vec sums[BLOCK])
 {
-    const float *filter = block->filter + channel;
-    for (int64_t row = 0; row < block->filter_rows; row++) {
-        const float *line = block->line + row * in->y.dilation * in->x.in * in->pitch + channel;
+    const float *filter = row->filter + channel;
+    for (int64_t y = 0; y < row->filter_rows; y++) {
+        const float *line = row->line + y * in->y.dilation * in->x.in * in->pitch + channel;
         for (int64_t t = 0; t < in->x.taps; t++, filter += in->channels) {
             const fv_vec weight = fv_vec_load_some(filter, count);
             FV_UNROLL
@@ -72,17 +80,20 @@ FV_INLINE void depthwise_channels(const fv_patches *in, const depthwise_block *b
     for (int64_t next = 0; next < in->channels; next += FV_LANES) {
         const int64_t channel = fv_min(next, in->channels - count); /* the last vector overlaps */
         const channel_terms terms = load_terms(&out->epilogue, channel, count);
-        fv_vec sums[BLOCK];
-        FV_UNROLL
-        for (int i = 0; i < BLOCK; i++) sums[i] = terms.bias;
-        if (taps)
-            slide(in, block, channel, sums, taps, stride, whole);
-        else
-            add_any_taps(in, block, channel, count, sums);
-        add_residual(&out->epilogue, block->pixel, channel, count, sums, BLOCK, outputs);
-        apply_ramp(&out->epilogue, terms.slope, sums, BLOCK);
-        store_pixels(out->images + block->pixel * out->pitch + channel, out->pitch, count, sums,
-                     BLOCK, outputs);
+        for (int64_t r = 0; r < block->row_count; r++) {
+            const int64_t pixel = block->pixel + r * in->x.out;
+            fv_vec sums[BLOCK];
+            FV_UNROLL
+            for (int i = 0; i < BLOCK; i++) sums[i] = terms.bias;
+            if (taps)
+                slide(in, block, &block->rows[r], channel, sums, taps, stride, whole);
+            else
+                add_any_taps(in, block, &block->rows[r], channel, count, sums);
+            add_residual(&out->epilogue, pixel, channel, count, sums, BLOCK, outputs);
+            apply_ramp(&out->epilogue, terms.slope, sums, BLOCK);
+            store_pixels(out->images + pixel * out->pitch + channel, out->pitch, count, sums, BLOCK,
+                         outputs);
+        }
     }
 }
 
@@ -90,12 +101,15 @@ FV_INLINE void depthwise_rows(const fv_patches *in, const float *filter, const f
                               fv_span rows, int taps, int stride)
 {
     const int reach = (BLOCK - 1) * stride + taps;
-    for (int64_t row = rows.first; row < rows.end; row++) {
-        const fv_taps_inside down = fv_taps_inside_at(&in->y, row % in->y.out);
-        depthwise_block block = {.line = in->images + (row / in->y.out * in->y.in + down.input) *
-                                                          in->x.in * in->pitch,
-                                 .filter = filter + down.first * in->x.taps * in->channels,
-                                 .filter_rows = down.count};
+    for (int64_t row = rows.first; row < rows.end; row += BLOCK_ROWS) {
+        depthwise_block block = {.row_count = fv_min(BLOCK_ROWS, rows.end - row)};
+        for (int64_t r = 0; r < block.row_count; r++) {
+            const fv_taps_inside down = fv_taps_inside_at(&in->y, (row + r) % in->y.out);
+            const int64_t line = (row + r) / in->y.out * in->y.in + down.input;
+            block.rows[r] =
+                (depthwise_row){in->images + line * in->x.in * in->pitch,
+                                filter + down.first * in->x.taps * in->channels, down.count};
+        }
         for (int64_t x = 0; x < in->x.out; x += BLOCK) {
             block.left = x * in->x.stride - in->x.before;
             block.pixel = row * in->x.out + x;

@@ -5,9 +5,11 @@
 #include "ops/weights.h"
 
 enum {
-    PASS_DEPTH = 1024,        /* keeps a panel of the filter in the second-level cache */
-    BLOCK_FLOATS = 48 * 1024, /* likewise a block of patches */
-    MAX_BLOCK_ROWS = 96
+    PASS_DEPTH = 1024,               /* keeps a panel of the filter in the second-level cache */
+    BLOCK_FLOATS = 48 * 1024,        /* likewise a block of patches */
+    SHALLOW_BLOCK_FLOATS = 6 * 1024, /* and short patches in the first-level one */
+    LEAST_BLOCK_ROWS = 24,
+    USUAL_BLOCK_ROWS = 96
 };
 
 typedef struct direct_plan {
@@ -192,8 +194,9 @@ static direct_plan lay_out(const fv_planner *planner, const fv_conv_geometry *g)
                              : fv_panels_of(plan.kernels, out);
     plan.pass_rows = fv_clamp(PASS_DEPTH / plan.row_depth, 1, g->y.taps);
     const int64_t pass_depth = plan.pass_rows * plan.row_depth;
-    plan.block_pixels =
-        fv_round_up(fv_clamp(BLOCK_FLOATS / pass_depth, 24, MAX_BLOCK_ROWS), plan.panels.rows);
+    const int64_t most_rows = fv_max(USUAL_BLOCK_ROWS, SHALLOW_BLOCK_FLOATS / pass_depth);
+    plan.block_pixels = fv_round_up(
+        fv_clamp(BLOCK_FLOATS / pass_depth, LEAST_BLOCK_ROWS, most_rows), plan.panels.rows);
     if (plan.gathers)
         plan.scratch_floats = fv_round_up(
             fv_min(plan.block_pixels, plan.pixels) * pass_depth + plan.kernels->lanes, 16);

@@ -6,12 +6,33 @@
 
 #include <string.h>
 
-/* The matrix is written in order, so the last store may be a whole one. */
+/* The matrix is written in order, so a short run may be stored as a whole vector. */
 FV_INLINE void copy_run(float *to, const float *from, int64_t count)
 {
-    int64_t i = 0;
-    for (; i + FV_LANES <= count; i += FV_LANES) fv_vec_store(to + i, fv_vec_load(from + i));
-    if (i < count) fv_vec_store(to + i, fv_vec_load_some(from + i, (int)(count - i)));
+    if (count < FV_LANES) {
+        fv_vec_store(to, fv_vec_load_some(from, (int)count));
+        return;
+    }
+    const int64_t last = count - FV_LANES; /* overlaps the vector before it */
+    for (int64_t i = 0; i < last; i += FV_LANES) {
+        FV_KEEP(i); /* or this becomes a call of memcpy */
+        fv_vec_store(to + i, fv_vec_load(from + i));
+    }
+    fv_vec_store(to + last, fv_vec_load(from + last));
+}
+
+/* For pixels whose patches are `rows` unbroken runs of the image. */
+static __attribute__((noinline)) void gather_by_runs(float *to, const float *from, int64_t pixels,
+                                                     int64_t pixel_step, int64_t rows,
+                                                     int64_t row_step, int64_t run)
+{
+    if (rows == 3 && run == 9) /* the first layer of most networks */
+        for (; pixels; pixels--, from += pixel_step) {
+            FV_UNROLL
+            for (int i = 0; i < 3; i++, to += 9) copy_run(to, from + i * row_step, 9);
+        }
+    for (; pixels; pixels--, from += pixel_step)
+        for (int64_t i = 0; i < rows; i++, to += run) copy_run(to, from + i * row_step, run);
 }
 
 static void gather_by_taps(const fv_patches *in, const float *image, int64_t top, int64_t left,
@@ -40,14 +61,16 @@ static void gather(const fv_patches *patches, fv_span pixels, fv_span filter_row
         const int64_t y = top + filter_rows.first * in.y.dilation;
         const bool whole_runs = taps_touch && y >= 0 && y + (rows - 1) * in.y.dilation < in.y.in;
         int64_t left = pixel % in.x.out * in.x.stride - in.x.before;
-        for (; pixel < end; pixel++, left += in.x.stride, matrix += rows * run) {
-            if (!whole_runs || left < 0 || left + in.x.taps > in.x.in) {
+        for (int64_t done; pixel < end;
+             pixel += done, left += done * in.x.stride, matrix += done * rows * run) {
+            const int64_t room = in.x.in - in.x.taps - left;
+            const bool inside = whole_runs && left >= 0 && room >= 0;
+            done = inside ? fv_min(end - pixel, room / in.x.stride + 1) : 1;
+            if (inside)
+                gather_by_runs(matrix, image + y * line + left * in.pitch, done,
+                               in.x.stride * in.pitch, rows, in.y.dilation * line, run);
+            else
                 gather_by_taps(patches, image, top, left, filter_rows, matrix);
-                continue;
-            }
-            const float *from = image + y * line + left * in.pitch;
-            for (int64_t i = 0; i < rows; i++)
-                copy_run(matrix + i * run, from + i * in.y.dilation * line, run);
         }
     }
 }
