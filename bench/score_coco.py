@@ -56,7 +56,9 @@ def score(annotations: Path, folder: Path, program: str, flags: Sequence[str]) -
         evaluation.evaluate()
         evaluation.accumulate()
         evaluation.summarize()
-    return {name: round(float(value), 4) for name, value in zip(FIGURES, evaluation.stats, strict=True)}
+    return {
+        name: round(float(value), 4) for name, value in zip(FIGURES, evaluation.stats, strict=True)
+    }
 
 
 def main() -> None:
