@@ -2,6 +2,7 @@
 
 static const double crop_radii = 2.5;    /* a crop's side */
 static const float agreement = 0.15f;    /* in radii; two looks at a part are averaged within it */
+static const float real_change = 0.3f; /* in radii; a followed crop takes up less only in part */
 static const float least_seen_parts = 4; /* with fewer, clarity falls in proportion */
 
 float fv_blaze_radius(const fv_blaze_person *person)
@@ -72,6 +73,17 @@ static float trust(const fv_blaze_person *look, int part)
     return (peak * peak + 1e-3f) * (clarity * clarity + 1e-6f);
 }
 
+/* A crop that took up every small change would shake, and the parts with it. */
+static void steady(fv_blaze_lead *next, const fv_blaze_person *before)
+{
+    const fv_blaze_lead *last = &before->lead;
+    const float change = fmaxf(fv_point_distance(last->hips, next->hips),
+                               fv_point_distance(last->top, next->top));
+    const float share = fminf(1, change / (real_change * fv_blaze_radius(before)));
+    next->hips = fv_point_mix(last->hips, next->hips, share);
+    next->top = fv_point_mix(last->top, next->top, share);
+}
+
 void fv_blaze_add_look(fv_blaze_person *person, const fv_blaze_body *body, const fv_frame *frame)
 {
     fv_blaze_person look = read_look(person, body, frame);
@@ -89,5 +101,6 @@ void fv_blaze_add_look(fv_blaze_person *person, const fv_blaze_body *body, const
         look.clarity = (look.clarity + earlier * person->clarity) / (earlier + 1);
         look.presence = (look.presence + earlier * person->presence) / (earlier + 1);
     }
+    if (person->followed) steady(&look.lead, person);
     *person = look;
 }
