@@ -1,4 +1,4 @@
-"""The default model with its trained weights, against MediaPipe, COCO's annotators and plain sense."""
+"""The default model with its trained weights, against MediaPipe, COCO and known scenes."""
 
 import json
 import os
@@ -16,7 +16,7 @@ from PIL import Image, ImageOps
 
 PHOTO = ROOT / "samples/astronaut.jpg"
 DETECTOR, LANDMARKER = "pose_detection.tflite", "pose_landmark_full.tflite"
-NOSE, SHOULDERS = 0, [11, 12]
+NOSE, HEAD = 0, slice(11)
 
 # What MediaPipe 0.10.21 finds visible in the photo, from bench/mediapipe_peer.py.
 MEDIAPIPES_ASTRONAUT = {
@@ -163,9 +163,9 @@ def test_a_person_who_leans_is_found_leaning(find, tmp_path):
     sample("astronaut").rotate(30).save(tmp_path / "leaning.png")
     (upright,), (leaning,) = find(PHOTO, tmp_path / "leaning.png")
     points = [
-        person[[NOSE, *SHOULDERS], :2] @ [1, 1j] - (256 + 256j) for person in (upright, leaning)
+        person[HEAD, :2] @ [1, 1j] - (256 + 256j) for person in (upright, leaning)
     ]
-    assert np.abs(points[0] * np.exp(-1j * np.radians(30)) - points[1]).max() < 25
+    assert np.abs(points[0] * np.exp(-1j * np.radians(30)) - points[1]).max() < 12
 
 
 def film(path: Path, scenes):
