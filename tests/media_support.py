@@ -9,7 +9,7 @@ import threading
 
 import pytest
 
-AWKWARD_NAMES = ["two words", "it's \"so\"", "写真 é", "-i", "concat:a", "100%d", "$x;`y`", "a\nb"]
+AWKWARD_NAMES = ["two words", 'it\'s "so"', "写真 é", "-i", "concat:a", "100%d", "$x;`y`", "a\nb"]
 
 
 def media_tool(foveal):

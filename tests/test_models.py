@@ -319,7 +319,9 @@ def test_the_script_falls_back_on_the_wheel(foveal, store, tmp_path):
     store.server.answers = {}
     with zipfile.ZipFile(tmp_path / "mediapipe-0.10.21-py3-none-any.whl", "w") as wheel:
         about = "mediapipe-0.10.21.dist-info"
-        wheel.writestr(f"{about}/METADATA", "Metadata-Version: 2.1\nName: mediapipe\nVersion: 0.10.21")
+        wheel.writestr(
+            f"{about}/METADATA", "Metadata-Version: 2.1\nName: mediapipe\nVersion: 0.10.21"
+        )
         wheel.writestr(f"{about}/WHEEL", "Wheel-Version: 1.0")
         for name, content in CONTENTS.items():
             wheel.writestr(f"mediapipe/modules/pose/{name}", content)
