@@ -222,13 +222,3 @@ void fv_ffmpeg_stop(fv_ffmpeg *child)
     if (child->log >= 0) close(child->log);
     child->started = false;
 }
-
-const char *fv_ffmpeg_timing_option(void)
-{
-    fv_ffmpeg child = {.patience_s = 10};
-    const fv_status status = fv_ffmpeg_start(&child, "ffmpeg -loglevel level+error $ vfr -version",
-                                             (const char *[]){"-fps_mode"}, -1, NULL);
-    if (status == FV_OK && !fv_ffmpeg_await(&child)) fv_ffmpeg_read_log(&child);
-    fv_ffmpeg_stop(&child);
-    return strstr(child.first_error, "fps_mode") ? "-vsync" : "-fps_mode";
-}

@@ -35,10 +35,6 @@ typedef struct fv_ffmpeg {
 fv_status fv_ffmpeg_start(fv_ffmpeg *child, const char *words, const char *const *values, int file,
                           fv_error *err);
 
-/* The option that says how frames are timed. Version 4.4 knows only -vsync and 9 only -fps_mode, so
- * this runs ffmpeg to ask. */
-const char *fv_ffmpeg_timing_option(void);
-
 /* These move all `size` bytes, or give false: the child has ended, or was too slow. */
 bool fv_ffmpeg_read(fv_ffmpeg *child, void *bytes, size_t size);
 bool fv_ffmpeg_write(fv_ffmpeg *child, const void *bytes, size_t size);

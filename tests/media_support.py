@@ -34,6 +34,14 @@ def names_in(folder):
     return sorted(path.name for path in folder.iterdir())
 
 
+def assert_a_full_disk_loses_nothing(tool, command, source, path):
+    path.write_bytes(b"older")
+    message = tool(command, source, path, status=1, preexec_fn=disk_of(1000)).stderr
+    assert message.startswith(f"{path} cannot be written: File too large"), message
+    assert names_in(path.parent) == [path.name]
+    assert path.read_bytes() == b"older"
+
+
 class Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append(self.path)

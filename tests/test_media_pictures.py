@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from media_support import AWKWARD_NAMES, disk_of, media_tool, names_in
+from media_support import AWKWARD_NAMES, assert_a_full_disk_loses_nothing, media_tool, names_in
 from PIL import Image, ImageOps
 
 SAMPLE = Path(__file__).resolve().parent.parent / "samples/astronaut.jpg"
@@ -156,12 +156,7 @@ def test_only_rarer_kinds_need_ffmpeg(tool, tmp_path):
 @pytest.mark.parametrize("extension", ["jpg", "png", "bmp"])
 def test_a_full_disk_keeps_the_older_picture(tool, tmp_path, extension):
     path = tmp_path / f"out.{extension}"
-    path.write_bytes(b"older")
-    message = tool("picture", SAMPLE, path, status=1, preexec_fn=disk_of(5000)).stderr
-    assert message.startswith(f"{path} cannot be written: File too large")
-    assert names_in(tmp_path) == [path.name]
-    assert path.read_bytes() == b"older"
-
+    assert_a_full_disk_loses_nothing(tool, "picture", SAMPLE, path)
     path.unlink()
     path.symlink_to("/dev/full")
     assert "Free some space" in tool("picture", SAMPLE, path, status=1).stderr

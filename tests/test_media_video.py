@@ -14,8 +14,8 @@ from media_support import (
     AWKWARD_NAMES,
     NO_PROXIES,
     Server,
+    assert_a_full_disk_loses_nothing,
     closed_port,
-    disk_of,
     media_tool,
     names_in,
 )
@@ -265,12 +265,7 @@ def test_a_written_video_keeps_its_rate(tool, clip, tmp_path, extension):
 
 @pytest.mark.parametrize("extension", ["mp4", "mkv", "avi"])
 def test_a_full_disk_keeps_the_older_video(tool, clip, tmp_path, extension):
-    path = tmp_path / f"out.{extension}"
-    path.write_bytes(b"older")
-    message = tool("video", clip, path, status=1, preexec_fn=disk_of(1000)).stderr
-    assert message.startswith(f"{path} cannot be written: File too large")
-    assert names_in(tmp_path) == [path.name]
-    assert path.read_bytes() == b"older"
+    assert_a_full_disk_loses_nothing(tool, "video", clip, tmp_path / f"out.{extension}")
 
 
 def test_a_stream_is_read_and_its_password_kept_out_of_errors(read, clip, tmp_path):
@@ -326,7 +321,8 @@ def test_the_window_gets_every_picture(tool, clip, tmp_path):
 
 
 def test_ffplay_takes_our_options_and_pictures(tool, clip, tmp_path):
-    script = f'exec {shutil.which("ffplay")} "$@" -autoexit -vf metadata=add:a:b,metadata=print:file=seen'
+    list_frames = "metadata=add:a:b,metadata=print:file=seen"
+    script = f'exec {shutil.which("ffplay")} "$@" -autoexit -vf {list_frames}'
     environment = {**stand_in(tmp_path, "ffplay", script), "SDL_VIDEODRIVER": "dummy"}
     tool("video", clip, "window", cwd=tmp_path, env=environment)
     assert (tmp_path / "seen").read_text().count("frame:") == FRAMES

@@ -4,11 +4,11 @@
 #include "core/arith.h"
 #include "core/error.h"
 #include "media/picture/picture.h"
+#include "pose/people.h"
 
 #include <cairo.h>
 #include <math.h>
 
-static const float least_score = 0.05f;
 static const double opacity = 0.6;
 
 /* cairo stops one pixel short of our largest side. */
@@ -41,7 +41,7 @@ static fv_status end_drawing(cairo_t *cairo, fv_error *err)
 static bool is_drawn(const fv_keypoint *point)
 {
     const float far = 4.0f * FV_MAX_IMAGE_SIDE;
-    return point->score > least_score && fabsf(point->x) < far && fabsf(point->y) < far;
+    return point->score > 0 && fabsf(point->x) < far && fabsf(point->y) < far;
 }
 
 /* What a person's line widths are fractions of. OpenPose counts a person as small below 400 pixels,
@@ -103,9 +103,14 @@ fv_status fv_picture_draw_keypoints(fv_picture *picture, fv_skeleton skeleton,
     if (!info) return fv_fail(err, FV_ERR_ARGUMENT, "There is no skeleton %d to draw.", skeleton);
     cairo_t *cairo = begin_drawing(picture);
     cairo_translate(cairo, 0.5, 0.5); /* keypoints have pixel centres at integers */
-    for (size_t person = 0; person < count; person++)
-        draw_person(cairo, info, keypoints + person * (size_t)info->part_count,
-                    fmin(picture->image.width, picture->image.height));
+    /* BlazePose guesses the parts that it cannot see, and MediaPipe draws none below 0.5. */
+    const float least_score = skeleton == FV_SKELETON_BLAZEPOSE33 ? 0.5f : 0.05f;
+    for (size_t person = 0; person < count; person++) {
+        fv_keypoint sure[FV_POSE_MAX_PARTS] = {0};
+        for (int32_t part = 0; part < info->part_count; part++, keypoints++)
+            if (keypoints->score > least_score) sure[part] = *keypoints;
+        draw_person(cairo, info, sure, fmin(picture->image.width, picture->image.height));
+    }
     return end_drawing(cairo, err);
 }
 

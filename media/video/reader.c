@@ -6,6 +6,7 @@
 #include "media/picture/picture.h"
 #include "media/setting.h"
 #include "media/video/report.h"
+#include "media/video/timing.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -7,6 +7,7 @@
 #include "media/picture/picture.h"
 #include "media/setting.h"
 #include "media/video/matroska.h"
+#include "media/video/timing.h"
 
 #include <math.h>
 #include <stdlib.h>

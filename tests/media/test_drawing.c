@@ -65,6 +65,18 @@ static void lines_show_in_small_pictures_and_grow_with_large_ones(void **state)
     }
 }
 
+static void blazeposes_guesses_are_left_out(void **state)
+{
+    (void)state;
+    fv_error err;
+    fv_picture *picture = grey_picture(64, 64);
+    const fv_keypoint points[33] = {[0] = {10, 10, 0.4f}, [32] = {50, 50, 0.6f}};
+    FV_ASSERT_OK(fv_picture_draw_keypoints(picture, FV_SKELETON_BLAZEPOSE33, points, 1, &err));
+    assert_int_equal(marked_in_row(picture, 10), 0);
+    assert_int_not_equal(marked_in_row(picture, 50), 0);
+    fv_picture_free(picture);
+}
+
 static void any_keypoints_can_be_drawn_on_any_picture(void **state)
 {
     (void)state;
@@ -88,4 +100,5 @@ static void any_keypoints_can_be_drawn_on_any_picture(void **state)
 
 FV_TEST_MAIN(cmocka_unit_test(a_limb_has_openposes_colour_and_lies_on_its_keypoints),
              cmocka_unit_test(lines_show_in_small_pictures_and_grow_with_large_ones),
+             cmocka_unit_test(blazeposes_guesses_are_left_out),
              cmocka_unit_test(any_keypoints_can_be_drawn_on_any_picture))
