@@ -97,7 +97,7 @@ static void take_line(fv_ffmpeg *child, char *text)
     for (char *end = strchr(text, 0); end > text && strchr(".! ", end[-1]);) *--end = 0;
     if (child->on_line) child->on_line(child->user, level, text);
     if (!*child->first_error && (!strcmp(level, "error") || !strcmp(level, "fatal")))
-        snprintf(child->first_error, sizeof child->first_error, "%s", text);
+        snprintf(child->first_error, sizeof child->first_error, "%.255s", text);
 }
 
 /* Colour codes, which the user's environment may force on, are left out. */

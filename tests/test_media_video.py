@@ -193,6 +193,7 @@ def test_a_decimal_comma_changes_nothing(tool, read, variable, tmp_path):
     if not (tmp_path / "xx/LC_NUMERIC").exists():
         pytest.skip("localedef cannot make a locale here: install `locales`")
     comma = {"LOCPATH": tmp_path, "LC_NUMERIC": "xx", "LC_ALL": None, "LANG": None}
+    comma["LSAN_OPTIONS"] = "detect_leaks=0"  # glibc leaks its copy of LOCPATH
     plain, other = read(variable), read(variable, env=comma)
     assert (other.times, other.rate, other.duration) == (plain.times, plain.rate, plain.duration)
     tool("video", variable, tmp_path / "out.mp4", env=comma)
