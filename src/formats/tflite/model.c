@@ -13,7 +13,8 @@ static const fv_rule *const rules[] = {fv_tflite_rules, NULL};
 static void bind(fv_tflite *model, int32_t index, fv_id value)
 {
     fv_import *import = model->import;
-    const fv_stored stored = fv_tflite_describe_free(model, fv_tflite_tensor(model, index));
+    fv_stored stored = fv_tflite_describe_free(model, fv_tflite_tensor(model, index));
+    if (!stored.shape.rank) stored.shape.rank = -1; /* files write both alike */
     if (!fv_import_spend(import, stored.name.size)) return;
     model->values[index] = value;
     fv_import_declare(import, value, stored.dtype, &stored.shape);

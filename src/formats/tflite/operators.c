@@ -163,7 +163,8 @@ static fv_id reshape(fv_file_node *node)
 {
     fv_attrs attrs = {.reshape_keeps_zeros = true};
     const fv_id x = fv_node_input(node, 0), wanted = fv_node_input(node, 1);
-    const bool is_input = fv_node_rank(node, wanted) == 1;
+    const int32_t wanted_rank = fv_node_rank(node, wanted);
+    const bool is_input = wanted != FV_NO_VALUE && (wanted_rank == 1 || wanted_rank < 0);
     fv_view stored;
     if (is_input && !fv_node_stored(node, fv_node_input(node, 1), &stored))
         return FV_NODE(node->graph, FV_OP_RESHAPE, &attrs, x, wanted);
