@@ -14,7 +14,6 @@ import onnx
 import onnxruntime
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
-
 from caffe_nets import saved_layer, varint, wire_field
 
 
@@ -43,11 +42,11 @@ def run_litert(path, feeds, kernels=OpResolverType.AUTO):
     return {port["name"]: peer.get_tensor(port["index"]) for port in peer.get_output_details()}
 
 
-def run_opencv(files, feeds, fetches):
+def load_opencv(files, feeds):
     peer = cv2.dnn.readNetFromCaffe(*map(str, files))
     for name, array in feeds.items():
         peer.setInput(array, name)
-    return peer.forward(fetches)
+    return peer
 
 
 def assert_close(ours, theirs, tolerance=1e-5):
@@ -290,8 +289,6 @@ class Caffe(Model):
 
     def expected(self, folder):
         sources = {top: (tops[0], i) for _, _, tops, _ in self.nodes for i, top in enumerate(tops)}
-        peer = cv2.dnn.readNetFromCaffe(*map(str, self.save(folder)))
-        for name, array in self.feeds.items():
-            peer.setInput(array, name)
+        peer = load_opencv(self.save(folder), self.feeds)
         results = peer.forwardAndRetrieve([sources[name][0] for name in self.outputs])
         return [tops[sources[name][1]] for name, tops in zip(self.outputs, results, strict=True)]

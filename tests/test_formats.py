@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-
 from caffe_nets import varint, wire_field
 from formats_support import Caffe, GraphDef, Lite, Onnx, run_foveal
 
@@ -53,7 +52,9 @@ def test_result_recorded_with_the_real_framework(foveal, shared, tmp_path, name)
         (Caffe, "ReLU", ["Softmax", "LRN", "Python"]),
     ],
 )
-def test_only_the_missing_operators_that_are_needed_are_listed(foveal, tmp_path, builder, known, unknown):
+def test_only_the_missing_operators_that_are_needed_are_listed(
+    foveal, tmp_path, builder, known, unknown
+):
     def case(m):
         usable = m.node(known, m.x(2, 3))
         return [usable, m.node(unknown[1], m.node(unknown[0], usable)), m.node(unknown[2], usable)]
@@ -146,7 +147,9 @@ def test_a_download_that_broke_off(foveal, tmp_path, model):
     for size in [*range(1, len(whole), len(whole) // 16), len(whole) - 6]:
         files[-1].write_bytes(whole[:size])
         complaint = foveal("inspect", *files, status=1).stderr
-        assert str(files[-1]) in complaint and re.search("cut short|nothing in it|is text", complaint)
+        assert str(files[-1]) in complaint and re.search(
+            "cut short|nothing in it|is text", complaint
+        )
 
 
 def test_weights_for_a_model_that_has_its_own(foveal, tmp_path):

@@ -2,9 +2,8 @@
 
 import numpy as np
 import pytest
-
 from caffe_nets import Net, saved_layer, wire_field
-from formats_support import Caffe, assert_close, run_foveal, run_opencv
+from formats_support import Caffe, assert_close, load_opencv, run_foveal
 
 IMAGE = (2, 4, 7, 9)
 
@@ -19,7 +18,9 @@ def layer(kind, parameters, *weights, message=None, outputs=None):
 
 def batch_norm_and_scale(m):
     x = m.Convolution(m.x(*IMAGE), m.w(3, 4, 1, 1), m.w(3), text=ONE_BY_ONE)
-    x = m.BatchNorm(x, m.w(3), m.positive(3), np.float32([2.5]), text="batch_norm_param {eps: 1e-2}")
+    x = m.BatchNorm(
+        x, m.w(3), m.positive(3), np.float32([2.5]), text="batch_norm_param {eps: 1e-2}"
+    )
     return m.Scale(x, m.w(3), m.w(3), text="scale_param { bias_term: true }")
 
 
@@ -103,7 +104,7 @@ def test_openpose_network(foveal, shared, device, tmp_path, name):
     Net(shared / f"pose/nets/{name.removesuffix('_4_stages')}.prototxt").write_caffemodel(files[1])
     feeds = {"image": np.random.default_rng(0).random((1, 3, 29, 40), "f4") - 0.5}
     got = run_foveal(foveal, tmp_path, files, feeds, ["net_output"], "--device", device)
-    want = run_opencv(files, feeds, ["net_output"])
+    want = [load_opencv(files, feeds).forward()]
     files[1].unlink()
     assert_close(got, want, 1e-4)
 
@@ -143,7 +144,7 @@ SPELLINGS = {
     "old": OLD_TEXT,
     "Windows": "\ufeff" + NEW_TEXT.replace("\n", "\r\n"),
     "old Mac": NEW_TEXT.replace("\n", " # a remark\r"),
-    "comments": "# Réseau 网络 { \"\n" + NEW_TEXT.replace("\n", " # layer { } '\n"),
+    "comments": '# Réseau 网络 { "\n' + NEW_TEXT.replace("\n", " # layer { } '\n"),
     "terse": NEW_TEXT.replace("\n", "\t").replace(": ", ":").replace('"', "'").strip(),
     "angles": NEW_TEXT.replace("{", ": <").replace("}", ">;").replace("0.75", "75e-2f"),
     "escapes": NEW_TEXT.replace('"conv"', '"\\143o" "\\x6ev"'),
@@ -160,17 +161,20 @@ def old_layer(name, kind, blobs):
     return wire_field(2, b"".join(fields))
 
 
-def small_weights(encode):
+def small_weights(encode, pixels=4):
     w = Caffe().w
-    conv, fc = [w(3, 2, 3, 3), w(3)], [w(2, 12), w(2)]
+    conv, fc = [w(3, 2, 3, 3), w(3)], [w(2, 3 * pixels), w(2)]
     return encode("conv", "Convolution", conv) + encode("fc", "InnerProduct", fc)
 
 
 def check_small_network(foveal, folder, text, encode):
-    files, feeds = [folder / "a net.prototxt", folder / "сеть.caffemodel"], {"data": Caffe().w(1, 2, 4, 4)}
+    files, feeds = (
+        [folder / "a net.prototxt", folder / "сеть.caffemodel"],
+        {"data": Caffe().w(1, 2, 4, 4)},
+    )
     files[0].write_text(NEW_TEXT)
     files[1].write_bytes(small_weights(saved_layer))
-    want = run_opencv(files, feeds, ["fc"])
+    want = [load_opencv(files, feeds).forward()]
     files[0].write_bytes(text.encode())
     files[1].write_bytes(small_weights(encode))
     assert_close(run_foveal(foveal, folder, files, feeds, ["fc"]), want)
@@ -189,7 +193,12 @@ def test_one_network_however_it_is_written(foveal, tmp_path, spelling, encode):
         ("kernel_size: 3", "kernel_size: 1", 1, "needs 3x?x1x1. Give the .caffemodel"),
         ("kernel_size: 3", "kernel_size: 3 bias_term: false", 1, "has 2 sets of weights"),
         ('name: "fc"', 'name: "fc8"', 1, "no weights for layer 'fc8'"),
-        ('bottom: "maps" top: "fc"', 'bottom: "map" top: "fc"', 0, "line 11: layer 'fc' reads 'map'"),
+        (
+            'bottom: "maps" top: "fc"',
+            'bottom: "map" top: "fc"',
+            0,
+            "line 11: layer 'fc' reads 'map'",
+        ),
         ("num_output: 3", "num_output: three", 0, "line 7: num_output is 'three'. Make it a whole"),
         ("num_output: 3", "num_output: 99999999999", 0, "at most 2147483647"),
         ("0.25", "0,25", 0, "line 9: there is a '}' where a colon"),
@@ -197,7 +206,12 @@ def test_one_network_however_it_is_written(foveal, tmp_path, spelling, encode):
         ('"Power"', '"Power', 0, "line 3"),
         (' type: "Power"', "", 0, "line 3: the layer has no type"),
         ("num_output: 2 }\n}", "num_output: 2 }", 0, "cut short or lacks a closing brace"),
-        ("param { lr_mult", "param { " * 10**5 + "lr_mult", 0, "line 6: braces nest past the limit of 100"),
+        (
+            "param { lr_mult",
+            "param { " * 10**5 + "lr_mult",
+            0,
+            "line 6: braces nest past the limit of 100",
+        ),
         ("[1, 2, 4, 4]", str([1] * 9), 0, "has 9 dimensions, and the limit is 8"),
     ],
     ids=lambda value: str(value)[:30],

@@ -5,7 +5,6 @@ import itertools
 import numpy as np
 import onnx
 import pytest
-
 from caffe_nets import Net
 from formats_support import Onnx, assert_close, run_foveal, run_onnxruntime
 
@@ -55,7 +54,9 @@ CASES = {
         m.x(*IMAGE), m.w(5, 4, 3, 2), m.w(5), pads=[0, 1, 2, 3], strides=[1, 2], dilations=[2, 1]
     ),
     "Conv in groups": lambda m: m.Conv(m.x(*IMAGE), m.w(6, 2, 3, 3), group=2, auto_pad="VALID"),
-    "Conv, depthwise": lambda m: m.Conv(m.x(*IMAGE), m.w(8, 1, 2, 2), group=4, auto_pad="SAME_UPPER"),
+    "Conv, depthwise": lambda m: m.Conv(
+        m.x(*IMAGE), m.w(8, 1, 2, 2), group=4, auto_pad="SAME_UPPER"
+    ),
     "Conv, same lower": lambda m: m.Conv(m.x(*IMAGE), m.w(3, 4, 2, 4), auto_pad="SAME_LOWER"),
     "MaxPool": lambda m: m.MaxPool(m.x(*IMAGE), **window(pads=[1, 0, 2, 1])),
     "MaxPool, rounding up": lambda m: m.MaxPool(m.x(2, 4, 8, 10), **window(ceil_mode=1)),
@@ -151,10 +152,14 @@ def test_operator_of_an_older_opset(foveal, tmp_path, name):
     assert_close(model.run(foveal, tmp_path), model.expected(tmp_path))
 
 
-@pytest.mark.parametrize("sampling", ["half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric"])
+@pytest.mark.parametrize(
+    "sampling", ["half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric"]
+)
 def test_each_way_to_resize(foveal, device, tmp_path, sampling):
     ways = [{"mode": "linear"}]
-    ways += [{"nearest_mode": x} for x in ("round_prefer_floor", "round_prefer_ceil", "floor", "ceil")]
+    ways += [
+        {"nearest_mode": x} for x in ("round_prefer_floor", "round_prefer_ceil", "floor", "ceil")
+    ]
     targets = [([1.0, 1.0, 2.0, 0.6],), (None, [1, 2, 1, 13]), (None, [1, 2, 12, 4])]
     model = Onnx(
         lambda m: [
@@ -170,7 +175,9 @@ def test_a_resize_of_the_channels_is_refused_and_not_got_wrong(foveal, tmp_path)
     assert "(resize)" in foveal("bench", *files, status=2).stderr
 
 
-@pytest.mark.parametrize("dtype", ["f2", "f4", "f8", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "b1"])
+@pytest.mark.parametrize(
+    "dtype", ["f2", "f4", "f8", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "b1"]
+)
 def test_weights_listed_as_numbers_read_like_raw_bytes(foveal, tmp_path, dtype):
     array = np.array([[-3, 0, 100], [1, -128, 7]]).astype(dtype)
     model = Onnx(lambda m: m.Identity(array))
@@ -178,6 +185,7 @@ def test_weights_listed_as_numbers_read_like_raw_bytes(foveal, tmp_path, dtype):
     raw = proto.graph.initializer[0]
     raw.CopyFrom(onnx.helper.make_tensor(raw.name, raw.data_type, raw.dims, array))
     assert not raw.raw_data
+    proto.graph.output[0].type.tensor_type.elem_type = raw.data_type
     onnx.save(proto, tmp_path / "listed.onnx")
     [got] = run_foveal(foveal, tmp_path, [tmp_path / "listed.onnx"], {}, model.outputs)
     np.testing.assert_array_equal(got, array, strict=True)
@@ -205,7 +213,9 @@ def test_external_data_in_a_download_cache_of_links(foveal, tmp_path):
     (tmp_path / "snapshot").mkdir()
     for name in ("model.onnx", "data"):
         (tmp_path / "snapshot" / name).symlink_to(f"../blobs/{name}")
-    got = run_foveal(foveal, tmp_path, [tmp_path / "snapshot/model.onnx"], model.feeds, model.outputs)
+    got = run_foveal(
+        foveal, tmp_path, [tmp_path / "snapshot/model.onnx"], model.feeds, model.outputs
+    )
     assert_close(got, model.expected(tmp_path))
 
 

@@ -5,7 +5,6 @@ import itertools
 
 import numpy as np
 import pytest
-
 import test_formats_onnx as onnx_twins
 import test_formats_tflite as lite_twins
 from caffe_nets import wire_field
@@ -81,7 +80,9 @@ LITE_CASES = {
     "ADD, SUB, MUL, DIV": lambda m: [
         m.node(kind, m.x(2, 1, 5), m.x(3, 1)) for kind in ("Add", "Sub", "Mul", "RealDiv")
     ],
-    "MAXIMUM, MINIMUM": lambda m: [m.node(kind, m.x(2, 5), m.x(5)) for kind in ("Maximum", "Minimum")],
+    "MAXIMUM, MINIMUM": lambda m: [
+        m.node(kind, m.x(2, 5), m.x(5)) for kind in ("Maximum", "Minimum")
+    ],
     "ADD_N": lambda m: m.AddN(m.x(2, 5), m.StopGradient(m.x(2, 5)), m.Identity(m.w(2, 5)), N=3),
     "activations": lambda m: [
         m.node(kind, m.feed(m.w(3, 9) * 3))

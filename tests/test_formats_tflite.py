@@ -7,7 +7,6 @@ import cv2
 import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
-
 from formats_support import Lite, assert_close, filled, run_foveal, run_litert
 
 IMAGE = (2, 7, 9, 4)
@@ -25,7 +24,9 @@ def sparse(m, block, kind, dtype):
     kept = m.random.random((4 // block[0], 6 // block[1])) < 0.6
     rows = filled(schema.DimensionMetadataT(), denseSize=len(kept))
     columns = filled(schema.DimensionMetadataT(), format=schema.DimensionType.SPARSE_CSR)
-    columns.arraySegmentsType, columns.arraySegments = index_vector([0, *kept.sum(1).cumsum()], kind)
+    columns.arraySegmentsType, columns.arraySegments = index_vector(
+        [0, *kept.sum(1).cumsum()], kind
+    )
     columns.arrayIndicesType, columns.arrayIndices = index_vector(list(kept.nonzero()[1]), kind)
     cut = [axis for axis in (0, 1) if block[axis] > 1]
     sparsity = filled(
@@ -81,8 +82,12 @@ CASES = {
         m.x(2, 3, 4), m.w(5, 4), None, options="FullyConnected", keepNumDims=True
     ),
     "RESIZE_BILINEAR": lambda m: resize(m, "RESIZE_BILINEAR", "ResizeBilinear"),
-    "RESIZE_NEAREST_NEIGHBOR": lambda m: resize(m, "RESIZE_NEAREST_NEIGHBOR", "ResizeNearestNeighbor"),
-    "DEPTH_TO_SPACE": lambda m: m.DEPTH_TO_SPACE(m.x(1, 2, 3, 8), options="DepthToSpace", blockSize=2),
+    "RESIZE_NEAREST_NEIGHBOR": lambda m: resize(
+        m, "RESIZE_NEAREST_NEIGHBOR", "ResizeNearestNeighbor"
+    ),
+    "DEPTH_TO_SPACE": lambda m: m.DEPTH_TO_SPACE(
+        m.x(1, 2, 3, 8), options="DepthToSpace", blockSize=2
+    ),
     "ADD, SUB, MUL, DIV": lambda m: [
         m.node(kind.upper(), m.x(2, 1, 5), m.x(3, 1), options=kind)
         for kind in ("Add", "Sub", "Mul", "Div")
@@ -90,7 +95,9 @@ CASES = {
     "fused activations": lambda m: [
         m.MUL(m.x(9, 5), m.x(5), options="Mul", fusedActivationFunction=code) for code in (1, 2, 3)
     ],
-    "MAXIMUM, MINIMUM": lambda m: [m.node(kind, m.x(2, 5), m.x(5)) for kind in ("MAXIMUM", "MINIMUM")],
+    "MAXIMUM, MINIMUM": lambda m: [
+        m.node(kind, m.x(2, 5), m.x(5)) for kind in ("MAXIMUM", "MINIMUM")
+    ],
     "ADD_N": lambda m: m.ADD_N(m.x(2, 5), m.x(2, 5), m.w(2, 5)),
     "PRELU": lambda m: m.PRELU(m.x(*IMAGE), m.w(1, 1, 4)),
     "activations": lambda m: [
@@ -119,11 +126,15 @@ CASES = {
     "SQUEEZE": lambda m: m.SQUEEZE(m.x(1, 3, 1, 2), options="Squeeze", squeezeDims=[2]),
     "EXPAND_DIMS": lambda m: m.EXPAND_DIMS(m.x(3, 2), -2),
     "TRANSPOSE": lambda m: m.TRANSPOSE(m.x(2, 3, 4), [1, 2, 0]),
-    "CONCATENATION": lambda m: m.CONCATENATION(m.x(2, 3), m.x(2, 1), options="Concatenation", axis=-1),
+    "CONCATENATION": lambda m: m.CONCATENATION(
+        m.x(2, 3), m.x(2, 1), options="Concatenation", axis=-1
+    ),
     "PACK": lambda m: m.PACK(m.x(2, 3), m.x(2, 3), options="Pack", valuesCount=2, axis=-1),
     "UNPACK": lambda m: m.UNPACK(m.x(2, 3, 4), options="Unpack", num=3, axis=1, outputs=3),
     "SPLIT": lambda m: m.SPLIT(-1, m.x(2, 6), options="Split", numSplits=3, outputs=3),
-    "SPLIT_V": lambda m: m.SPLIT_V(m.x(2, 9), [2, -1, 1, 2], 1, options="SplitV", numSplits=4, outputs=4),
+    "SPLIT_V": lambda m: m.SPLIT_V(
+        m.x(2, 9), [2, -1, 1, 2], 1, options="SplitV", numSplits=4, outputs=4
+    ),
     "GATHER": lambda m: m.GATHER(m.x(2, 5, 3), [4, 0], options="Gather", axis=1),
     "SLICE": lambda m: m.SLICE(m.x(*IMAGE), [0, 2, 1, 3], [1, -1, 4, 1]),
     "STRIDED_SLICE": lambda m: m.STRIDED_SLICE(
@@ -146,7 +157,9 @@ def test_operator(foveal, device, tmp_path, name):
 )
 def test_the_default_model_in_a_batch(foveal, blazepose, device, tmp_path, name, side, darkest):
     path = blazepose / f"{name}.tflite"
-    photo = cv2.imread(f"{Path(__file__).parent.parent}/samples/astronaut.jpg", cv2.IMREAD_COLOR_RGB)
+    photo = cv2.imread(
+        f"{Path(__file__).parent.parent}/samples/astronaut.jpg", cv2.IMREAD_COLOR_RGB
+    )
     photo = cv2.resize(photo, (side, side)) / 255
     noise = np.random.default_rng(0).random(photo.shape)
     batch = (np.stack([photo, noise, photo[:, ::-1]]) * (1 - darkest) + darkest).astype("f4")
@@ -166,7 +179,10 @@ def test_quantised_operators_are_refused_and_not_got_wrong(foveal, tmp_path):
 
 def test_operators_go_by_the_names_of_the_schema(foveal, tmp_path):
     names = [name for name, code in vars(schema.BuiltinOperator).items() if code in range(162)]
-    model = Lite(lambda m: m.x(1), lambda m: [m.node(name, "t1", outputs=2)[1] for name in names if name != "CUSTOM"])
+    model = Lite(
+        lambda m: m.x(1),
+        lambda m: [m.node(name, "t1", outputs=2)[1] for name in names if name != "CUSTOM"],
+    )
     files = model.save(tmp_path)
     for (name, *_), output in list(zip(model.nodes, model.outputs[1:], strict=True))[::10]:
         assert f": {name}" in foveal("run", *files, "--target", output, status=1).stderr

@@ -37,12 +37,12 @@ static inline fv_bytes fv_bytes_from(fv_bytes bytes, size_t offset)
 static inline bool fv_bytes_start_with(fv_bytes bytes, const char *text)
 {
     const size_t length = strlen(text);
-    return bytes.size >= length && !memcmp(fv_bytes_start(bytes), text, length);
+    return bytes.data && bytes.size >= length && !memcmp(bytes.data, text, length);
 }
 
 static inline bool fv_bytes_equal(fv_bytes a, fv_bytes b)
 {
-    return a.size == b.size && !memcmp(fv_bytes_start(a), fv_bytes_start(b), a.size);
+    return a.size == b.size && (!a.size || !memcmp(a.data, b.data, a.size));
 }
 
 static inline bool fv_bytes_are(fv_bytes bytes, const char *text)
@@ -66,7 +66,7 @@ static inline int fv_bytes_among(fv_bytes bytes, const char *words)
 {
     for (int index = 0; *words; index++) {
         const size_t length = strcspn(words, " ");
-        if (length == bytes.size && !memcmp(words, fv_bytes_start(bytes), length)) return index;
+        if (fv_bytes_equal(bytes, (fv_bytes){words, length})) return index;
         words += length + (words[length] == ' ');
     }
     return -1;

@@ -1,0 +1,96 @@
+#include "fuzz_model.h"
+
+#include "core/error.h"
+#include "formats/formats.h"
+#include "formats/identify.h"
+#include "graph/session.h"
+
+enum { MEMORY_LIMIT = 16 << 20, MOST_WORK = 1 << 22, MOST_FED = 1 << 16 };
+
+/* No such folder exists, so no external data is found. */
+static const char path[] = "/dev/null/model";
+
+static fv_status read_model(fv_graph *graph, fv_bytes all, fv_error *err)
+{
+    const char *gap = memchr(all.data, 0, all.size);
+    const fv_source text = {path, {all.data, gap ? (size_t)(gap - all.data) : all.size}};
+    if (!gap || fv_identify(text.bytes).kind != FV_FILE_PROTOTXT)
+        return fv_graph_read(graph, &(fv_source){path, all}, NULL, err);
+    const fv_source weights = {path, fv_bytes_from(all, text.bytes.size + 1)};
+    return fv_graph_read(graph, &text, &weights, err);
+}
+
+/* Open sizes become the seeds' own: Caffe's images, and elsewhere a batch of 1. */
+static fv_status make_feed(fv_graph *graph, const fv_value *input, fv_tensor *feed, fv_error *err)
+{
+    static const int64_t usual[FV_MAX_RANK] = {2, 4, 7, 9, 1, 1, 1, 1};
+    fv_shape shape = {.rank = input->shape.rank < 0 ? 4 : input->shape.rank};
+    for (int axis = 0; axis < shape.rank; axis++) {
+        const int64_t stated = input->shape.rank < 0 ? -1 : input->shape.dims[axis];
+        shape.dims[axis] = stated >= 0 ? stated : graph->channels_first ? usual[axis] : 1;
+    }
+    if (!fv_shape_is_valid(&shape) || fv_shape_elements(&shape) > MOST_FED)
+        return fv_fail(err, FV_ERR_LIMIT, "The input is too large to be worth trying.");
+    *feed = (fv_tensor){.dtype = input->dtype, .rank = shape.rank};
+    memcpy(feed->dims, shape.dims, sizeof feed->dims);
+    feed->data = fv_region_alloc(&graph->memory, (size_t)fv_shape_elements(&shape), sizeof(double));
+    return feed->data ? FV_OK : fv_fail_memory(err);
+}
+
+static fv_status make_request(fv_graph *graph, fv_request *request, fv_error *err)
+{
+    fv_tensor *feeds = fv_region_alloc(&graph->memory, graph->inputs.count, sizeof *feeds);
+    if (!feeds) return fv_fail_memory(err);
+    *request =
+        (fv_request){.size = sizeof *request, .feeds = feeds, .feed_count = graph->inputs.count};
+    for (size_t i = 0; i < graph->inputs.count; i++)
+        FV_TRY(make_feed(graph, &graph->values[graph->inputs.items[i].value], &feeds[i], err));
+    return FV_OK;
+}
+
+static fv_status run_if_cheap(const fv_run *run, void *unused, fv_error *err)
+{
+    (void)unused;
+    double work = 0;
+    for (size_t i = 0; i < fv_run_step_count(run); i++) work += fv_run_step(run, i).multiply_adds;
+    return work > MOST_WORK ? FV_OK : fv_run_execute(run, err);
+}
+
+/* Takes over `graph`. */
+static fv_status plan_and_run(fv_context *context, fv_graph *graph, const fv_request *request,
+                              fv_error *err)
+{
+    fv_session *session;
+    FV_TRY(fv_session_from_graph(context, graph, FV_PRECISION_FLOAT32, &session, err));
+    const fv_status status = fv_session_visit(session, request, run_if_cheap, NULL, err);
+    fv_session_free(session);
+    return status;
+}
+
+fv_status fv_fuzz_model(const uint8_t *data, size_t size, fv_error *err)
+{
+    const fv_context_options options = {.size = sizeof options,
+                                        .device = FV_DEVICE_CPU,
+                                        .threads = 1,
+                                        .memory_limit = MEMORY_LIMIT};
+    fv_context *context;
+    FV_TRY(fv_context_create(&options, &context, err));
+    fv_graph *graph = fv_graph_create(path);
+    fv_request request;
+    fv_status status =
+        graph ? read_model(graph, (fv_bytes){(const char *)data, size}, err) : fv_fail_memory(err);
+    if (status == FV_OK) status = make_request(graph, &request, err);
+    if (status == FV_OK)
+        status = plan_and_run(context, graph, &request, err);
+    else
+        fv_graph_free(graph);
+    fv_context_free(context);
+    return status;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    fv_error err;
+    fv_fuzz_model(data, size, &err);
+    return 0;
+}
