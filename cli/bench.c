@@ -2,6 +2,7 @@
 #include "claims.h"
 #include "core/arith.h"
 #include "core/clock.h"
+#include "media/kind.h"
 #include "network.h"
 #include "terminal.h"
 #include "timing.h"
@@ -122,6 +123,10 @@ static fv_status time_run(const fv_run *run, void *work, fv_error *err)
 static fv_status time_network(cli_call *call, network_bench *bench, fv_error *err)
 {
     cli_network *network = &bench->network;
+    const char *first = call->operands.count ? call->operands.items[0] : "";
+    if (fv_extension_kind(first) == FV_MEDIA_PICTURE)
+        return fv_fail(err, FV_ERR_ARGUMENT,
+                       "To time a picture, name the job: foveal bench pose %s", first);
     FV_TRY(cli_network_open(call, network, err));
     FV_TRY(cli_claim_output(call, bench->timing.json, "--json", err));
     FV_TRY(cli_network_feed_all(network, err));

@@ -35,7 +35,8 @@ static void on_signal(int number)
 const atomic_bool *cli_catch_interrupts(void)
 {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
-    const struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+    /* No SA_RESTART: opening a named pipe would go on waiting for its other end. */
+    const struct sigaction action = {.sa_handler = on_signal};
     for (size_t i = 0; i < FV_COUNT_OF(numbers); i++) {
         struct sigaction before;
         sigaction(numbers[i], NULL, &before);

@@ -1,4 +1,4 @@
-"""What the Python tests share: the program, the unshipped test data, devices and the default model."""
+"""What the Python tests share: the program, unshipped data, devices and the default model."""
 
 import os
 import subprocess

@@ -20,7 +20,9 @@ def test_help_fits_a_terminal_and_the_manual_has_every_flag(foveal, command):
     assert text.startswith(f"Usage: foveal {command}")
     assert max(map(len, text.splitlines())) <= 100
     manual = (ROOT / "docs/cli.md").read_text(encoding="utf-8")
-    assert [flag for flag in re.findall(r"^  (--\S+)", text, re.MULTILINE) if flag not in manual] == []
+    assert [
+        flag for flag in re.findall(r"^  (--\S+)", text, re.MULTILINE) if flag not in manual
+    ] == []
 
 
 def test_the_version_is_the_headers(foveal):
@@ -51,6 +53,7 @@ def test_the_version_is_the_headers(foveal):
         ("run", "Name a model file"),
         ("run a b c", "one word too many"),
         ("bench", "Name a model file"),
+        ("bench a.jpg", "foveal bench pose a.jpg"),
         ("bench pose", "Name one picture"),
         ("bench --runs 0 pose a.jpg", "foveal bench pose --help"),
     ],

@@ -43,7 +43,10 @@ def adder():
     np.save("a.npy", np.float32([[1, -5, 3]]))
     np.save("b.npy", np.float32([[1, 1, 0.5]]))
     return save_model(
-        [helper.make_node("Add", ["a", "b"], ["sum"]), helper.make_node("Relu", ["sum"], ["positive"])],
+        [
+            helper.make_node("Add", ["a", "b"], ["sum"]),
+            helper.make_node("Relu", ["sum"], ["positive"]),
+        ],
         [port("a", ["n", 3]), port("b", ["n", 3])],
         [port("positive")],
     )
@@ -87,11 +90,13 @@ def test_a_cut_or_garbled_array_is_refused_or_read_as_numpy_reads_it(foveal, tmp
         garbled = bytearray(whole)
         garbled[random.integers(6, 72)] = random.choice(list(b"0129 ,'()>\0\xff"))
         path.write_bytes(garbled)
-        done = foveal("run", model, "--device=cpu", "--input", path, "--output", "y.npy", status=None)
+        done = foveal(
+            "run", model, "--device=cpu", "--input", path, "--output", "y.npy", status=None
+        )
         assert done.returncode in (0, 1, 2), garbled
         try:
             expected = np.load(path)
-        except Exception:  # noqa: BLE001, S112 (NumPy has many ways to refuse)
+        except Exception:  # NumPy has many ways to refuse
             continue
         if done.returncode == 0:
             np.testing.assert_array_equal(np.load("y.npy"), expected, err_msg=str(garbled))

@@ -111,7 +111,14 @@ def test_people_come_in_the_skeleton_that_was_asked_for(pose, name, parts):
 
 
 def test_a_folder_as_people_keep_it(pose):
-    names = ["-dash.png", "IMG_2.JPG", "IMG_10.Jpeg", "a b'\"$(x)\\%d\n.png", "写真.bmp", "\udcff.jpg"]
+    names = [
+        "-dash.png",
+        "IMG_2.JPG",
+        "IMG_10.Jpeg",
+        "a b'\"$(x)\\%d\n.png",
+        "写真.bmp",
+        "\udcff.jpg",
+    ]
     sides = [96, 300, 128, 200, 111, 64]
     for name, side in zip(names, sides, strict=True):
         photo(f"my photos/{name}", side)
@@ -192,7 +199,9 @@ def test_a_wrong_call_changes_no_file(pose, call, advice):
 def test_a_video_is_followed_and_drawn(pose):
     pose(clip("in.mp4", 8), "--json", "out.jsonl", "--draw", "out.mp4")
     found = saved("out.jsonl")
-    assert [(record["frame"], record["time"]) for record in found] == [(i, i / 10) for i in range(8)]
+    assert [(record["frame"], record["time"]) for record in found] == [
+        (i, i / 10) for i in range(8)
+    ]
     for record, before, after in zip(found, decode("in.mp4"), decode("out.mp4"), strict=True):
         x, y = nose(record)
         assert (x + 2 * record["frame"], y) == pytest.approx(np.multiply(NOSE, 160), abs=5)
@@ -203,7 +212,9 @@ def test_a_video_is_followed_and_drawn(pose):
 def test_videos_at_once_give_what_each_gives_alone_whatever_the_threads(pose):
     clip("a.mp4", 4)
     clip("b.mkv", 2, "-s", "96x96")
-    alone = [records(pose(name, "--json", "-", "--threads", 1).stdout) for name in ("./a.mp4", "./b.mkv")]
+    alone = [
+        records(pose(name, "--json", "-", "--threads", 1).stdout) for name in ("./a.mp4", "./b.mkv")
+    ]
     together = records(pose(".", "--json", "-", "--draw", "out", "--threads", 5).stdout)
     assert together == [alone[0][0], alone[1][0], alone[0][1], alone[1][1], *alone[0][2:]]
     assert [len(decode(f"out/{name}")) for name in ("a.mp4", "b.mkv")] == [4, 2]
@@ -273,6 +284,21 @@ def test_ctrl_c_ends_a_stream_and_leaves_valid_files(foveal, number):
     assert len(decode("out/stream0.mp4")) == len(found)
 
 
+def test_ctrl_c_ends_the_wait_for_a_named_pipe(foveal):
+    os.mkfifo("pipe")
+    command = foveal.command("pose", *QUICK, "pipe", "--json", "out.jsonl")
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as program:
+        try:
+            wait_until(program, Path("out.jsonl").exists)
+            state = Path(f"/proc/{program.pid}/stat")
+            wait_until(program, lambda: ") S " in state.read_text())
+            program.send_signal(signal.SIGINT)
+            assert program.communicate(timeout=60)[1] == b""
+        finally:
+            program.kill()
+    assert (program.returncode, os.listdir()) == (-signal.SIGINT, ["pipe"])
+
+
 def limit_files_to(size):
     return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))}
 
@@ -311,7 +337,9 @@ def test_a_decimal_comma_changes_nothing(pose, tmp_path):
     )
     subprocess.run(["localedef", "-ci", "comma.def", "./comma"], capture_output=True, check=False)
     comma = {"LOCPATH": str(tmp_path), "LC_NUMERIC": "comma"}
-    check = subprocess.run(["/usr/bin/printf", "%.1f", "1"], env=comma, capture_output=True, check=False)
+    check = subprocess.run(
+        ["/usr/bin/printf", "%.1f", "1"], env=comma, capture_output=True, check=False
+    )
     if check.stdout != b"1,0":
         pytest.skip("localedef cannot make a locale here")
     clip("in.mp4", 2)
@@ -362,6 +390,8 @@ def test_the_c_example_agrees_with_the_program(foveal):
     assert list(map(float, printed)) == pytest.approx(nose(record), abs=0.06)
     assert Path("c.png").read_bytes() == Path("cli.png").read_bytes()
 
-    done = subprocess.run([example, "lost.jpg", "c.png"], capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        [example, "lost.jpg", "c.png"], capture_output=True, text=True, check=False
+    )
     assert done.returncode == 1
     assert "lost.jpg" in done.stderr

@@ -17,6 +17,7 @@ typedef struct run {
     const cli_frames *frames;
     const cli_job *job;
     fv_context *context;
+    const atomic_bool *stop;
     bool draws, summarises;
     cli_output lines; /* of JSON, or else of the summary */
     cli_film stills;
@@ -61,6 +62,7 @@ static fv_status open_track(void *user, size_t index, void **out, fv_error *err)
     if (!t) return fv_fail_memory(err);
     t->all = r;
     cli_input_open(&t->input, source, r->context);
+    if (*r->stop) t->input.refusal.status = FV_ERR_CANCELLED; /* the signal broke off the opening */
     t->film = (cli_film){.path = source->drawing, .title = r->frames->show ? source->name : NULL};
     return FV_OK;
 }
@@ -179,7 +181,7 @@ static fv_status close_track(void *source, const fv_error *outcome, bool abandon
     return status;
 }
 
-static fv_status run_pipeline(run *r, const atomic_bool *stop, fv_error *err)
+static fv_status run_pipeline(run *r, fv_error *err)
 {
     const cli_sources *sources = &r->frames->sources;
     const int threads = fv_threads_count(r->context->threads);
@@ -192,7 +194,7 @@ static fv_status run_pipeline(run *r, const atomic_bool *stop, fv_error *err)
         .most_open = most_open,
         /* A second frame fills the gaps that one leaves; each more costs a workspace. */
         .most_computing = threads > 1 ? 2 : 1,
-        .stop = stop,
+        .stop = r->stop,
         .read = read_frame,
         .compute = compute_frame,
         .write = write_frame,
@@ -210,13 +212,12 @@ static fv_status run_pipeline(run *r, const atomic_bool *stop, fv_error *err)
 static fv_status produce(run *r, fv_error *err)
 {
     const cli_frames *frames = r->frames;
-    const atomic_bool *stop = cli_catch_interrupts();
     if (frames->sources.drawing_folder)
         FV_TRY(fv_make_folders(frames->sources.drawing_folder, err));
     if (frames->json || r->summarises)
         FV_TRY(cli_output_open(&r->lines, r->summarises ? "-" : frames->json, CLI_OUTPUT_GROWING,
                                err));
-    FV_TRY(run_pipeline(r, stop, err));
+    FV_TRY(run_pipeline(r, err));
     if (!r->tally.all.frames) return FV_OK; /* an earlier file is worth more than an empty one */
 
     const cli_text total = cli_tally_total(&r->tally, r->context);
@@ -225,7 +226,7 @@ static fv_status produce(run *r, fv_error *err)
     else if (!r->summarises && r->tally.bar.enabled)
         fputs(total.text, stderr);
     FV_TRY(cli_output_finish(&r->lines, err));
-    return cli_film_finish(&r->stills, !*stop, err);
+    return cli_film_finish(&r->stills, !*r->stop, err);
 }
 
 fv_status cli_frames_run(const cli_call *call, const cli_frames *frames, const cli_job *job,
@@ -235,6 +236,7 @@ fv_status cli_frames_run(const cli_call *call, const cli_frames *frames, const c
     run r = {.frames = frames,
              .job = job,
              .context = context,
+             .stop = cli_catch_interrupts(),
              .draws = frames->draw || frames->show,
              .summarises = !frames->draw && !frames->show && !frames->json,
              .stills = {sources->joint_video, frames->show ? "foveal" : NULL, JOINT_VIDEO_RATE},

@@ -27,7 +27,7 @@ typedef struct cli_input {
     int64_t next_number;
 } cli_input;
 
-/* Never waits; a failure comes from the first read. */
+/* Waits only for a named pipe's writer. A failure comes from the first read. */
 void cli_input_open(cli_input *input, const cli_source *source, fv_context *context);
 
 /* Skips frames of a live source when calls come too seldom. */
