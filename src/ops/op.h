@@ -7,8 +7,8 @@
  * - On the CPU, floats are float32, aligned to 4 bytes and no more.
  * - On CUDA in float32, the same. In float16, each operand and the output is either float32, as
  *   above, or float16, aligned to 16 bytes with a pitch that is a multiple of 8, and readable to
- * the end of its last 16 bytes. A convolution's residual is then float16, and so is its x unless
- * that has 4 channels or fewer. Constants stay float32.
+ *   the end of its last 16 bytes. A convolution's residual is then float16, and so is its x unless
+ *   that has 4 channels or fewer. Constants stay float32.
  * - It gives the same bytes whatever the thread count. */
 #ifndef FV_OPS_OP_H
 #define FV_OPS_OP_H
