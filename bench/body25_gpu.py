@@ -120,10 +120,11 @@ def main() -> None:
     picture = np.random.default_rng(0).uniform(-0.5, 0.5, shape).astype(np.float32)
     figures, memory, result = measure_foveal(arguments.program, arguments.prototxt, net, picture)
 
-    torch.backends.cudnn.allow_tf32 = False
+    cudnn: Any = torch.backends.cudnn
+    cudnn.allow_tf32 = False
     module, tensor = net.module().cuda(), torch.from_numpy(picture).cuda()
     expected = module(tensor).cpu().numpy()
-    torch.backends.cudnn.benchmark = True
+    cudnn.benchmark = True
     module = module.to(torch.float16, memory_format=torch.channels_last)
     tensor = tensor.to(torch.float16, memory_format=torch.channels_last)
     error = relative_error(result, expected)
@@ -131,7 +132,7 @@ def main() -> None:
 
     ours = figures["median_ms"]
     print(f"{arguments.prototxt.name} at {shape} on {figures['device_description']}")
-    print(f"PyTorch {torch.__version__}, cuDNN {torch.backends.cudnn.version()}")
+    print(f"PyTorch {torch.__version__}, cuDNN {cudnn.version()}")
     print(f"relative error: foveal {error:.1e}, PyTorch in float16 {torch_error:.1e}")
     print(f"foveal's GPU memory beyond its context: {memory / 1e6:.0f} MB")
     print(f"foveal's first result: {figures['first_result_ms']:.0f} ms after its start")
