@@ -74,7 +74,6 @@ static void time_layer(const bench *b, const layer *l)
     report(b, label, &test, operations, "GFLOP/s");
     if (l->taps == 1 || depth < 8 || out < 8) return;
     test.plan = fv_conv_plan_direct;
-    snprintf(label, sizeof label, "forced %d>%d %dx%d", l->in, out, l->taps, l->taps);
     report(b, label, &test, operations, "GFLOP/s");
 }
 

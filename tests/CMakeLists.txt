@@ -30,6 +30,7 @@ foreach(folder standin fuzz media)
 endforeach()
 
 # Those that start threads, for ThreadSanitizer.
-set(threaded test_pose_cpu test_core test_engine test_session test_pipeline test_conv_cpu)
+set(threaded test_pose_cpu test_core test_engine test_session test_pipeline test_conv_cpu
+  test_chains_cpu)
 add_custom_target(threaded_tests DEPENDS ${threaded})
 set_tests_properties(${threaded} PROPERTIES LABELS threads)

@@ -13,6 +13,7 @@
 enum {
     BAND_BYTES =
         256 << 10,         /* of new rows in the widest tensor; a band needs about 2.5 times that */
+    MOST_OVERWORK = 2,     /* still less than it costs to pass the wide tensors between cores */
     LEAST_BAND_PIXELS = 24 /* with fewer, reading the filters takes longer than using them */
 };
 
@@ -162,21 +163,19 @@ bool fv_conv_chain_pays(const fv_planner *planner, const fv_call *call)
     const int64_t *dims = call->output->shape.dims;
     return depthwise == 1 && (plan.count == 2 || fv_conv_is_depthwise(&plan.stages[1].geometry)) &&
            fv_min(dims[1], plan.rows / threads) * dims[2] >= LEAST_BAND_PIXELS &&
-           overwork(&plan, threads) < 1.5;
+           overwork(&plan, threads) < MOST_OVERWORK;
 }
 
-static void cut_into_bands(chain_plan *plan, int threads)
+static void cut_into_bands(chain_plan *plan, const fv_shape *output, int threads)
 {
-    const fv_conv_geometry *last = &plan->stages[plan->count - 1].geometry;
+    const int64_t batch = output->dims[0], height = output->dims[1], width = output->dims[2];
     int64_t widest = 1;
     for (int32_t i = 0; i + 1 < plan->count; i++) {
         const fv_conv_geometry *g = &plan->stages[i].geometry;
-        widest = fv_max(widest, row_floats(g) * g->y.out / last->y.out * (int64_t)sizeof(float));
+        widest = fv_max(widest, row_floats(g) * g->y.out / height * (int64_t)sizeof(float));
     }
-    const int64_t band =
-        fv_max(BAND_BYTES / widest, fv_ceil_div(2 * LEAST_BAND_PIXELS, last->x.out));
-    plan->tasks =
-        fv_min(fv_round_up(last->batch * fv_ceil_div(last->y.out, band), threads), plan->rows);
+    const int64_t band = fv_max(BAND_BYTES / widest, fv_ceil_div(2 * LEAST_BAND_PIXELS, width));
+    plan->tasks = fv_min(fv_round_up(batch * fv_ceil_div(height, band), threads), plan->rows);
 
     int64_t rows = fv_ceil_div(plan->rows, plan->tasks);
     for (int32_t i = plan->count - 2; i >= 0; i--) {
@@ -192,7 +191,7 @@ fv_status fv_conv_chain_plan_cpu(const fv_planner *planner, const fv_call *call,
 {
     const int threads = fv_threads_count(planner->context->threads);
     chain_plan plan = measure(call);
-    cut_into_bands(&plan, threads);
+    cut_into_bands(&plan, &call->output->shape, threads);
     size_t stage_scratch = 0;
     for (int32_t i = 0; i < plan.count; i++) {
         const bool depthwise = fv_conv_is_depthwise(&plan.stages[i].geometry);

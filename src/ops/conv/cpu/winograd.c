@@ -10,6 +10,9 @@
 
 enum {
     LINE_FLOATS = 16,
+    BLOCK_TILES =
+        36, /* with fewer the filter is slow to arrive; with more a block outgrows the cache */
+    LEAST_BLOCK_TILES = 12,
     SLICE_CHANNELS = 64 /* outputs multiplied before they are transformed back */
 };
 
@@ -150,15 +153,15 @@ static int64_t tile_count(const fv_conv_geometry *g, int tile)
     return g->batch * fv_ceil_div(g->y.out, tile) * fv_ceil_div(g->x.out, tile);
 }
 
+/* Many blocks are cut to suit the product's rows, and few to be equal. */
 static void cut_into_tasks(winograd_plan *plan, int threads)
 {
-    const int64_t target = 24, least = 12;
     plan->slice_parts = 1;
     while (plan->slice_parts * 2 <= plan->slices &&
-           plan->tiles * plan->slice_parts < threads * least)
+           plan->tiles * plan->slice_parts < threads * LEAST_BLOCK_TILES)
         plan->slice_parts *= 2;
     const int64_t together = fv_ceil_div(threads, plan->slice_parts);
-    plan->blocks = fv_round_up(fv_ceil_div(plan->tiles, target), together);
+    plan->blocks = fv_round_up(fv_ceil_div(plan->tiles, BLOCK_TILES), together);
     plan->unit = plan->blocks >= 3 * together ? plan->panels.rows : 2;
     plan->blocks = fv_min(plan->blocks, fv_ceil_div(plan->tiles, plan->unit));
 }
