@@ -162,9 +162,7 @@ def test_tiles_find_everyone_in_a_collage(count):
 def test_a_person_who_leans_is_found_leaning(find, tmp_path):
     sample("astronaut").rotate(30).save(tmp_path / "leaning.png")
     (upright,), (leaning,) = find(PHOTO, tmp_path / "leaning.png")
-    points = [
-        person[HEAD, :2] @ [1, 1j] - (256 + 256j) for person in (upright, leaning)
-    ]
+    points = [person[HEAD, :2] @ [1, 1j] - (256 + 256j) for person in (upright, leaning)]
     assert np.abs(points[0] * np.exp(-1j * np.radians(30)) - points[1]).max() < 12
 
 

@@ -181,7 +181,7 @@ static fv_status follow(scene *s, const video *past, fv_error *err)
         fv_blaze_person *person = &group->people[i];
         person->lead.doubts = fv_blaze_is_convincing(person) ? 0 : person->lead.doubts + 1;
     }
-    fv_blaze_keep(group, s->model->levels ? fv_blaze_is_possible : fv_blaze_is_present);
+    fv_blaze_keep(group, s->model->levels ? fv_blaze_is_still_there : fv_blaze_is_present);
     fv_blaze_keep(group, may_stay);
     return FV_OK;
 }
@@ -219,7 +219,10 @@ static void remember(scene *s, video *past)
         s->group.count = s->model->max_people;
     }
     past->count = s->group.count;
-    for (size_t i = 0; i < past->count; i++) past->leads[i] = s->group.people[i].lead;
+    for (size_t i = 0; i < past->count; i++) {
+        past->leads[i] = s->group.people[i].lead;
+        past->leads[i].last_clarity = s->group.people[i].clarity;
+    }
 }
 
 static fv_status report(const fv_blaze_group *group, fv_people *people, fv_error *err)

@@ -18,6 +18,13 @@ bool fv_blaze_is_beyond_doubt(const fv_blaze_person *person)
     return fv_blaze_is_present(person) && person->clarity > 0.65f;
 }
 
+/* After a cut the network often sees someone in whatever is there now, but far less clearly. */
+bool fv_blaze_is_still_there(const fv_blaze_person *person)
+{
+    return fv_blaze_is_beyond_doubt(person) ||
+           (fv_blaze_is_possible(person) && person->clarity > 0.75f * person->lead.last_clarity);
+}
+
 static float evidence(const fv_blaze_person *person)
 {
     return sqrtf(person->lead.detector_score) * person->presence * person->clarity;

@@ -22,6 +22,7 @@ fv_blaze_test fv_blaze_is_present;    /* MediaPipe's only test */
 fv_blaze_test fv_blaze_is_possible;   /* worth another look */
 fv_blaze_test fv_blaze_is_convincing; /* worth reporting */
 fv_blaze_test fv_blaze_is_beyond_doubt;
+fv_blaze_test fv_blaze_is_still_there; /* of someone who is followed */
 
 /* 0 to 1: how far the keypoints can be trusted. */
 float fv_blaze_score(const fv_blaze_person *person);

@@ -8,7 +8,8 @@
 typedef struct fv_blaze_lead {
     fv_point hips, top; /* they place the next crop */
     float detector_score;
-    int32_t doubts; /* frames in a row in which a still would not have shown this person */
+    float last_clarity; /* in the last frame */
+    int32_t doubts;     /* frames in a row in which a still would not have shown this person */
 } fv_blaze_lead;
 
 /* Places are in the frame's pixels. */
