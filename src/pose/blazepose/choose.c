@@ -22,7 +22,7 @@ bool fv_blaze_is_beyond_doubt(const fv_blaze_person *person)
 bool fv_blaze_is_still_there(const fv_blaze_person *person)
 {
     return fv_blaze_is_beyond_doubt(person) ||
-           (fv_blaze_is_possible(person) && person->clarity > 0.75f * person->lead.last_clarity);
+           (fv_blaze_is_possible(person) && person->clarity > person->lead.last_clarity - 0.2f);
 }
 
 static float evidence(const fv_blaze_person *person)
