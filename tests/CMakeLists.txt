@@ -23,11 +23,9 @@ endfunction()
 
 foveal_add_tests(unit/test_*.c)
 
-foreach(folder standin fuzz media)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
-endforeach()
+add_subdirectory(standin)
+add_subdirectory(fuzz)
+add_subdirectory(media)
 
 # Those that start threads, for ThreadSanitizer.
 set(threaded test_pose_cpu test_core test_engine test_session test_pipeline test_conv_cpu

@@ -17,9 +17,6 @@
 #include "device/context.h"
 #include "ops/attrs.h"
 
-/* Marks kernels that the library can be linked without. */
-#define FV_PENDING __attribute__((weak))
-
 /* One use of an operator. Fixed operands are always there to index: one that was left out has
  * FV_DTYPE_NONE. While planning, only constants have data, and it is in host memory. While running,
  * static and packed operands still point there, and all others are on the kernel's device. */

@@ -164,7 +164,7 @@ static void fuse_pool(fv_draft *draft, fv_node *pool)
     fv_conv_pools_fn *pools =
         draft->planner.context->cuda ? fv_conv_pools_on_cuda : fv_conv_pools_on_cpu;
     call = fv_draft_call(draft, conv);
-    if (!pools || !pools(&draft->planner, &call)) return;
+    if (!pools(&draft->planner, &call)) return;
     conv->attrs.conv.max_pool = true;
     become(pool, conv);
 }
