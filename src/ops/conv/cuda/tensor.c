@@ -115,7 +115,6 @@ fv_status fv_conv_plan_tile(const fv_planner *planner, const fv_call *call,
     FV_TRY(method->pack(planner, call, &source.filters, err));
     const fv_conv_ending ending = ending_of(call, geometry);
     method->lay_out(problem, tile, &source, &ending, launch);
-    launch->kernel.starts_early = true;
     *kernel = (fv_kernel){.name = launch->kernel.name, .run = method->run, .state = launch};
     return FV_OK;
 }

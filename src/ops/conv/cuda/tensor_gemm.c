@@ -6,6 +6,9 @@ extern const fv_cuda_module fv_module_conv_gemm;
 
 enum { FIRST_WITH_ASYNC_COPIES = 80 };
 
+/* Starting early saves a microsecond, but blocks may land unevenly and take a third longer. */
+enum { MOST_CYCLES_TO_START_EARLY = 30000 };
+
 typedef struct variant {
     int32_t rows, columns, warps;
     const char *name;
@@ -91,6 +94,7 @@ static void lay_out(const fv_conv_problem *problem, const fv_conv_tile *tile,
         .grid = {(uint32_t)blocks_of(g, tile)},
         .block = {(uint32_t)variant_of(tile)->warps * 32},
         .shared_bytes = (uint32_t)shared_bytes_of(problem, tile),
+        .starts_early = cost(problem, tile) < MOST_CYCLES_TO_START_EARLY,
     };
 }
 

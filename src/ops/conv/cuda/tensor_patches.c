@@ -228,6 +228,7 @@ static void lay_out(const fv_conv_problem *problem, const fv_conv_tile *tile,
         .grid = {(uint32_t)l.grid_width, (uint32_t)l.grid_height},
         .block = {(uint32_t)l.tile_patches * 128 + FV_PATCH_LOADER_THREADS},
         .shared_bytes = (uint32_t)l.shared_bytes,
+        .starts_early = true,
     };
 }
 

@@ -48,6 +48,7 @@ static void lay_out(const fv_conv_problem *problem, const fv_conv_tile *tile,
                  (uint32_t)fv_ceil_div(g->out_channels, tile->columns)},
         .block = {FV_STEM_HEIGHT * 32},
         .shared_bytes = (uint32_t)(args->halo_height * args->halo_width * PIXEL_BYTES),
+        .starts_early = true,
     };
 }
 
