@@ -172,7 +172,9 @@ static void load_maps(bench *b, const char *path, fv_buffer *buffer)
     float *values = fv_golden_maps(path, &maps.width, &maps.height, &maps.channels);
     const fv_shape shape = FV_SHAPE(1, maps.height, maps.width, maps.channels);
     const fv_view view = fv_view_dense(FV_FLOAT32, &shape, values);
-    check(fv_body_network_check(&b->network, b->fit.width, b->fit.height, &view, &err));
+    if (fv_body_network_check(&b->network, b->fit.width, b->fit.height, &view, &err))
+        check(
+            fv_fail(&err, FV_ERR_ARGUMENT, "%s holds another model's maps, or larger ones.", path));
     const size_t bytes = fv_view_bytes(&view);
     check(fv_buffer_reserve(b->context, buffer, FV_MEMORY_DEVICE, bytes, &err));
     if (b->context->cuda)

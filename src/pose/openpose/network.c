@@ -150,5 +150,7 @@ fv_status fv_body_network_check(const fv_body_network *network, int32_t width, i
     FV_TRY(check_maps(network->graph, width, height, maps, err));
     const int64_t channels = maps->shape.dims[3];
     if (channels == network->rules.part_count + 1 + 2 * network->rules.limb_count) return FV_OK;
-    return refuse_channels(network->graph, channels, err);
+    return fv_fail(err, FV_ERR_FORMAT,
+                   NOT_A_BODY "the number of its maps changes with the image's size." REMEDY,
+                   network->graph->path);
 }
