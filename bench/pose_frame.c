@@ -3,7 +3,8 @@
  *     pose_frame cpu|cuda MAPS.npy MODEL [WEIGHTS]
  *
  * Seeded weights (caffe_nets.py) find nobody, so after the network has run the people are grouped
- * from MAPS.npy, which is C, H, W. The last line is the public call, on the network's own maps.
+ * from MAPS.npy, which is C, H, W. The network's own maps are timed last: seeded weights make
+ * noise, with far more peaks and links than any crowd has.
  * Times are medians with warm caches; a stage's is on the host's clock, with a wait of its own. */
 #include "core/arith.h"
 #include "core/clock.h"
@@ -202,6 +203,11 @@ static void report_stages(bench *b, const char *maps_path)
     report(b, "all but the network", NULL, all_but_the_network);
     report(b, "frame to people", NULL, whole_frame);
     printf("  %zu people\n", fv_people_count(b->people));
+
+    b->grouping.maps.data = fv_run_fetch(&b->run, 0).data;
+    printf("With the network's own maps:\n");
+    report(b, "peaks, links and download", NULL, search);
+    report(b, "assembly", search, assemble);
     fv_run_end(&b->run);
     fv_buffer_free(b->context, &maps);
 }

@@ -1,5 +1,6 @@
 #include "core/arith.h"
 #include "pose/openpose/geometry.h"
+#include "pose/people.h"
 #include "support/grouping_checks.h"
 
 #include <stdlib.h>
@@ -132,6 +133,35 @@ static void the_most_peaks_and_links_fit(void **state)
     free(values);
 }
 
+/* Two shoulders compete for a neck with the same rank, 0.5 + 0.25 = 0.625 + 0.125. */
+static void of_two_links_of_one_rank_the_stronger_wins(void **state)
+{
+    (void)state;
+    enum { NECK = 1, SHOULDER = 2 };
+    fv_error err;
+    fv_workspace *workspace;
+    fv_context *context = fv_test_cpu(FV_CPU_BEST, 1);
+    FV_ASSERT_OK(fv_workspace_borrow(context, NULL, &workspace, &err));
+    fv_people *people = fv_people_create();
+    for (int stronger = 0; stronger < 2; stronger++) {
+        fv_part_peaks found[FV_OPENPOSE_MAX_PARTS] = {
+            [NECK] = {1, {{5, 5, 0}}}, [SHOULDER] = {2, {{10, 5, 2.5f}, {20, 5, 2.5f}}}};
+        float scores[] = {0.5f, 0.5f};
+        scores[stronger] = 0.625f;
+        found[SHOULDER].peaks[stronger].score = 1.25f;
+        fv_search search = {.found = found, .link_scores = scores};
+        assert_true(fv_body_rules_for(57, false, true, &search.rules));
+        search.rules.limb_count = 1;
+        fv_people_reset(people, FV_SKELETON_COCO18);
+        FV_ASSERT_OK(fv_assemble_people(&search, 1, workspace, people, &err));
+        assert_int_equal(fv_people_count(people), 1);
+        assert_true(fv_people_keypoints(people, 0)[SHOULDER].score == 1.25f);
+    }
+    fv_people_free(people);
+    fv_workspace_give_back(workspace);
+    fv_context_free(context);
+}
+
 static void the_net_size_follows_the_image(void **state)
 {
     (void)state;
@@ -161,4 +191,5 @@ FV_TEST_MAIN(cmocka_unit_test(golden_maps_give_openposes_people),
              cmocka_unit_test(avx512_gives_the_same_bytes),
              cmocka_unit_test(skipping_cells_loses_no_peak_of_the_enlarged_maps),
              cmocka_unit_test(the_most_peaks_and_links_fit),
+             cmocka_unit_test(of_two_links_of_one_rank_the_stronger_wins),
              cmocka_unit_test(the_net_size_follows_the_image))

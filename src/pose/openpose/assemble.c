@@ -15,6 +15,7 @@ enum {
 /* Sorted by `key`, the bits of a positive float. */
 typedef struct candidate_link {
     uint32_t key;
+    float score;
     uint8_t limb, from, to;
 } candidate_link;
 
@@ -39,12 +40,6 @@ static uint32_t key_of(float value)
     return bits;
 }
 
-static float score_of(const fv_search *search, candidate_link which)
-{
-    const int to_count = search->found[search->rules.limbs[which.limb].to].count;
-    return search->link_scores[which.limb * FV_MAX_PAIRS + which.from * to_count + which.to];
-}
-
 static float peak_score(const fv_search *search, int part, int peak)
 {
     return search->found[part].peaks[peak].score;
@@ -60,7 +55,7 @@ static void collect_links(assembly *a)
         const float *score = search->link_scores + limb * FV_MAX_PAIRS;
         for (int from = 0; from < from_count; from++) {
             for (int to = 0; to < to_count; to++, score++) {
-                a->links[count] = (candidate_link){key_of(*score), limb, from, to};
+                a->links[count] = (candidate_link){0, *score, limb, from, to};
                 count += *score > 0;
             }
         }
@@ -69,18 +64,17 @@ static void collect_links(assembly *a)
 }
 
 /* A stable radix sort, rising; qsort would allocate. */
-static void sort_links(assembly *a)
+static void sort_links(candidate_link *links, candidate_link *spare, int count)
 {
-    candidate_link *from = a->links, *to = a->spare_links;
-    const int count = a->link_count;
-    for (int shift = 0; shift < 32; shift += 8) {
-        int starts[257] = {0};
-        for (int i = 0; i < count; i++) starts[(from[i].key >> shift & 255) + 1]++;
-        for (int digit = 1; digit < 256; digit++) starts[digit] += starts[digit - 1];
-        for (int i = 0; i < count; i++) to[starts[from[i].key >> shift & 255]++] = from[i];
-        candidate_link *const sorted = to;
-        to = from;
-        from = sorted;
+    int starts[4][257] = {{0}};
+    for (int i = 0; i < count; i++)
+        for (int pass = 0; pass < 4; pass++) starts[pass][(links[i].key >> 8 * pass & 255) + 1]++;
+    for (int pass = 0; pass < 4; pass++) {
+        const candidate_link *from = pass % 2 ? spare : links;
+        candidate_link *to = pass % 2 ? links : spare;
+        int *start = starts[pass];
+        for (int digit = 1; digit < 256; digit++) start[digit] += start[digit - 1];
+        for (int i = 0; i < count; i++) to[start[from[i].key >> 8 * pass & 255]++] = from[i];
     }
 }
 
@@ -88,15 +82,19 @@ static void sort_links(assembly *a)
 static void rank_links(assembly *a)
 {
     const fv_search *search = a->search;
-    sort_links(a);
-    for (int i = 0; i < a->link_count; i++) {
-        candidate_link *each = &a->links[i];
+    candidate_link *const end = a->links + a->link_count;
+    for (candidate_link *each = a->links; each < end; each++) {
         const fv_limb limb = search->rules.limbs[each->limb];
-        each->key =
-            key_of(score_of(search, *each) + 0.1f * peak_score(search, limb.from, each->from) +
-                   0.1f * peak_score(search, limb.to, each->to));
+        each->key = key_of(each->score + 0.1f * peak_score(search, limb.from, each->from) +
+                           0.1f * peak_score(search, limb.to, each->to));
     }
-    sort_links(a);
+    sort_links(a->links, a->spare_links, a->link_count);
+
+    for (candidate_link *first = a->links, *next; first < end; first = next) {
+        const uint32_t rank = first->key;
+        for (next = first; next < end && next->key == rank; next++) next->key = key_of(next->score);
+        if (next - first > 1) sort_links(first, a->spare_links, next - first);
+    }
 }
 
 static void give_peak(assembly *a, int owner, int part, int peak)
@@ -128,7 +126,7 @@ static void take_link(assembly *a, candidate_link which)
 {
     const fv_limb limb = a->search->rules.limbs[which.limb];
     const int first = a->owners[limb.from][which.from], second = a->owners[limb.to][which.to];
-    const float score = score_of(a->search, which);
+    const float score = which.score;
     if (first == NOBODY && second == NOBODY) {
         const int founded = a->body_count++;
         a->bodies[founded] = (body){.total = peak_score(a->search, limb.from, which.from)};

@@ -24,7 +24,7 @@ typedef struct fv_search {
     float *link_scores;
 } fv_search;
 
-enum { FV_MARK_THREADS = 128, FV_LIST_THREADS = 512, FV_LINK_THREADS = 64, FV_LINK_BLOCKS = 16 };
+enum { FV_MARK_THREADS = 128, FV_LIST_THREADS = 512, FV_LINK_THREADS = 64, FV_LINK_BLOCKS = 64 };
 
 FV_BOTH uint64_t *fv_part_masks(const fv_search *search, int part)
 {
