@@ -21,7 +21,8 @@ static fv_id add_maps(fv_graph *graph, fv_id cells, const fv_dot_design *design)
         bias[NECK + colour] = design->channels_first ? 0.5f : 0;
     }
     if (channels > DOWN_FIELD) bias[RIGHT_FIELD] = bias[DOWN_FIELD] = 1;
-    const fv_attrs attrs = {.conv = {.window = {{1, 1}, {1, 1}}, .groups = 1}};
+    const fv_attrs attrs = {
+        .conv = {.window = {.strides = {1, 1}, .dilations = {1, 1}}, .groups = 1}};
     return FV_NODE(graph, FV_OP_CONV, &attrs, cells, filter_id, bias_id);
 }
 
@@ -37,8 +38,9 @@ static fv_graph *make_graph(fv_dot_design design)
         design.channels_first ? FV_SHAPE(1, 3, height, width) : FV_SHAPE(1, height, width, 3);
     fv_id value = fv_graph_input(graph, "image", strlen("image"), FV_FLOAT32, &shape);
     if (design.channels_first) value = fv_graph_to_channels_last(graph, value);
-    const fv_attrs pool = {
-        .pool = {.window = {{stride, stride}, {1, 1}}, .size = {stride, stride}, .average = true}};
+    const fv_attrs pool = {.pool = {.window = {.strides = {stride, stride}, .dilations = {1, 1}},
+                                    .size = {stride, stride},
+                                    .average = true}};
     value = add_maps(graph, FV_NODE(graph, FV_OP_POOL, &pool, value), &design);
     if (design.channels_first) value = fv_graph_to_channels_first(graph, value);
     fv_graph_output(graph, value, "maps", strlen("maps"));
