@@ -11,16 +11,17 @@
 #define FV_MAX_IMAGE_SIDE 32768
 #define FV_MAX_IMAGE_PIXELS (1 << 28)
 
-/* Eight bits a sample. Alpha is ignored. */
+/* Eight bits a sample, except in FV_PIXEL_GREY16. Alpha is ignored. */
 typedef enum fv_pixel_format {
     FV_PIXEL_GREY = 1,
     FV_PIXEL_RGB = 2,
     FV_PIXEL_BGR = 3,
     FV_PIXEL_RGBA = 4,
     FV_PIXEL_BGRA = 5,
-    FV_PIXEL_NV12 = 6, /* planes Y and interleaved UV; chroma sides are halved, rounding up */
-    FV_PIXEL_I420 = 7, /* planes Y, U and V, likewise */
-    FV_PIXEL_YUYV = 8  /* one plane of Y0 U Y1 V */
+    FV_PIXEL_NV12 = 6,  /* planes Y and interleaved UV; chroma sides are halved, rounding up */
+    FV_PIXEL_I420 = 7,  /* planes Y, U and V, likewise */
+    FV_PIXEL_YUYV = 8,  /* one plane of Y0 U Y1 V */
+    FV_PIXEL_GREY16 = 9 /* little-endian; read as min(sample >> (sample_bits - 8), 255) */
 } fv_pixel_format;
 
 typedef enum fv_yuv_matrix { FV_YUV_BT601 = 0, FV_YUV_BT709 = 1, FV_YUV_BT2020 = 2 } fv_yuv_matrix;
@@ -37,9 +38,10 @@ typedef struct fv_image {
     int64_t channel_stride; /* RGB formats only; width * height for planar data */
     fv_yuv_matrix yuv_matrix;
     fv_yuv_range yuv_range;
-    double time;  /* seconds */
-    void *stream; /* device memory: the CUstream that makes the pixels ready */
-    uint64_t reserved[4];
+    double time;         /* seconds */
+    void *stream;        /* device memory: the CUstream that makes the pixels ready */
+    int32_t sample_bits; /* FV_PIXEL_GREY16: how many low bits are in use, 8 to 16; 0 means 16 */
+    uint32_t reserved[7];
 } fv_image;
 
 #endif
