@@ -2,11 +2,14 @@
 # make demo            installs what is missing, builds, and finds the people in a sample picture
 # make test            installs what is missing, and runs the tests
 # make lint sanitize   the rest of what CI runs
-# make release-check   all that, then each compiler, CUDA toolkit and GPU target
+# make install         installs the program and the C SDK in PREFIX, which is /usr/local
+# make wheel           builds the manylinux wheel in dist
+# make release-check   all that, then each way of installing, compiler, CUDA toolkit and GPU target
 #
 # CC, CFLAGS and CUDA_HOME work as usual. CMAKE_FLAGS is passed on: -DFOVEAL_CUDA=OFF, for one.
 
 BUILD ?= build
+PREFIX ?= /usr/local
 PYTHON ?= /usr/bin/python3
 VENV := .venv
 JOBS := $(shell nproc)
@@ -16,6 +19,7 @@ PACKAGES := gcc g++ libc6-dev cmake ninja-build pkg-config libjpeg-dev libpng-de
 	fonts-dejavu-core python3-pip
 TEST_PACKAGES := libcmocka-dev python3-venv locales
 LINT_PACKAGES := clang-format-14 clang-tidy-14 shellcheck
+RELEASE_PACKAGES := clang git openssl gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 
 STRICT := -DFOVEAL_TESTS=ON -DFOVEAL_WERROR=ON
 SANITIZED := $(STRICT) -DFOVEAL_CUDA=OFF -DCMAKE_BUILD_TYPE=Sanitize
@@ -26,10 +30,16 @@ C_FOLDERS := include src media cli examples tests bench
 test sanitize release-check test-model: export FOVEAL_CACHE := $(abspath $(BUILD))/cache
 
 .NOTPARALLEL:
-.PHONY: all demo test lint sanitize release-check clean packages test-build test-model
+.PHONY: all install wheel demo test lint sanitize release-check clean packages test-build test-model
 
 all:
 	@scripts/build.sh $(BUILD) $(CMAKE_FLAGS)
+
+install: all
+	cmake --install $(BUILD) --prefix "$(PREFIX)"
+
+wheel:
+	packaging/wheel.sh $(BUILD)/wheel dist $(PYTHON)
 
 packages:
 	@scripts/install-packages.sh $(PACKAGES)
@@ -57,12 +67,12 @@ test-model: test-build
 
 test: test-model
 	$(CTEST) $(BUILD)/test
-	FOVEAL_PROGRAM=$(BUILD)/test/bin/foveal $(PYTEST)
+	FOVEAL_PROGRAM=$(BUILD)/test/bin/foveal PYTHONPATH=$(abspath $(BUILD))/test/python $(PYTEST)
 
 lint: test-build
 	@scripts/install-packages.sh $(LINT_PACKAGES)
 	find $(C_FOLDERS) -regex '.*\.\(c\|h\|cu\|cuh\|cpp\)' | xargs clang-format-14 --dry-run --Werror
-	shellcheck .ci/run scripts/*.sh
+	shellcheck .ci/run scripts/*.sh packaging/*.sh
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
@@ -74,9 +84,9 @@ sanitize: test-model
 	@TARGETS=threaded_tests scripts/build.sh $(BUILD)/thread $(SANITIZED) -DFOVEAL_SANITIZE=thread
 	$(CTEST) $(BUILD)/thread -L threads
 
-release-check: test lint sanitize
-	@scripts/install-packages.sh clang
-	$(VENV)/bin/pytest tests/release
+release-check: test lint sanitize wheel
+	@scripts/install-packages.sh $(RELEASE_PACKAGES)
+	FOVEAL_WHEEL_TOOLCHAIN=$(abspath $(BUILD))/wheel/toolchain $(VENV)/bin/pytest tests/release
 
 clean:
-	rm -rf $(BUILD) $(VENV)
+	rm -rf $(BUILD) $(VENV) dist

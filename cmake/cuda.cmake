@@ -1,39 +1,33 @@
 # Compiles each .cu file to a fatbin and embeds it. The build never looks at a GPU: the targets are
 # those of ours that this nvcc lists, plus PTX for cards that do not exist yet.
-set(FOVEAL_CUDA AUTO CACHE STRING "Build the GPU kernels: AUTO, ON or OFF")
-set(FOVEAL_CUDA_TARGETS "" CACHE STRING
+# The environment gives the defaults, as that is how settings reach a build that pip starts.
+set(FOVEAL_CUDA "$ENV{FOVEAL_CUDA}" CACHE STRING "Build the GPU kernels: AUTO (or empty), ON or OFF")
+set(FOVEAL_CUDA_TARGETS "$ENV{FOVEAL_CUDA_TARGETS}" CACHE STRING
   "GPU targets such as 75;90, or 75-ptx for PTX alone; empty for all that nvcc knows")
 
-set(FOVEAL_CUDA_SUMMARY "none (built with FOVEAL_CUDA=OFF)")
-set(FOVEAL_CUDA_DEFINITIONS FV_CUDA_TOOLKIT=0 FV_CUDA_OLDEST_TARGET=0)
-set(FOVEAL_HAS_KERNELS FALSE)
-if(FOVEAL_CUDA)
-  find_program(FOVEAL_NVCC nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda
-    PATH_SUFFIXES bin NO_CACHE)
-  if(FOVEAL_NVCC)
-    set(FOVEAL_HAS_KERNELS TRUE)
-  elseif(FOVEAL_CUDA STREQUAL "AUTO")
-    set(FOVEAL_CUDA_SUMMARY "none (nvcc was not found)")
-  else()
-    message(FATAL_ERROR "FOVEAL_CUDA is ON but nvcc was not found. Put it on PATH, or set FOVEAL_NVCC.")
+string(TOUPPER "${FOVEAL_CUDA}" wanted)
+if(NOT wanted MATCHES "^(AUTO|ON|1|YES|TRUE|OFF|0|NO|FALSE)?$")
+  message(FATAL_ERROR "FOVEAL_CUDA is '${FOVEAL_CUDA}'. Set it to AUTO, ON or OFF.")
+elseif(wanted STREQUAL "")
+  set(wanted AUTO)
+endif()
+set(no_nvcc "built with FOVEAL_CUDA=OFF")
+if(wanted)
+  include(${CMAKE_CURRENT_LIST_DIR}/nvcc.cmake)
+  if(NOT FOVEAL_NVCC_COMMAND AND NOT wanted STREQUAL "AUTO")
+    message(FATAL_ERROR "FOVEAL_CUDA is ON but ${no_nvcc}. Put nvcc and g++ on PATH, or name them "
+      "in FOVEAL_NVCC and CUDAHOSTCXX.")
   endif()
 endif()
 
-if(FOVEAL_HAS_KERNELS)
-  execute_process(COMMAND ${FOVEAL_NVCC} --version OUTPUT_VARIABLE banner COMMAND_ERROR_IS_FATAL ANY)
+set(FOVEAL_CUDA_SUMMARY "none (${no_nvcc})")
+set(FOVEAL_CUDA_DEFINITIONS FV_CUDA_TOOLKIT=0 FV_CUDA_OLDEST_TARGET=0)
+if(FOVEAL_NVCC_COMMAND)
   execute_process(COMMAND ${FOVEAL_NVCC} --list-gpu-code OUTPUT_VARIABLE known)
-  # Another toolkit at the same path must rebuild the kernels.
-  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/nvcc-version.txt CONTENT "${banner}")
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${FOVEAL_NVCC})
-  string(REGEX MATCH "release (([0-9]+)\\.([0-9]+))" _ "${banner}")
-  set(release ${CMAKE_MATCH_1})
-  math(EXPR toolkit "${CMAKE_MATCH_2} * 1000 + ${CMAKE_MATCH_3} * 10")
-  if(toolkit LESS 12000)
-    message(FATAL_ERROR "${FOVEAL_NVCC} is release ${release}, and foveal needs 12.0 or later. "
-      "Install a newer toolkit, or set FOVEAL_CUDA=OFF for a CPU-only build.")
-  endif()
+  string(REPLACE "." " * 1000 + 10 * " toolkit ${nvcc_release})
+  math(EXPR toolkit "${toolkit}")
 
-  set(targets ${FOVEAL_CUDA_TARGETS})
+  string(REGEX MATCHALL "[^;, ]+" targets "${FOVEAL_CUDA_TARGETS}")
   if(NOT targets)
     foreach(target 60 70 75 80 87 90 100 120)
       if(known MATCHES "sm_${target}\n" AND (NOT target EQUAL 87 OR CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64"))
@@ -49,10 +43,10 @@ if(FOVEAL_HAS_KERNELS)
 
   set(oldest 1000)
   foreach(target IN LISTS targets)
-    string(REGEX MATCH "^[0-9]*" number ${target})
+    string(REGEX MATCH "^[0-9]+" number ${target})
     if(NOT known MATCHES "sm_${number}\n")
       string(REGEX REPLACE "\n" " " known "${known}")
-      message(FATAL_ERROR "nvcc ${release} cannot build for '${target}'. It knows: ${known}")
+      message(FATAL_ERROR "nvcc ${nvcc_release} cannot build for '${target}'. It knows: ${known}")
     endif()
     if(target MATCHES "-ptx$")
       list(APPEND FOVEAL_GENCODE -gencode=arch=compute_${number},code=compute_${number})
@@ -67,7 +61,7 @@ if(FOVEAL_HAS_KERNELS)
     set(FOVEAL_GENCODE_HOPPER -gencode=arch=compute_90a,code=sm_90a)
   endif()
   string(JOIN " " listed ${targets})
-  set(FOVEAL_CUDA_SUMMARY "${listed} (nvcc ${release})")
+  set(FOVEAL_CUDA_SUMMARY "${listed} (nvcc ${nvcc_release})")
   set(FOVEAL_CUDA_DEFINITIONS FV_CUDA_TOOLKIT=${toolkit} FV_CUDA_OLDEST_TARGET=${oldest})
 endif()
 message(STATUS "foveal: GPU kernels: ${FOVEAL_CUDA_SUMMARY}")
@@ -87,7 +81,7 @@ function(foveal_embed_kernels result)
     if(gencode)
       set(embedded 1)
       add_custom_command(OUTPUT ${fatbin}
-        COMMAND ${FOVEAL_NVCC} -fatbin ${gencode} -std=c++17 -O3 -Xfatbin=-compress-all
+        COMMAND ${FOVEAL_NVCC_COMMAND} -fatbin ${gencode} -std=c++17 -O3 -Xfatbin=-compress-all
           -Wno-deprecated-gpu-targets "$<$<BOOL:${FOVEAL_WERROR}>:-Werror=all-warnings>"
           -I${PROJECT_SOURCE_DIR}/src -I${PROJECT_SOURCE_DIR}/include
           -MD -MF ${fatbin}.d ${source} -o ${fatbin}

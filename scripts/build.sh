@@ -12,6 +12,7 @@ source=$(cd "$(dirname "$0")/.." && pwd)
 # shellcheck disable=SC2086
 toolchain=$(echo "$source $PWD ${CC:-cc} ${CXX:-c++}" && ${CC:-cc} --version)
 settings=$(printf '%s\n' "$@" "${CFLAGS-}" "${LDFLAGS-}" "${CUDA_HOME-}" "${CUDA_PATH-}" \
+    "${FOVEAL_CUDA-}" "${FOVEAL_CUDA_TARGETS-}" "${FOVEAL_NVCC-}" "${CUDAHOSTCXX-}" \
     "$(command -v nvcc)" "$(readlink -f /usr/local/cuda)")
 
 differs() {

@@ -31,4 +31,14 @@ target_link_libraries(foveal_objects PUBLIC Threads::Threads m ${CMAKE_DL_LIBS})
 add_library(foveal SHARED $<TARGET_OBJECTS:foveal_objects>)
 target_include_directories(foveal PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(foveal PRIVATE Threads::Threads m ${CMAKE_DL_LIBS})
-set_target_properties(foveal PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${FOVEAL_ABI_VERSION})
+
+# The static library is one object whose hidden names are made local, so that they cannot clash with
+# a program's own.
+set(merged ${CMAKE_CURRENT_BINARY_DIR}/foveal.o)
+add_custom_command(OUTPUT ${merged}
+  COMMAND ${CMAKE_LINKER} -r $<TARGET_OBJECTS:foveal_objects> -o ${merged}
+  COMMAND ${CMAKE_OBJCOPY} --localize-hidden ${merged}
+  DEPENDS foveal_objects $<TARGET_OBJECTS:foveal_objects> COMMAND_EXPAND_LISTS VERBATIM)
+add_library(foveal_static STATIC ${merged})
+target_link_libraries(foveal_static INTERFACE -pthread m ${CMAKE_DL_LIBS})
+set_target_properties(foveal_static PROPERTIES OUTPUT_NAME foveal LINKER_LANGUAGE C)
