@@ -54,4 +54,9 @@ FV_API fv_status fv_context_alloc(fv_context *context, fv_memory memory, size_t 
                                   fv_error *err);
 FV_API void fv_context_release(fv_context *context, fv_memory memory, void *pointer);
 
+/* Copies between any two kinds of memory, and returns when the bytes have arrived. On a GPU it
+ * first waits for what is in the CUstream `stream`, where NULL is the default stream. */
+FV_API fv_status fv_context_copy(fv_context *context, void *to, const void *from, size_t bytes,
+                                 void *stream, fv_error *err);
+
 #endif

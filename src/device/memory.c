@@ -47,6 +47,20 @@ void fv_context_release(fv_context *context, fv_memory memory, void *pointer)
         free(pointer);
 }
 
+fv_status fv_context_copy(fv_context *context, void *to, const void *from, size_t bytes,
+                          void *stream, fv_error *err)
+{
+    if (!context || (bytes && (!to || !from)))
+        return fv_fail(err, FV_ERR_ARGUMENT, "fv_context_copy needs a context and two addresses.");
+    fv_workspace *workspace;
+    FV_TRY(fv_workspace_borrow(context, NULL, &workspace, err));
+    fv_status status = workspace->queue ? fv_cuda_follow(workspace->queue, stream, err) : FV_OK;
+    if (status == FV_OK) status = fv_workspace_copy(workspace, to, from, bytes, err);
+    if (status == FV_OK) status = fv_workspace_wait(workspace, err);
+    fv_workspace_give_back(workspace);
+    return status;
+}
+
 static fv_status allocate_in_budget(fv_context *context, fv_memory memory, size_t bytes, void **out,
                                     fv_error *err)
 {

@@ -3,6 +3,7 @@
 #include "core/error.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static const fv_memory slot_memory[FV_SLOT_COUNT] = {
     [FV_SLOT_ARENA] = FV_MEMORY_DEVICE,      [FV_SLOT_FLAGS] = FV_MEMORY_PINNED,
@@ -105,6 +106,15 @@ fv_status fv_workspace_check(const fv_workspace *workspace, fv_error *err)
 fv_status fv_workspace_wait(fv_workspace *workspace, fv_error *err)
 {
     return workspace->queue ? fv_cuda_wait(workspace->queue, err) : FV_OK;
+}
+
+fv_status fv_workspace_copy(fv_workspace *workspace, void *to, const void *from, size_t bytes,
+                            fv_error *err)
+{
+    if (!bytes) return FV_OK;
+    if (workspace->queue) return fv_cuda_copy(workspace->queue, to, from, bytes, err);
+    memcpy(to, from, bytes);
+    return FV_OK;
 }
 
 static fv_status record_replay(fv_cuda_queue *queue, fv_record_fn *record, const void *work,

@@ -51,6 +51,10 @@ fv_status fv_workspace_check(const fv_workspace *workspace, fv_error *err);
 /* Blocks until what was queued has run; nothing to do on the CPU. */
 fv_status fv_workspace_wait(fv_workspace *workspace, fv_error *err);
 
+/* Within the host, or queued between the host and the workspace's device. */
+fv_status fv_workspace_copy(fv_workspace *workspace, void *to, const void *from, size_t bytes,
+                            fv_error *err);
+
 /* Queues the launches that `record` makes, as one CUDA graph. It is kept under `key` (from
  * fv_context_serial) until the arena moves, and `record` is called only when it is missing. */
 typedef fv_status fv_record_fn(const void *work, fv_cuda_queue *queue, fv_error *err);

@@ -55,15 +55,6 @@ void fv_outputs_clear(fv_outputs *outputs)
     outputs->count = 0;
 }
 
-fv_status fv_workspace_copy(fv_workspace *workspace, void *to, const void *from, size_t bytes,
-                            fv_error *err)
-{
-    if (!bytes) return FV_OK;
-    if (workspace->queue) return fv_cuda_copy(workspace->queue, to, from, bytes, err);
-    memcpy(to, from, bytes);
-    return FV_OK;
-}
-
 fv_tensor fv_tensor_described(const char *name, fv_dtype dtype, const fv_shape *shape)
 {
     fv_tensor tensor = {.name = name, .dtype = dtype, .rank = shape->rank};

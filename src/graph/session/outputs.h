@@ -10,10 +10,6 @@ void fv_outputs_clear(fv_outputs *outputs);
 fv_status fv_outputs_collect(fv_outputs *outputs, const fv_run *run, const char *const *names,
                              size_t count, fv_memory memory, fv_error *err);
 
-/* Within the host, or queued between the host and the workspace's device. */
-fv_status fv_workspace_copy(fv_workspace *workspace, void *to, const void *from, size_t bytes,
-                            fv_error *err);
-
 fv_tensor fv_tensor_described(const char *name, fv_dtype dtype, const fv_shape *shape);
 
 #endif

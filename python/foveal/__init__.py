@@ -1,0 +1,64 @@
+"""Human poses, and trained vision networks, on any CPU or NVIDIA GPU.
+
+import foveal
+
+people = foveal.Pose()("photo.jpg")
+people.draw().save("people.jpg")
+"""
+
+from . import models
+from ._arrays import DeviceArray
+from ._context import Context, default_context
+from ._errors import (
+    ArgumentError,
+    CancelledError,
+    DeviceError,
+    Error,
+    FileError,
+    FormatError,
+    LimitError,
+    OutOfMemoryError,
+    PrecisionError,
+    UnsupportedError,
+)
+from ._images import Frame, ImageLike
+from ._jobs import Job
+from ._library import build_info
+from ._people import People, Skeleton
+from ._pose import Pose, PoseTracker
+from ._session import Session, TensorInfo
+from ._video import read_video
+
+__version__ = build_info()["version"]
+__all__ = [
+    "ArgumentError",
+    "CancelledError",
+    "Context",
+    "DeviceArray",
+    "DeviceError",
+    "Error",
+    "FileError",
+    "FormatError",
+    "Frame",
+    "ImageLike",
+    "Job",
+    "LimitError",
+    "OutOfMemoryError",
+    "People",
+    "Pose",
+    "PoseTracker",
+    "PrecisionError",
+    "Session",
+    "Skeleton",
+    "TensorInfo",
+    "UnsupportedError",
+    "build_info",
+    "default_context",
+    "models",
+    "read_video",
+]
+
+# Tracebacks and pickles then name classes as users do, whichever file holds them.
+for _name in __all__:
+    if isinstance(_public := globals()[_name], type):
+        _public.__module__ = __name__

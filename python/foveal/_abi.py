@@ -1,0 +1,190 @@
+"""The headers of include/foveal, as ctypes sees them. A test holds this file to the compiler."""
+
+from ctypes import (
+    POINTER,
+    Structure,
+    c_char,
+    c_char_p,
+    c_double,
+    c_float,
+    c_int32,
+    c_int64,
+    c_size_t,
+    c_uint8,
+    c_uint32,
+    c_uint64,
+    c_void_p,
+)
+from typing import Any
+
+ABI_VERSION = 1
+MAX_RANK = 8
+
+MEMORY_HOST, MEMORY_PINNED, MEMORY_DEVICE = range(3)
+DEVICES = {"auto": 0, "cpu": 1, "cuda": 2}
+CPU_LEVELS = {"best": 0, "portable": 1, "avx2": 2, "avx512": 3}
+PRECISIONS = {"auto": 0, "float32": 1, "float16": 2}
+PIXELS = {"grey": 1, "rgb": 2, "bgr": 3, "rgba": 4, "bgra": 5, "nv12": 6, "i420": 7, "yuyv": 8}
+YUV_MATRICES = {"bt601": 0, "bt709": 1, "bt2020": 2}
+SKELETONS = {"native": 0, "body25": 1, "coco17": 2, "coco18": 3, "mpi15": 4, "blazepose33": 5}
+DTYPES = {
+    "float32": 1,
+    "float16": 2,
+    "float64": 3,
+    "int8": 4,
+    "uint8": 5,
+    "int16": 6,
+    "uint16": 7,
+    "int32": 8,
+    "uint32": 9,
+    "int64": 10,
+    "uint64": 11,
+    "bool": 12,
+}
+
+enum = c_int32
+handle = c_void_p
+
+
+class fv_error(Structure):
+    _fields_ = [("status", enum), ("message", c_char * 2044)]
+
+
+class fv_context_options(Structure):
+    _fields_ = [
+        ("size", c_uint32),
+        ("device", enum),
+        ("cuda_index", c_int32),
+        ("threads", c_int32),
+        ("cpu_level", enum),
+        ("reserved", c_uint32),
+        ("memory_limit", c_uint64),
+    ]
+
+
+class fv_image(Structure):
+    _fields_ = [
+        ("width", c_int32),
+        ("height", c_int32),
+        ("format", enum),
+        ("memory", enum),
+        ("planes", c_void_p * 3),
+        ("row_strides", c_int64 * 3),
+        ("pixel_stride", c_int64),
+        ("channel_stride", c_int64),
+        ("yuv_matrix", enum),
+        ("yuv_range", enum),
+        ("time", c_double),
+        ("stream", c_void_p),
+        ("reserved", c_uint64 * 4),
+    ]
+
+
+class fv_skeleton_info(Structure):
+    _fields_ = [
+        ("name", c_char_p),
+        ("part_count", c_int32),
+        ("limb_count", c_int32),
+        ("part_names", POINTER(c_char_p)),
+        ("limbs", POINTER(c_uint8)),
+        ("colours", POINTER(c_uint8)),
+    ]
+
+
+class fv_pose_options(Structure):
+    _fields_ = [
+        ("size", c_uint32),
+        ("precision", enum),
+        ("weights", c_char_p),
+        ("skeleton", enum),
+        ("max_people", c_int32),
+        ("tiles", c_int32),
+        ("net_width", c_int32),
+        ("net_height", c_int32),
+        ("net_dynamic", c_float),
+        ("maximize_positives", c_int32),
+        ("keep_maps", c_int32),
+    ]
+
+
+class fv_tensor(Structure):
+    _fields_ = [
+        ("name", c_char_p),
+        ("dtype", enum),
+        ("rank", c_int32),
+        ("dims", c_int64 * MAX_RANK),
+        ("data", c_void_p),
+        ("stream", c_void_p),
+        ("memory", enum),
+        ("reserved", c_uint32 * 7),
+    ]
+
+
+class fv_session_options(Structure):
+    _fields_ = [("size", c_uint32), ("precision", enum), ("weights", c_char_p)]
+
+
+class fv_request(Structure):
+    _fields_ = [
+        ("size", c_uint32),
+        ("output_memory", enum),
+        ("feeds", POINTER(fv_tensor)),
+        ("feed_count", c_size_t),
+        ("fetches", POINTER(c_char_p)),
+        ("fetch_count", c_size_t),
+        ("targets", POINTER(c_char_p)),
+        ("target_count", c_size_t),
+    ]
+
+
+out = POINTER(handle)
+err = POINTER(fv_error)
+
+# Each function's result, then its parameters. These may take long, so they release the GIL.
+SLOW_FUNCTIONS: dict[str, tuple[Any, ...]] = {
+    "fv_context_create": (enum, POINTER(fv_context_options), out, err),
+    "fv_context_free": (None, handle),
+    "fv_context_copy": (enum, handle, c_void_p, c_void_p, c_size_t, c_void_p, err),
+    "fv_job_wait": (enum, handle, err),
+    "fv_job_free": (None, handle),
+    "fv_pose_open": (enum, handle, c_char_p, POINTER(fv_pose_options), out, err),
+    "fv_pose_free": (None, handle),
+    "fv_pose_detect": (enum, handle, POINTER(fv_image), handle, err),
+    "fv_pose_tracker_next": (enum, handle, POINTER(fv_image), handle, err),
+    "fv_session_open": (enum, handle, c_char_p, POINTER(fv_session_options), out, err),
+    "fv_session_free": (None, handle),
+    "fv_session_run": (enum, handle, POINTER(fv_request), handle, err),
+    "fv_outputs_free": (None, handle),
+}
+
+# These keep it: taking it back from a busy Python thread costs 5 ms.
+QUICK_FUNCTIONS: dict[str, tuple[Any, ...]] = {
+    "fv_version": (c_char_p,),
+    "fv_build_info": (c_char_p,),
+    "fv_context_options_init": (None, POINTER(fv_context_options), c_size_t),
+    "fv_context_device": (enum, handle),
+    "fv_context_description": (c_char_p, handle),
+    "fv_context_fallback_reason": (c_char_p, handle),
+    "fv_job_poll": (c_int32, handle),
+    "fv_job_cancel": (None, handle),
+    "fv_skeleton_describe": (POINTER(fv_skeleton_info), enum),
+    "fv_pose_options_init": (None, POINTER(fv_pose_options), c_size_t),
+    "fv_pose_skeleton": (enum, handle),
+    "fv_pose_submit": (enum, handle, POINTER(fv_image), c_size_t, out, out, err),
+    "fv_pose_tracker_create": (enum, handle, out, err),
+    "fv_pose_tracker_free": (None, handle),
+    "fv_people_create": (handle,),
+    "fv_people_free": (None, handle),
+    "fv_people_count": (c_size_t, handle),
+    "fv_people_skeleton": (enum, handle),
+    "fv_people_score": (c_float, handle, c_size_t),
+    "fv_people_keypoints": (c_void_p, handle, c_size_t),
+    "fv_people_maps": (c_void_p, handle, POINTER(c_int32)),
+    "fv_session_options_init": (None, POINTER(fv_session_options), c_size_t),
+    "fv_session_input": (POINTER(fv_tensor), handle, c_size_t),
+    "fv_session_output": (POINTER(fv_tensor), handle, c_size_t),
+    "fv_session_submit": (enum, handle, POINTER(fv_request), handle, out, err),
+    "fv_outputs_create": (handle,),
+    "fv_outputs_count": (c_size_t, handle),
+    "fv_outputs_get": (POINTER(fv_tensor), handle, c_size_t),
+}
