@@ -187,7 +187,7 @@ def add(root: Path, listed: Collection[ModelInfo]) -> list[Path]:
         raise file_error(root, cause) from None
     added = []
     for path in sorted(root.rglob("*")) if root.is_dir() else [root]:
-        for model, file in ((model, file) for model in listed for file in model.files):
+        for model, file in ((m, f) for m in listed for f in m.files):
             if content := _content_of(path, file, path == root):
                 with _locked(model):
                     _install(content, model.folder / file.name)
