@@ -25,11 +25,16 @@
 #include <foveal/context.h>
 
 /* For loops whose count is a constant once inlined, so that their arrays become registers. */
+#ifndef __clang__
 #define FV_INLINE static inline __attribute__((always_inline))
-#ifdef __clang__
-#define FV_UNROLL _Pragma("clang loop unroll(full)")
-#else
 #define FV_UNROLL _Pragma("GCC unroll 32")
+#elif __has_feature(address_sanitizer) || __has_feature(undefined_behavior_sanitizer)
+#define FV_INLINE static inline /* or Clang takes many minutes over the checks in unrolled code */
+#define FV_UNROLL
+#else
+#define FV_INLINE static inline __attribute__((always_inline))
+#define FV_UNROLL _Pragma("clang loop unroll(full)")
+#pragma clang diagnostic ignored "-Wpass-failed" /* below -O2, some loops stay as they are */
 #endif
 
 /* Keeps a running offset in one register. Otherwise the compiler works out each of its values
