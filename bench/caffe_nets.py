@@ -80,7 +80,7 @@ class Net:
         self.layers: list[Layer] = []
         for layer in description["layer"]:
             kind = layer["type"][0]
-            parameters = next(iter(layer[f"{kind.lower()}_param"]), defaultdict(list))
+            parameters: Message = next(iter(layer[f"{kind.lower()}_param"]), defaultdict(list))
             self.layers.append(
                 Layer(layer["name"][0], kind, layer["bottom"], layer["top"][0], parameters)
             )

@@ -39,37 +39,34 @@ static void add_top(net *n, fv_bytes name, fv_id value)
 
 /* Takes `rank` fields from `*dim` on. Users reshape a net to suit their pictures, so its sizes are
  * only examples, apart from the number of channels. */
-static void add_input(net *n, fv_bytes name, const fv_text **dim, size_t rank)
+static fv_shape take_shape(net *n, fv_bytes name, const fv_text **dim, size_t rank)
 {
-    if (!fv_import_rank(n->import, name, rank)) return;
     fv_shape shape = {.rank = *dim ? 0 : -1};
+    if (!fv_import_rank(n->import, name, rank)) return shape;
     for (; *dim && (size_t)shape.rank < rank; *dim = fv_text_find_next(*dim), shape.rank++) {
         const int64_t size = fv_caffe_int(n->import, *dim, -1);
         shape.dims[shape.rank] = shape.rank == 1 && size > 0 ? size : -1;
     }
-    add_top(n, name,
-            fv_graph_input(n->import->graph, fv_bytes_start(name), name.size, FV_FLOAT32, &shape));
+    return shape;
 }
 
-/* The last of the shapes serves for any further names. */
-static void add_shaped_inputs(net *n, const fv_text *name, const fv_text *shape)
+/* Each name takes the next of the `listed` shapes, or else four `loose` sizes. The last shape
+ * serves for any further names. */
+static void add_inputs(net *n, const fv_text *name, const fv_text *listed, const fv_text *loose)
 {
-    for (; name && fv_import_ok(n->import); name = fv_text_find_next(name)) {
-        const fv_text *dim = fv_text_find(shape, "dim");
-        add_input(n, name->value, &dim, fv_text_count(shape, "dim"));
-        if (shape && fv_text_find_next(shape)) shape = fv_text_find_next(shape);
+    for (fv_shape shape = {.rank = -1}; name; name = fv_text_find_next(name)) {
+        const fv_bytes text = name->value;
+        if (listed) {
+            const fv_text *dim = fv_text_find(listed, "dim");
+            shape = take_shape(n, text, &dim, fv_text_count(listed, "dim"));
+            listed = fv_text_find_next(listed);
+        } else if (loose) {
+            shape = take_shape(n, text, &loose, 4);
+        }
+        add_top(
+            n, text,
+            fv_graph_input(n->import->graph, fv_bytes_start(text), text.size, FV_FLOAT32, &shape));
     }
-}
-
-static void add_net_inputs(net *n, const fv_text *root)
-{
-    const fv_text *name = fv_text_find(root, "input"), *dim = fv_text_find(root, "input_dim");
-    if (!dim) {
-        add_shaped_inputs(n, name, fv_text_find(root, "input_shape"));
-        return;
-    }
-    for (; name && fv_import_ok(n->import); name = fv_text_find_next(name))
-        add_input(n, name->value, &dim, 4);
 }
 
 /* Whether any of the layer's rules of this kind holds for inference, at level 0 and in no stage. */
@@ -131,7 +128,7 @@ static void add_layer(net *n, const fv_text *layer)
     const fv_bytes type = fv_text_value(layer, "type");
     const fv_text *bottom = fv_text_find(layer, "bottom"), *name = fv_text_find(layer, "top");
     if (fv_bytes_are(type, "Input")) {
-        add_shaped_inputs(n, name, fv_text_find(fv_text_find(layer, "input_param"), "shape"));
+        add_inputs(n, name, fv_text_find(fv_text_find(layer, "input_param"), "shape"), NULL);
         return;
     }
     if (!type.size)
@@ -165,7 +162,8 @@ void fv_import_caffe(fv_import *import)
     }
     net n = {.import = import};
     fv_caffe_weights_index(import, &n.weights);
-    add_net_inputs(&n, root);
+    add_inputs(&n, fv_text_find(root, "input"), fv_text_find(root, "input_shape"),
+               fv_text_find(root, "input_dim"));
     for (const fv_text *field = root->first; field && fv_import_ok(import); field = field->next)
         if (fv_bytes_among(field->name, "layer layers") >= 0 && is_for_inference(import, field))
             add_layer(&n, field);

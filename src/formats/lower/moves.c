@@ -117,7 +117,7 @@ fv_id fv_lower_gather(fv_file_node *node, int64_t axis)
     int64_t indices[FV_MAX_RANK];
     const int32_t count = fv_node_ints(node, 1, indices, FV_MAX_RANK);
     const int32_t rank = fv_node_rank(node, fv_node_input(node, 1));
-    if (!count || rank < 0 || rank > 1) return fv_node_decline(node, "with a table of indices");
+    if (count < 1 || rank < 0 || rank > 1) return fv_node_decline(node, "with a table of indices");
     fv_id parts[FV_MAX_RANK];
     for (int32_t i = 0; i < count; i++) parts[i] = pick(node, axis, indices[i]);
     return rank ? stack(node, parts, count, axis) : parts[0];
