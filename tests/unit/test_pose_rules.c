@@ -53,6 +53,25 @@ static void a_crop_is_upright_and_two_and_a_half_radii_wide(void **state)
         assert_true(fv_point_distance(fv_point_map(&map, crop[i]), want[i]) < 1e-3f);
 }
 
+static void snapping_moves_a_crop_little_and_mostly_hides_a_tiny_difference(void **state)
+{
+    (void)state;
+    fv_random random = fv_random_seeded(2);
+    int same = 0;
+    for (int round = 0; round < 1000; round++) {
+        const float radius = exp2f(fv_random_float(&random, 3, 12));
+        const fv_point hips = {fv_random_float(&random, -99, 999),
+                               fv_random_float(&random, -99, 999)};
+        fv_blaze_person one = {.lead = {hips, {hips.x, hips.y - radius}}}, other = one;
+        other.lead.hips.x += radius / 1000;
+        fv_blaze_snap(&one);
+        fv_blaze_snap(&other);
+        assert_true(fv_point_distance(one.lead.hips, hips) < radius / 22);
+        same += fv_point_distance(one.lead.hips, other.lead.hips) == 0;
+    }
+    assert_true(same > 950);
+}
+
 /* Someone who faces the camera, and so looks the same in a mirror. */
 static fv_blaze_body facing_body(float peak)
 {
@@ -164,6 +183,7 @@ static void repeats_and_fragments_go_but_neighbours_and_children_stay(void **sta
 
 FV_TEST_MAIN(cmocka_unit_test(anything_under_a_third_of_a_tile_lies_whole_in_one),
              cmocka_unit_test(a_crop_is_upright_and_two_and_a_half_radii_wide),
+             cmocka_unit_test(snapping_moves_a_crop_little_and_mostly_hides_a_tiny_difference),
              cmocka_unit_test(the_look_in_the_mirror_swaps_left_and_right_back),
              cmocka_unit_test(looks_that_agree_are_averaged_and_otherwise_the_clearer_stands),
              cmocka_unit_test(what_is_not_a_number_is_not_a_person),

@@ -3,7 +3,7 @@
 #include "core/arith.h"
 #include "core/error.h"
 
-enum { MAX_CPU_BATCH = 4 };
+enum { MAX_CPU_BATCH = 8 };
 
 extern const fv_cuda_module fv_module_blazepose_outputs;
 

@@ -88,9 +88,11 @@ static fv_status look(scene *s, fv_blaze_test *due, fv_error *err)
         fv_affine crops[FV_BLAZE_MAX_BATCH];
         size_t count = 0;
         for (; next < s->group.count && count < FV_BLAZE_MAX_BATCH; next++) {
-            if (!due(&s->group.people[next])) continue;
-            batch[count] = &s->group.people[next];
-            crops[count++] = fv_blaze_next_crop(&s->group.people[next]);
+            fv_blaze_person *person = &s->group.people[next];
+            if (!due(person)) continue;
+            if (s->model->levels && !person->followed) fv_blaze_snap(person);
+            batch[count] = person;
+            crops[count++] = fv_blaze_next_crop(person);
         }
         if (!count) break;
         void *bodies;

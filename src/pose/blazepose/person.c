@@ -2,12 +2,20 @@
 
 static const double crop_radii = 2.5;    /* a crop's side */
 static const float agreement = 0.15f;    /* in radii; two looks at a part are averaged within it */
-static const float real_change = 0.3f; /* in radii; a followed crop takes up less only in part */
+static const float real_change = 0.3f;   /* in radii; a followed crop takes up less only in part */
 static const float least_seen_parts = 4; /* with fewer, clarity falls in proportion */
 
 float fv_blaze_radius(const fv_blaze_person *person)
 {
     return fv_point_distance(person->lead.hips, person->lead.top);
+}
+
+void fv_blaze_snap(fv_blaze_person *person)
+{
+    const float step = exp2f(logbf(fv_blaze_radius(person) / 16));
+    fv_point *hips = &person->lead.hips, *top = &person->lead.top;
+    *hips = (fv_point){rintf(hips->x / step) * step, rintf(hips->y / step) * step};
+    *top = (fv_point){rintf(top->x / step) * step, rintf(top->y / step) * step};
 }
 
 static bool next_is_mirrored(const fv_blaze_person *person)
@@ -77,8 +85,8 @@ static float trust(const fv_blaze_person *look, int part)
 static void steady(fv_blaze_lead *next, const fv_blaze_person *before)
 {
     const fv_blaze_lead *last = &before->lead;
-    const float change = fmaxf(fv_point_distance(last->hips, next->hips),
-                               fv_point_distance(last->top, next->top));
+    const float change =
+        fmaxf(fv_point_distance(last->hips, next->hips), fv_point_distance(last->top, next->top));
     const float share = fminf(1, change / (real_change * fv_blaze_radius(before)));
     next->hips = fv_point_mix(last->hips, next->hips, share);
     next->top = fv_point_mix(last->top, next->top, share);

@@ -29,6 +29,11 @@ typedef struct fv_blaze_person {
 /* Of the circle round the whole body. */
 float fv_blaze_radius(const fv_blaze_person *person);
 
+/* Moves the next crop onto a grid of a sixteenth of the radius or finer. For an unclear person the
+ * network turns a tiny shift of the crop into another pose; this way devices and precisions, which
+ * differ by far less than the grid, nearly always look at the very same crop. */
+void fv_blaze_snap(fv_blaze_person *person);
+
 /* From the pixels of the person's next crop to the frame's. The second look is in a mirror. */
 fv_affine fv_blaze_next_crop(const fv_blaze_person *person);
 

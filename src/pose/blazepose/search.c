@@ -67,9 +67,9 @@ static bool same_face(const fv_blaze_hit *a, const fv_blaze_hit *b)
         fminf(fv_point_distance(a->hips, a->top), fv_point_distance(b->hips, b->top)));
 }
 
-/* Averages into the best hit all that are the `same`, each by how far its score is above `floor`,
+/* Averages into the best hit all that are the `same`, each by how far its score is above `base`,
  * and goes on with the best of the rest. Gives how many are left. */
-static size_t merge(fv_blaze_hit *hits, size_t count, float floor,
+static size_t merge(fv_blaze_hit *hits, size_t count, float base,
                     bool (*same)(const fv_blaze_hit *, const fv_blaze_hit *))
 {
     for (size_t done = 0; done < count; done++) {
@@ -80,11 +80,11 @@ static size_t merge(fv_blaze_hit *hits, size_t count, float floor,
         hits[best] = hits[done];
 
         fv_blaze_hit mean = leader;
-        float total = leader.score - floor;
+        float total = leader.score - base;
         size_t left = done + 1;
         for (size_t i = left; i < count; i++) {
             const fv_blaze_hit hit = hits[i];
-            const float weight = hit.score - floor;
+            const float weight = hit.score - base;
             if (!same(&leader, &hit)) {
                 hits[left++] = hit;
             } else if (weight > 0) {
@@ -100,10 +100,10 @@ static size_t merge(fv_blaze_hit *hits, size_t count, float floor,
     return count;
 }
 
-static void add_faces(fv_blaze_hits *seen, const fv_affine *tile, fv_blaze_hit *faces,
+static void add_faces(fv_blaze_hits *seen, const fv_affine *tile, float base, fv_blaze_hit *faces,
                       size_t *count)
 {
-    const size_t merged = merge(seen->hits, (size_t)seen->count, 0, boxes_overlap);
+    const size_t merged = merge(seen->hits, (size_t)seen->count, base, boxes_overlap);
     for (size_t i = 0; i < merged && *count < FV_BLAZE_MAX_FACES; i++) {
         const fv_blaze_hit *hit = &seen->hits[i];
         faces[(*count)++] = (fv_blaze_hit){.score = hit->score,
@@ -119,14 +119,16 @@ fv_status fv_blaze_search(const fv_blaze_network *detector, fv_workspace *worksp
 {
     fv_affine tiles[FV_BLAZE_MAX_TILES];
     const size_t tile_count = fv_blaze_lay_tiles(frame->width, frame->height, levels, tiles);
+    /* MediaPipe weighs by the whole score, so an anchor that only just passes moves the mean. */
+    const float base = levels ? fv_blaze_sigmoid(detector->least_logit) : 0;
     *count = 0;
     for (size_t first = 0; first < tile_count; first += FV_BLAZE_MAX_BATCH) {
         const size_t batch = fv_min(tile_count - first, FV_BLAZE_MAX_BATCH);
         void *results;
         FV_TRY(fv_blaze_run(detector, workspace, frame, tiles + first, batch, &results, err));
         for (size_t i = 0; i < batch; i++)
-            add_faces((fv_blaze_hits *)results + i, &tiles[first + i], faces, count);
+            add_faces((fv_blaze_hits *)results + i, &tiles[first + i], base, faces, count);
     }
-    if (levels) *count = merge(faces, *count, fv_blaze_sigmoid(detector->least_logit), same_face);
+    if (levels) *count = merge(faces, *count, base, same_face);
     return FV_OK;
 }
