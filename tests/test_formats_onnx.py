@@ -191,6 +191,16 @@ def test_weights_listed_as_numbers_read_like_raw_bytes(foveal, tmp_path, dtype):
     np.testing.assert_array_equal(got, array, strict=True)
 
 
+def test_a_float16_model_keeps_its_types(foveal, device, tmp_path):
+    model = Onnx(
+        lambda m: m.Relu(m.Conv(m.feed(m.w(*IMAGE).astype("f2")), m.w(3, 4, 3, 3).astype("f2")))
+    )
+    proto = onnx.shape_inference.infer_shapes(model.proto())
+    onnx.save(proto, path := tmp_path / "half.onnx")
+    got = run_foveal(foveal, tmp_path, [path], model.feeds, model.outputs, "--device", device)
+    assert_close(got, run_onnxruntime(path, model.feeds), 2e-3)
+
+
 def save_with_external_data(folder, **options):
     model = Onnx(CASES["Conv"])
     folder.mkdir()

@@ -169,6 +169,32 @@ def test_the_default_model_in_a_batch(foveal, blazepose, device, tmp_path, name,
         assert_close([array[i : i + 1] for array in got], tensors.values(), 1e-3)
 
 
+def test_slices_and_reshapes_that_spell_out_a_batch_of_one_take_any(foveal, tmp_path):
+    def case(m):
+        x = m.marked(m.SLICE(m.x(1, 5, 6), [0, 1, 0], [1, 4, 6]), shape=[1, 4, 6])
+        x = m.STRIDED_SLICE(x, [0, 0, 0], [1, 4, 3], [1, 1, 1], options="StridedSlice")
+        return m.marked(m.RESHAPE(m.marked(x, shape=[1, 4, 3]), [1, 12]), shape=[1, 12])
+
+    model = Lite(case)
+    files, batch = model.save(tmp_path), model.w(3, 5, 6)
+    want = [run_litert(files[0], {"t1": item[None]})[model.outputs[0]] for item in batch]
+    got = run_foveal(foveal, tmp_path, files, {"t1": batch}, model.outputs)
+    assert_close(got, [np.concatenate(want)])
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        lambda m: m.marked(m.RESHAPE(m.x(1, 1, 6), [-1, 2]), shape=[3, 2]),
+        lambda m: m.marked(m.TRANSPOSE(m.x(1, 1, 6), [1, 0, 2]), shape=[1, 1, 6]),
+        lambda m: m.marked(m.EXPAND_DIMS(m.x(1, 1, 6), 0), shape=[1, 1, 1, 6]),
+    ],
+)
+def test_a_model_that_would_mix_up_a_batch_takes_none(foveal, tmp_path, case):
+    files = Lite(case).save(tmp_path)
+    assert "shape 1x1x6" in foveal("bench", *files, "--shape", "2x1x6", status=2).stderr
+
+
 def test_quantised_operators_are_refused_and_not_got_wrong(foveal, tmp_path):
     def case(m):
         scaling = filled(schema.QuantizationParametersT(), scale=[0.5], zeroPoint=[3])

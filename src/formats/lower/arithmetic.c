@@ -87,7 +87,8 @@ fv_id fv_lower_dense(fv_file_node *node, fv_id x, int64_t axis, fv_id weights, b
     const fv_id outer = fv_lower_dimensions(graph, x, 0, axis);
     const fv_id shape = FV_NODE(graph, FV_OP_CONCAT, NULL, outer, units);
     const fv_id result = FV_NODE(graph, FV_OP_RESHAPE, NULL, product, shape);
-    if (axis >= 0 && axis < FV_MAX_RANK) fv_node_set_rank(node, result, (int32_t)axis + 1);
+    const int64_t kept = axis < 0 ? axis + fv_node_rank(node, x) : axis;
+    if (kept >= 0 && kept < FV_MAX_RANK) fv_node_set_rank(node, result, (int32_t)kept + 1);
     return result;
 }
 

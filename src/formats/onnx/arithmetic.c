@@ -41,7 +41,7 @@ static fv_id gemm(fv_file_node *node)
     if (fv_onnx_int(node, "transA", 0)) x = FV_NODE(graph, FV_OP_TRANSPOSE, NULL, x);
     const fv_id product =
         fv_lower_times(graph,
-                       fv_lower_dense(node, x, 1, fv_node_input(node, 1),
+                       fv_lower_dense(node, x, -1, fv_node_input(node, 1),
                                       fv_onnx_int(node, "transB", 0), FV_NO_VALUE),
                        fv_onnx_float(node, "alpha", 1));
     if (fv_node_input(node, 2) == FV_NO_VALUE) return product;

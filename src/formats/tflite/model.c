@@ -6,17 +6,17 @@ enum { MODEL_CODES = 1, MODEL_SUBGRAPHS = 2, MODEL_BUFFERS = 4 };
 enum { SUBGRAPH_TENSORS, SUBGRAPH_INPUTS, SUBGRAPH_OUTPUTS, SUBGRAPH_OPERATORS };
 enum { OPERATOR_CODE, OPERATOR_INPUTS, OPERATOR_OUTPUTS, OPERATOR_OPTIONS = 4 };
 enum { CODE_OLD_BUILTIN, CODE_CUSTOM_NAME, CODE_BUILTIN = 3 };
-enum { OMITTED = -1, TYPE_NAME_SIZE = 128 };
+enum { TYPE_NAME_SIZE = 128 };
 
 static const fv_rule *const rules[] = {fv_tflite_rules, NULL};
 
 static void bind(fv_tflite *model, int32_t index, fv_id value)
 {
     fv_import *import = model->import;
-    fv_stored stored = fv_tflite_describe_free(model, fv_tflite_tensor(model, index));
+    fv_stored stored = fv_tflite_describe_free(model, index);
     if (!stored.shape.rank) stored.shape.rank = -1; /* files write both alike */
     if (!fv_import_spend(import, stored.name.size)) return;
-    model->values[index] = value;
+    model->slots[index].value = value;
     fv_import_declare(import, value, stored.dtype, &stored.shape);
     if (stored.name.size) fv_graph_name(import->graph, value, stored.name.data, stored.name.size);
 }
@@ -25,8 +25,9 @@ static fv_id value_of(fv_tflite *model, int32_t index)
 {
     const fv_flat_table tensor = fv_tflite_tensor(model, index);
     if (!fv_import_ok(model->import)) return FV_NO_VALUE;
-    if (model->values[index] == FV_NO_VALUE) bind(model, index, fv_tflite_constant(model, tensor));
-    return model->values[index];
+    if (model->slots[index].value == FV_NO_VALUE)
+        bind(model, index, fv_tflite_constant(model, tensor));
+    return model->slots[index].value;
 }
 
 static void identify(fv_flat_table code, fv_file_node *node, char text[TYPE_NAME_SIZE])
@@ -49,7 +50,7 @@ static void decline_if_quantised(const fv_tflite *model, fv_file_node *node, fv_
 {
     for (size_t i = 0; i < tensors.count; i++) {
         const int32_t index = fv_flat_int_at(tensors, i);
-        if (index != OMITTED && fv_tflite_is_quantised(fv_tflite_tensor(model, index)))
+        if (index != FV_TFLITE_OMITTED && fv_tflite_is_quantised(fv_tflite_tensor(model, index)))
             fv_node_decline(node, "quantised");
     }
 }
@@ -58,7 +59,7 @@ static void add_operator(fv_tflite *model, fv_flat_table table)
 {
     fv_tflite_operator details = {model, fv_flat_items(table, OPERATOR_INPUTS, 4),
                                   fv_flat_items(table, OPERATOR_OUTPUTS, 4),
-                                  fv_flat_child(table, OPERATOR_OPTIONS)};
+                                  fv_flat_child(table, OPERATOR_OPTIONS), false};
     fv_file_node node;
     if (!fv_node_begin(&node, model->import, details.inputs.count, details.outputs.count)) return;
     node.details = &details;
@@ -67,24 +68,26 @@ static void add_operator(fv_tflite *model, fv_flat_table table)
     identify(fv_flat_table_at(model->codes, code), &node, type);
     for (size_t i = 0; i < details.inputs.count; i++) {
         const int32_t index = fv_flat_int_at(details.inputs, i);
-        if (index != OMITTED) node.inputs[i] = value_of(model, index);
+        if (index != FV_TFLITE_OMITTED) node.inputs[i] = value_of(model, index);
     }
     decline_if_quantised(model, &node, details.inputs);
     decline_if_quantised(model, &node, details.outputs);
     if (!fv_import_ok(model->import)) return;
+    details.keeps_batch = fv_tflite_pass_batch_on(&node);
     fv_node_lower(&node);
     for (size_t i = 0; i < details.outputs.count; i++) {
         const int32_t index = fv_flat_int_at(details.outputs, i);
-        if (index != OMITTED) bind(model, index, node.outputs[i]);
+        if (index != FV_TFLITE_OMITTED) bind(model, index, node.outputs[i]);
     }
 }
 
 static void add_input(fv_tflite *model, int32_t index)
 {
-    const fv_stored input = fv_tflite_describe_free(model, fv_tflite_tensor(model, index));
+    fv_tflite_free_batch(model, index);
+    const fv_stored input = fv_tflite_describe_free(model, index);
     if (!fv_import_spend(model->import, input.name.size)) return;
-    model->values[index] = fv_graph_input(model->import->graph, fv_bytes_start(input.name),
-                                          input.name.size, input.dtype, &input.shape);
+    model->slots[index].value = fv_graph_input(model->import->graph, fv_bytes_start(input.name),
+                                               input.name.size, input.dtype, &input.shape);
 }
 
 static void add_output(fv_tflite *model, int32_t index)
@@ -104,9 +107,9 @@ void fv_import_tflite(fv_import *import)
                        .tensors = fv_flat_items(subgraph, SUBGRAPH_TENSORS, 4),
                        .buffers = fv_flat_items(root, MODEL_BUFFERS, 4),
                        .codes = fv_flat_items(root, MODEL_CODES, 4)};
-    model.values = fv_import_alloc(import, model.tensors.count, sizeof *model.values);
-    if (!model.values) return;
-    for (size_t i = 0; i < model.tensors.count; i++) model.values[i] = FV_NO_VALUE;
+    model.slots = fv_import_alloc(import, model.tensors.count, sizeof *model.slots);
+    if (!model.slots) return;
+    for (size_t i = 0; i < model.tensors.count; i++) model.slots[i].value = FV_NO_VALUE;
 
     const fv_flat_vector inputs = fv_flat_items(subgraph, SUBGRAPH_INPUTS, 4);
     const fv_flat_vector operators = fv_flat_items(subgraph, SUBGRAPH_OPERATORS, 4);
@@ -117,4 +120,5 @@ void fv_import_tflite(fv_import *import)
         add_operator(&model, fv_flat_table_at(operators, i));
     for (size_t i = 0; i < outputs.count && fv_import_ok(import); i++)
         add_output(&model, fv_flat_int_at(outputs, i));
+    fv_tflite_settle_batch(&model);
 }

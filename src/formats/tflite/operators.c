@@ -17,11 +17,16 @@ static fv_flat_table options_of(const fv_file_node *node)
     return ((const fv_tflite_operator *)node->details)->options;
 }
 
-static fv_stored declared(const fv_file_node *node, bool output)
+static bool keeps_batch(const fv_file_node *node)
+{
+    return ((const fv_tflite_operator *)node->details)->keeps_batch;
+}
+
+static fv_dtype result_type(const fv_file_node *node)
 {
     const fv_tflite_operator *details = node->details;
-    const int32_t index = fv_flat_int_at(output ? details->outputs : details->inputs, 0);
-    return fv_tflite_describe(details->model, fv_tflite_tensor(details->model, index));
+    const int32_t index = fv_flat_int_at(details->outputs, 0);
+    return fv_tflite_describe(details->model, fv_tflite_tensor(details->model, index)).dtype;
 }
 
 static int32_t listed_option(fv_file_node *node, int64_t values[FV_MAX_RANK])
@@ -139,7 +144,7 @@ static fv_id leaky_relu(fv_file_node *node)
 
 static fv_id cast(fv_file_node *node)
 {
-    const fv_dtype dtype = declared(node, true).dtype;
+    const fv_dtype dtype = result_type(node);
     if (dtype == FV_DTYPE_NONE)
         return fv_node_decline(node, "to a type that is not a plain number");
     return FV_NODE(node->graph, node->rule->op, &(fv_attrs){.cast = dtype}, fv_node_input(node, 0));
@@ -172,8 +177,7 @@ static fv_id reshape(fv_file_node *node)
     int64_t dims[FV_MAX_RANK];
     const int32_t rank =
         is_input ? fv_node_ints(node, 1, dims, FV_MAX_RANK) : listed_option(node, dims);
-    const fv_shape before = declared(node, false).shape;
-    bool follows_batch = rank > 1 && dims[0] == 1 && before.rank > 1 && before.dims[0] == 1;
+    bool follows_batch = keeps_batch(node) && rank > 1 && dims[0] == 1;
     for (int32_t i = 0; i < rank; i++) follows_batch &= dims[i] != 0;
     if (follows_batch) {
         attrs.reshape_keeps_zeros = false;
@@ -214,13 +218,24 @@ static fv_id gather(fv_file_node *node)
     return fv_lower_gather(node, fv_flat_int(options_of(node), GATHER_AXIS, 0));
 }
 
+static fv_id slice(fv_file_node *node)
+{
+    fv_graph *graph = node->graph;
+    if (keeps_batch(node) && node->input_count > 2) {
+        const fv_id sizes = fv_lower_cast(graph, node->inputs[2], FV_INT64);
+        const fv_id others = fv_lower_range(graph, sizes, 0, 1, FV_TO_THE_END);
+        node->inputs[2] = FV_NODE(graph, FV_OP_CONCAT, NULL, fv_lower_int(graph, -1), others);
+    }
+    return fv_lower_sized_slice(node);
+}
+
 static fv_id strided_slice(fv_file_node *node)
 {
     const fv_flat_table options = options_of(node);
     if (fv_flat_byte(options, SLICE_OFFSET)) return fv_node_decline(node, "with offset");
     const fv_attrs attrs = {
         .slice = {.begin_mask = (uint32_t)fv_flat_int(options, SLICE_BEGIN, 0),
-                  .end_mask = (uint32_t)fv_flat_int(options, SLICE_END, 0),
+                  .end_mask = (uint32_t)fv_flat_int(options, SLICE_END, 0) | keeps_batch(node),
                   .ellipsis_mask = (uint32_t)fv_flat_int(options, SLICE_ELLIPSIS, 0),
                   .new_axis_mask = (uint32_t)fv_flat_int(options, SLICE_NEW_AXIS, 0),
                   .shrink_mask = (uint32_t)fv_flat_int(options, SLICE_SHRINK, 0)}};
@@ -273,7 +288,7 @@ const fv_rule fv_tflite_rules[] = {
     {"SPLIT", .lower = fv_lower_axis_split},
     {"SPLIT_V", .lower = fv_lower_sized_split},
     {"GATHER", .lower = gather},
-    {"SLICE", .lower = fv_lower_sized_slice},
+    {"SLICE", .lower = slice},
     {"STRIDED_SLICE", .lower = strided_slice},
     {"PAD", .op = FV_OP_PAD},
     {"PADV2", .op = FV_OP_PAD},

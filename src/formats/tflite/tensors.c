@@ -8,7 +8,6 @@ enum {
     TENSOR_QUANTIZATION,
     TENSOR_IS_VARIABLE,
     TENSOR_SPARSITY,
-    TENSOR_SHAPE_SIGNATURE,
     TENSOR_EXTERNAL_BUFFER = 10
 };
 enum { BUFFER_DATA, BUFFER_OFFSET, BUFFER_SIZE };
@@ -34,17 +33,6 @@ fv_stored fv_tflite_describe(const fv_tflite *model, fv_flat_table tensor)
     if (!fv_import_rank(model->import, stored.name, dims.count)) return stored;
     stored.shape.rank = (int32_t)dims.count;
     for (size_t i = 0; i < dims.count; i++) stored.shape.dims[i] = fv_flat_int_at(dims, i);
-    return stored;
-}
-
-fv_stored fv_tflite_describe_free(const fv_tflite *model, fv_flat_table tensor)
-{
-    fv_stored stored = fv_tflite_describe(model, tensor);
-    const fv_flat_vector signature = fv_flat_items(tensor, TENSOR_SHAPE_SIGNATURE, 4);
-    for (size_t i = 0; i < (size_t)stored.shape.rank; i++)
-        if (stored.shape.dims[i] < 0 || (i < signature.count && fv_flat_int_at(signature, i) < 0))
-            stored.shape.dims[i] = -1;
-    if (stored.shape.rank > 1 && stored.shape.dims[0] == 1) stored.shape.dims[0] = -1;
     return stored;
 }
 

@@ -1,17 +1,23 @@
 /* TensorFlow Lite: a FlatBuffer whose first subgraph lists tensors, and operators in running order.
- *
- * Converters fix the batch at 1. We free it, so that tiles and crops can run as one batch: a
- * leading 1 in an input, and in a reshape of something that has one, follows the feed. */
+ */
 #ifndef FV_FORMATS_TFLITE_TFLITE_H
 #define FV_FORMATS_TFLITE_TFLITE_H
 
 #include "formats/lower/lower.h"
 #include "formats/readers/flat.h"
 
+enum { FV_TFLITE_OMITTED = -1 };
+
+typedef struct fv_tflite_slot {
+    fv_id value;  /* FV_NO_VALUE until it is first needed */
+    bool batched; /* its leading 1 stands for the batch that we freed */
+} fv_tflite_slot;
+
 typedef struct fv_tflite {
     fv_import *import;
     fv_flat_vector tensors, buffers, codes;
-    fv_id *values; /* for each tensor; FV_NO_VALUE until it is first needed */
+    fv_tflite_slot *slots; /* for each tensor */
+    bool needs_batch_of_one;
 } fv_tflite;
 
 /* A node's details. */
@@ -19,6 +25,7 @@ typedef struct fv_tflite_operator {
     fv_tflite *model;
     fv_flat_vector inputs, outputs; /* indices of tensors */
     fv_flat_table options;
+    bool keeps_batch; /* its results have the freed batch of its inputs */
 } fv_tflite_operator;
 
 extern const fv_rule fv_tflite_rules[];
@@ -32,13 +39,19 @@ fv_flat_table fv_tflite_tensor(const fv_tflite *model, int32_t index);
 /* As the file has it, with a batch of 1. */
 fv_stored fv_tflite_describe(const fv_tflite *model, fv_flat_table tensor);
 
-/* The same with -1 wherever a run may choose. */
-fv_stored fv_tflite_describe_free(const fv_tflite *model, fv_flat_table tensor);
 bool fv_tflite_is_quantised(fv_flat_table tensor);
 
 /* The value of a tensor that no operator makes. A sparse one comes out dense. */
 fv_id fv_tflite_constant(const fv_tflite *model, fv_flat_table tensor);
 fv_id fv_tflite_densify(fv_import *import, const fv_stored *tensor, fv_flat_table sparsity,
                         fv_bytes data);
+
+/* The batch: free it in each input, pass it on before each operator is lowered, then settle it. */
+void fv_tflite_free_batch(fv_tflite *model, int32_t input);
+bool fv_tflite_pass_batch_on(const fv_file_node *node);
+void fv_tflite_settle_batch(const fv_tflite *model);
+
+/* With -1 wherever a run may choose. */
+fv_stored fv_tflite_describe_free(const fv_tflite *model, int32_t index);
 
 #endif
