@@ -14,6 +14,7 @@
 #include <foveal/core.h>
 #include <foveal/image.h>
 #include <foveal/job.h>
+#include <foveal/match.h>
 #include <foveal/orb.h>
 #include <foveal/pose.h>
 #include <foveal/session.h>
