@@ -40,7 +40,9 @@ def explain_absence() -> int:
         return 1
     import foveal
 
-    print(f"foveal {foveal.__version__}\n{str(foveal.build_info()).strip()}\n{explanation}")
+    info = foveal.build_info()
+    print("foveal", info.pop("version"))
+    print(*(f"{name}: {value}" for name, value in info.items()), explanation, sep="\n")
     return 0
 
 

@@ -1,69 +1,112 @@
-"""The build under each toolchain that users bring. `make release-check` runs these."""
+"""The build under each toolchain that users bring.
 
-import os
+Every GPU target is built with nvcc 12.9 for test_wheel.py, and with nvcc 13 in test_pip.py.
+"""
+
 import shutil
-import subprocess
 import sys
 
 import pytest
 from conftest import ROOT
+from release_support import CXX, NVCC, build, run
 
-LIBRARY_ONLY = ["-DFOVEAL_PROGRAM=OFF", "-DFOVEAL_WERROR=ON"]
-
-
-def build(folder, *options, **env):
-    done = subprocess.run(
-        [ROOT / "scripts/build.sh", folder, *LIBRARY_ONLY, *options],
-        env={**os.environ, **env},
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
+LIBRARY_ONLY = "-DFOVEAL_PROGRAM=OFF"
 
 
 def build_info(folder):
-    """Asks in a process of its own, as a library that was loaded once is not read again."""
-    script = (
-        "import ctypes, sys; info = ctypes.CDLL(sys.argv[1]).fv_build_info; "
-        "info.restype = ctypes.c_char_p; print(info().decode())"
-    )
-    library = folder / "lib/libfoveal.so"
-    return subprocess.check_output([sys.executable, "-c", script, library], text=True)
+    script = "import foveal; print(foveal.build_info())"
+    return run(sys.executable, "-c", script, PYTHONPATH=folder / "python")
 
 
-def nvcc_of(release):
-    """From the toolkits that FOVEAL_TOOLKITS lists, as PATH would, or from the usual place."""
-    for folder in [*os.environ.get("FOVEAL_TOOLKITS", "").split(":"), f"/usr/local/cuda-{release}"]:
-        nvcc = shutil.which("nvcc", path=f"{folder}/bin")
-        if nvcc and f"release {release}," in subprocess.check_output([nvcc, "-V"], text=True):
-            return nvcc
-    pytest.skip(f"no toolkit in FOVEAL_TOOLKITS has nvcc {release}")
+def configure(folder, *options, **how):
+    """Gives what CMake said, without its line breaks."""
+    return " ".join(run("cmake", "-S", ROOT, "-B", folder, "-GNinja", *options, **how).split())
 
 
-def test_another_compiler_rebuilds_everything(tmp_path):
-    build(tmp_path, "-DFOVEAL_CUDA=OFF", CC="gcc")
+def script(path, body):
+    path.write_text(f"#!/bin/sh\n{body}\n")
+    path.chmod(0o755)
+    return path
+
+
+@pytest.fixture
+def nvcc():
+    return shutil.which("nvcc") or pytest.skip("there is no nvcc on PATH")
+
+
+def test_another_compiler_rebuilds_everything_and_no_nvcc_means_the_cpu(tmp_path):
+    assert "nvcc was not found" in build(tmp_path, LIBRARY_ONLY, without=NVCC, CC="gcc")
+    assert "nvcc was not found" in build_info(tmp_path)
     assert "GNU" in build_info(tmp_path)
-    assert "no work to do" in build(tmp_path, "-DFOVEAL_CUDA=OFF", CC="gcc")
-    build(tmp_path, "-DFOVEAL_CUDA=OFF", CC="clang")
+    assert "no work to do" in build(tmp_path, LIBRARY_ONLY, without=NVCC, CC="gcc")
+    build(tmp_path, LIBRARY_ONLY, without=NVCC, CC="clang")
     assert "Clang" in build_info(tmp_path)
-    comments = subprocess.check_output(
-        ["readelf", "-p.comment", *tmp_path.glob("src/**/*.o")], text=True
-    )
+    comments = run("readelf", "-p.comment", *tmp_path.glob("src/**/*.o"))
     assert "clang" in comments and "GCC" not in comments
 
 
-def test_without_nvcc_the_build_is_for_the_cpu_and_says_so(tmp_path):
-    folders = {os.path.dirname(nvcc) for nvcc in [shutil.which("nvcc")] if nvcc}
-    hidden = ";".join([*folders, "/usr/local/cuda/bin"])
-    assert "nvcc was not found" in build(tmp_path, f"-DCMAKE_IGNORE_PATH={hidden}")
-    assert "nvcc was not found" in build_info(tmp_path)
+def test_a_compiler_too_new_for_nvcc_is_explained_or_passed_over(tmp_path, nvcc):
+    future = script(tmp_path / "g++-99", 'exec g++ -U__GNUC__ -D__GNUC__=99 "$@"')
+    said = configure(tmp_path / "a", status=1, FOVEAL_NVCC=nvcc, CUDAHOSTCXX=future)
+    assert f"{future} is too new for nvcc" in said and "CUDAHOSTCXX=g++-1" in said
+    assert "90-ptx (nvcc" in configure(tmp_path / "b", FOVEAL_NVCC=nvcc, CXX=future)
+
+
+def test_another_broken_compiler_is_quoted(tmp_path, nvcc):
+    broken = script(tmp_path / "g++", "echo 'cannot execute cc1plus' >&2; exit 1")
+    said = configure(tmp_path / "a", status=1, FOVEAL_NVCC=nvcc, CUDAHOSTCXX=broken)
+    assert "cannot execute cc1plus" in said and "FOVEAL_CUDA=OFF" in said
 
 
 @pytest.mark.parametrize(
-    ("release", "targets"),
-    [("12.9", "60 70 75 80 90 100 120 90-ptx"), ("13.0", "75 80 90 100 120 90-ptx")],
+    ("body", "cause"),
+    [("echo 'release 11.5, V11.5.119'", "needs 12.0 or later"), ("exit 1", "does not run")],
 )
-def test_each_toolkit_builds_every_target(tmp_path, release, targets):
-    build(tmp_path, f"-DFOVEAL_NVCC={nvcc_of(release)}")
-    assert f": {targets} (nvcc {release})" in build_info(tmp_path)
+def test_an_old_or_broken_nvcc_is_explained(tmp_path, body, cause):
+    said = configure(tmp_path / "a", status=1, FOVEAL_NVCC=script(tmp_path / "nvcc", body))
+    assert cause in said and "FOVEAL_CUDA=OFF" in said
+
+
+@pytest.mark.parametrize(
+    ("without", "cause"), [(NVCC, "nvcc was not found"), (CXX, "no C++ compiler")]
+)
+def test_asking_for_gpu_code_that_cannot_be_built_is_an_error(tmp_path, without, cause):
+    assert cause in configure(tmp_path, status=1, without=without, FOVEAL_CUDA="ON")
+
+
+def unpack_arm_packages(folder, *packages):
+    """With lists of its own, so that the machine's apt stays as it is."""
+    (folder / "partial").mkdir(parents=True)
+    options = ["APT::Architectures=arm64", f"Dir::State::lists={folder}", f"Dir::Cache={folder}"]
+    apt = ["apt-get", "-qq", *(f"-o{option}" for option in options)]
+    run(*apt, "update")
+    run(*apt, "download", *(f"{package}:arm64" for package in packages), cwd=folder)
+    for package in folder.glob("*.deb"):
+        run("dpkg", "--extract", package, folder)
+    return folder / "usr/lib/aarch64-linux-gnu"
+
+
+def test_the_c_tests_pass_on_aarch64(tmp_path):
+    arm = tmp_path / "arm"
+    libraries = unpack_arm_packages(
+        arm, "libcmocka0", "libcmocka-dev", "libjansson4", "libjansson-dev"
+    )
+    tests = [path.stem for path in ROOT.glob("tests/unit/test_*.c") if "cuda" not in path.stem]
+    build(
+        tmp_path / "build",
+        LIBRARY_ONLY,
+        "-DFOVEAL_CUDA=OFF",
+        "-DFOVEAL_TESTS=ON",
+        "-DCMAKE_SYSTEM_NAME=Linux",
+        "-DCMAKE_SYSTEM_PROCESSOR=aarch64",
+        "-DCMAKE_CROSSCOMPILING_EMULATOR=qemu-aarch64;-L;/usr/aarch64-linux-gnu",
+        CC="aarch64-linux-gnu-gcc",
+        CXX="c++",  # only the stand-in driver is C++, and it is not built
+        PKG_CONFIG_LIBDIR=libraries / "pkgconfig",
+        PKG_CONFIG_SYSROOT_DIR=arm,
+        TARGETS=" ".join(["foveal", "foveal_static", *tests]),
+    )
+    assert "AArch64" in run("readelf", "--file-header", tmp_path / "build/lib/libfoveal.so")
+    chosen = ["--tests-regex", f"^({'|'.join(tests)})$", "--no-tests=error"]
+    said = run("ctest", "--output-on-failure", "-j2", *chosen, cwd=tmp_path / "build")
+    assert f"0 tests failed out of {len(tests)}" in said
