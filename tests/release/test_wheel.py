@@ -96,8 +96,8 @@ def test_downloads_trust_the_certificates_of_another_distribution(install, blaze
 def test_its_fontconfig_finds_the_fonts_of_the_system(install):
     probe = (
         "import ctypes, os, sys, _foveal_command as c; os.environ.update(c.environment()); "
-        "fc = ctypes.CDLL(sys.argv[1]); fc.FcConfigGetFonts.restype = ctypes.POINTER(ctypes.c_int); "
-        "print(fc.FcConfigGetFonts(None, 0)[0])"
+        "fonts = ctypes.CDLL(sys.argv[1]).FcConfigGetFonts; "
+        "fonts.restype = ctypes.POINTER(ctypes.c_int); print(fonts(None, 0)[0])"
     )
     library = install.package / "bin/libs/libfontconfig.so.1"
     assert int(install.run(install.python, "-c", probe, library)) > 0
