@@ -13,6 +13,9 @@ from typing import Any
 
 Package = dict[str, Any]
 
+# Packages whose licence files come in another of the same source.
+LICENCES_IN = {"libfreetype6": "freetype"}
+
 NOTICE = """\
 The files in foveal/bin/libs are conda-forge's builds of the libraries below, changed only in their
 search path. The program loads them as shared libraries, so you may put other builds in their place.
@@ -26,17 +29,13 @@ def patchelf(*arguments: str | Path) -> str:
     return subprocess.check_output(["patchelf", *arguments], text=True)
 
 
-def owners(toolchain: Path) -> dict[str, Package]:
-    packages = [json.loads(path.read_text()) for path in toolchain.glob("conda-meta/*.json")]
-    return {file: package for package in packages for file in package["files"]}
-
-
-def copy_libraries(program: Path, owner_of: dict[str, Package]) -> list[Package]:
+def copy_libraries(program: Path, packages: list[Package]) -> list[Package]:
     """Gives the packages that they came from."""
+    owner_of = {file: package for package in packages for file in package["files"]}
     folder = program.parent / "libs"
     folder.mkdir()
     patchelf("--force-rpath", "--set-rpath", "$ORIGIN/libs", program)
-    used = {}
+    used = set()
     waiting = [program]
     while waiting:
         for name in patchelf("--print-needed", waiting.pop()).split():
@@ -47,9 +46,9 @@ def copy_libraries(program: Path, owner_of: dict[str, Package]) -> list[Package]
             # configuration file that anyone had put at that path on a user's machine.
             shutil.copy(Path(package["extracted_package_dir"], "lib", name), folder)
             patchelf("--force-rpath", "--set-rpath", "$ORIGIN", folder / name)
-            used[package["name"]] = package
+            used.add(LICENCES_IN.get(package["name"], package["name"]))
             waiting.append(folder / name)
-    return [used[name] for name in sorted(used)]
+    return [package for package in packages if package["name"] in used]
 
 
 def copy_licences(packages: list[Package], folder: Path) -> None:
@@ -67,8 +66,11 @@ def copy_licences(packages: list[Package], folder: Path) -> None:
 def main() -> None:
     wheel, toolchain = map(Path, sys.argv[1:])
     (information,) = wheel.glob("*.dist-info")
-    packages = copy_libraries(wheel / "foveal/bin/foveal", owners(toolchain))
-    copy_licences(packages, information / "licenses/bundled")
+    installed = [
+        json.loads(path.read_text()) for path in sorted(toolchain.glob("conda-meta/*.json"))
+    ]
+    used = copy_libraries(wheel / "foveal/bin/foveal", installed)
+    copy_licences(used, information / "licenses/bundled")
     patchelf("--remove-rpath", wheel / "foveal/lib/libfoveal.so")
 
 
