@@ -10,6 +10,8 @@ void fv_error_set(fv_error *err, fv_status status, const char *format, ...)
 /* Fills `err` and yields `status`; a macro so that static analysis sees which status. */
 #define fv_fail(err, status, ...) (fv_error_set(err, status, __VA_ARGS__), (fv_status)(status))
 #define fv_fail_memory(err) fv_fail(err, FV_ERR_MEMORY, "Out of memory. Free some and try again.")
+#define fv_fail_null(err) \
+    fv_fail(err, FV_ERR_ARGUMENT, "%s was given NULL for an argument that it needs.", __func__)
 
 /* Puts "<formatted text>: " before the message that `err` holds. */
 void fv_error_prefix(fv_error *err, const char *format, ...) __attribute__((format(printf, 2, 3)));

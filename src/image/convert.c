@@ -14,6 +14,9 @@ static void read_run(const fv_channel *channel, int32_t x, int32_t y, int32_t co
     if (channel->x_shift) {
         for (int32_t i = 0; i < (count + 1) / 2; i++)
             run[2 * i] = run[2 * i + 1] = from[i * stride];
+    } else if (channel->wide_bits) {
+        for (int32_t i = 0; i < count; i++)
+            run[i] = (uint8_t)fv_sample_at(from + i * stride, channel->wide_bits);
     } else {
         for (int32_t i = 0; i < count; i++) run[i] = from[i * stride];
     }

@@ -27,6 +27,10 @@ static const format_layout layouts[] = {
     [FV_PIXEL_NV12] = {"NV12", 2, true, {{0, 0, 1, 0, 0}, {1, 0, 2, 1, 1}, {1, 1, 2, 1, 1}}},
     [FV_PIXEL_I420] = {"I420", 3, true, {{0, 0, 1, 0, 0}, {1, 0, 1, 1, 1}, {2, 0, 1, 1, 1}}},
     [FV_PIXEL_YUYV] = {"YUYV", 1, true, {{0, 0, 2, 0, 0}, {0, 1, 4, 1, 0}, {0, 3, 4, 1, 0}}},
+    [FV_PIXEL_GREY16] = {"16-bit grey",
+                         1,
+                         false,
+                         {{0, 0, 2, 0, 0}, {0, 0, 2, 0, 0}, {0, 0, 2, 0, 0}}},
 };
 
 static int32_t fixed_point(double value)
@@ -102,7 +106,7 @@ static fv_channel describe_channel(const fv_image *image, const format_layout *l
 {
     const int plane = layout->channels[index].plane, x_shift = layout->channels[index].x_shift;
     const int64_t channel_stride = image->channel_stride ? image->channel_stride : 1;
-    const bool planar = channel_stride != 1 && channel_stride != -1;
+    const bool planar = imaxabs(channel_stride) != 1 && image->format != FV_PIXEL_GREY16;
     int64_t stride = planar ? 1 : layout->channels[index].stride;
     if (image->pixel_stride) stride = image->pixel_stride;
 
@@ -116,6 +120,21 @@ static fv_channel describe_channel(const fv_image *image, const format_layout *l
                             image->row_strides[plane] ? image->row_strides[plane] : packed_row,
                         .x_shift = x_shift,
                         .y_shift = layout->channels[index].y_shift};
+}
+
+/* With all 16 bits in use the high bytes are an 8-bit channel, which every fast path takes. */
+static fv_status read_as_words(int32_t bits, fv_frame *frame, fv_error *err)
+{
+    if (bits && (bits < 8 || bits > 16))
+        return fv_fail(err, FV_ERR_ARGUMENT,
+                       "The 16-bit image's sample_bits is %d. Give 8 to 16, or 0 for 16.", bits);
+    for (int c = 0; c < 3; c++) {
+        if (bits && bits < 16)
+            frame->channels[c].wide_bits = bits;
+        else
+            frame->channels[c].data++;
+    }
+    return FV_OK;
 }
 
 /* Catches a stride given in pixels. Views that set pixel_stride may be transposed, and are free. */
@@ -138,7 +157,7 @@ fv_status fv_frame_from_image(const fv_image *image, fv_frame *frame, fv_error *
 {
     if (!image) return fv_fail(err, FV_ERR_ARGUMENT, "The image is NULL.");
     FV_TRY(check_size(image, err));
-    FV_TRY(check_choice("format", image->format, FV_PIXEL_GREY, FV_PIXEL_YUYV, "fv_pixel_format",
+    FV_TRY(check_choice("format", image->format, FV_PIXEL_GREY, FV_PIXEL_GREY16, "fv_pixel_format",
                         err));
     FV_TRY(
         check_choice("memory", image->memory, FV_MEMORY_HOST, FV_MEMORY_DEVICE, "fv_memory", err));
@@ -156,6 +175,7 @@ fv_status fv_frame_from_image(const fv_image *image, fv_frame *frame, fv_error *
                         .memory = image->memory,
                         .stream = image->stream};
     for (int c = 0; c < 3; c++) frame->channels[c] = describe_channel(image, layout, c);
+    if (image->format == FV_PIXEL_GREY16) FV_TRY(read_as_words(image->sample_bits, frame, err));
     return check_rows(image, frame, err);
 }
 
@@ -163,6 +183,7 @@ fv_byte_range fv_channel_range(const fv_frame *frame, const fv_channel *channel)
 {
     const int64_t across = ((frame->width - 1) >> channel->x_shift) * channel->stride;
     const int64_t down = ((frame->height - 1) >> channel->y_shift) * channel->row_stride;
-    return (fv_byte_range){channel->data + (fv_min(across, 0) + fv_min(down, 0)),
-                           channel->data + (fv_max(across, 0) + fv_max(down, 0) + 1)};
+    return (fv_byte_range){
+        channel->data + (fv_min(across, 0) + fv_min(down, 0)),
+        channel->data + (fv_max(across, 0) + fv_max(down, 0) + (channel->wide_bits ? 2 : 1))};
 }

@@ -14,6 +14,7 @@ typedef struct fv_channel {
     const uint8_t *data;
     int64_t stride, row_stride;
     int32_t x_shift, y_shift;
+    int32_t wide_bits; /* 0 for bytes; otherwise a sample is a 16-bit word with so many in use */
 } fv_channel;
 
 /* From YUV to RGB, in 16.16 fixed point. */

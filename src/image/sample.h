@@ -33,10 +33,17 @@ FV_BOTH fv_rgb fv_yuv_to_rgb(const fv_yuv_factors *factors, int32_t y, int32_t u
     return rgb;
 }
 
+/* A sample as 8 bits. A wide one need not be aligned. */
+FV_BOTH int32_t fv_sample_at(const uint8_t *at, int32_t wide_bits)
+{
+    return wide_bits ? fv_clamp_int((at[0] | at[1] << 8) >> (wide_bits - 8), 0, 255) : at[0];
+}
+
 FV_BOTH int32_t fv_channel_sample(const fv_channel *channel, int32_t x, int32_t y)
 {
-    return channel->data[(y >> channel->y_shift) * channel->row_stride +
-                         (x >> channel->x_shift) * channel->stride];
+    return fv_sample_at(channel->data + (y >> channel->y_shift) * channel->row_stride +
+                            (x >> channel->x_shift) * channel->stride,
+                        channel->wide_bits);
 }
 
 FV_BOTH fv_rgb fv_frame_pixel(const fv_frame *frame, int32_t x, int32_t y)
@@ -45,6 +52,23 @@ FV_BOTH fv_rgb fv_frame_pixel(const fv_frame *frame, int32_t x, int32_t y)
                         fv_channel_sample(&frame->channels[1], x, y),
                         fv_channel_sample(&frame->channels[2], x, y)};
     return frame->is_yuv ? fv_yuv_to_rgb(&frame->yuv, raw.red, raw.green, raw.blue) : raw;
+}
+
+/* OpenCV's weights, in 32768ths. */
+enum { FV_GREY_RED = 9798, FV_GREY_GREEN = 19235, FV_GREY_BLUE = 3735 };
+
+FV_BOTH int32_t fv_grey(int32_t red, int32_t green, int32_t blue)
+{
+    return (FV_GREY_RED * red + FV_GREY_GREEN * green + FV_GREY_BLUE * blue + 16384) >> 15;
+}
+
+/* A YUV frame's grey is its Y, as it stands. */
+FV_BOTH int32_t fv_frame_grey(const fv_frame *frame, int32_t x, int32_t y)
+{
+    const int32_t first = fv_channel_sample(&frame->channels[0], x, y);
+    if (frame->is_yuv) return first;
+    return fv_grey(first, fv_channel_sample(&frame->channels[1], x, y),
+                   fv_channel_sample(&frame->channels[2], x, y));
 }
 
 /* In 1/1024 pixel. NaN goes to the lower limit. */

@@ -3,7 +3,7 @@
 #include "core/arith.h"
 #include "core/error.h"
 #include "device/workspace.h"
-#include "image/frame.h"
+#include "image/sample.h"
 
 #include <string.h>
 
@@ -75,8 +75,10 @@ static fv_status upload_packed(const upload_cursor *cursor, fv_frame *frame, fv_
         const uint8_t *on_device = cursor->device + (next - cursor->staging);
         for (int64_t y = 0; y < rows; y++)
             for (int64_t x = 0; x < columns; x++)
-                *next++ = channel->data[y * channel->row_stride + x * channel->stride];
-        *channel = (fv_channel){on_device, 1, columns, channel->x_shift, channel->y_shift};
+                *next++ = (uint8_t)fv_sample_at(channel->data + y * channel->row_stride +
+                                                    x * channel->stride,
+                                                channel->wide_bits);
+        *channel = (fv_channel){on_device, 1, columns, channel->x_shift, channel->y_shift, 0};
     }
     return fv_cuda_copy(cursor->queue, cursor->device, cursor->staging, next - cursor->staging,
                         err);

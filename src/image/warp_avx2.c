@@ -36,10 +36,10 @@ static bool open_source(const fv_frame *frame, const fv_channel *channel, int64_
                               .x_shift = channel->x_shift,
                               .y_shift = channel->y_shift,
                               .last_word = (int32_t)(bytes - 4)};
-    return bytes >= 4 && bytes <= INT32_MAX;
+    return bytes >= 4 && bytes <= INT32_MAX && !channel->wide_bits;
 }
 
-/* False for a frame too small or too widely spread to gather from. */
+/* False for a frame too small or too widely spread to gather from, or of wide samples. */
 static bool open_reader(const fv_frame *frame, frame_reader *reader)
 {
     const fv_channel *channels = frame->channels;

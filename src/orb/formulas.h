@@ -18,23 +18,6 @@
 /* ORB-SLAM3's, in 256ths: a pixel is (the sum over both axes + 32768) >> 16. */
 enum { FV_ORB_W0 = 56, FV_ORB_W1 = 48, FV_ORB_W2 = 34, FV_ORB_W3 = 18 };
 
-enum { FV_ORB_GREY_RED = 9798, FV_ORB_GREY_GREEN = 19235, FV_ORB_GREY_BLUE = 3735 };
-
-FV_BOTH int32_t fv_orb_grey(int32_t red, int32_t green, int32_t blue)
-{
-    return (FV_ORB_GREY_RED * red + FV_ORB_GREY_GREEN * green + FV_ORB_GREY_BLUE * blue + 16384) >>
-           15;
-}
-
-/* A YUV frame's grey is its Y, as it stands. */
-FV_BOTH int32_t fv_orb_frame_grey(const fv_frame *frame, int32_t x, int32_t y)
-{
-    const int32_t first = fv_channel_sample(&frame->channels[0], x, y);
-    if (frame->is_yuv) return first;
-    return fv_orb_grey(first, fv_channel_sample(&frame->channels[1], x, y),
-                       fv_channel_sample(&frame->channels[2], x, y));
-}
-
 /* Outside a level, pixels mirror without repeating the edge. */
 FV_BOTH int32_t fv_orb_mirror(int32_t index, int32_t side)
 {

@@ -9,6 +9,7 @@
 
 struct fv_orb {
     fv_context *context;
+    const struct fv_orb_device *device;
     fv_orb_options options; /* checked, with each switch 0 or 1 */
     fv_orb_tables tables;
 };

@@ -174,8 +174,8 @@ void fv_check_any_image_works(fv_context *context)
     fv_people *got = fv_people_create(), *want = fv_people_create();
     fv_random random = fv_random_seeded(6);
     size_t found = 0;
-    for (int round = 0; round < 6 * FV_PIXEL_YUYV; round++) {
-        fv_test_image test = fv_test_image_create(&random, round % FV_PIXEL_YUYV + 1);
+    for (int round = 0; round < 6 * FV_PIXEL_GREY16; round++) {
+        fv_test_image test = fv_test_image_create(&random, round % FV_PIXEL_GREY16 + 1);
         const fv_image packed = {test.image.width, test.image.height, FV_PIXEL_RGB,
                                  .planes = {test.rgb}};
         detect(&setup, model, &test.image, NULL, got);

@@ -71,6 +71,12 @@ static fv_rgb pixel_at(const fv_test_image *test, const plane_layout *planes,
     case FV_PIXEL_YUYV:
         return fv_yuv_to_rgb(yuv, sample(test, planes, x / 2, y, x % 2 * 2),
                              sample(test, planes, x / 2, y, 1), sample(test, planes, x / 2, y, 3));
+    case FV_PIXEL_GREY16: {
+        const int bits = test->image.sample_bits ? test->image.sample_bits : 16;
+        const int word = sample(test, planes, x, y, 0) + 256 * sample(test, planes, x, y, 1);
+        const int grey = fv_min(word * 256 / (1 << bits), 255);
+        return (fv_rgb){grey, grey, grey};
+    }
     default: break;
     }
     const bool bgr = test->image.format == FV_PIXEL_BGR || test->image.format == FV_PIXEL_BGRA;
@@ -105,10 +111,10 @@ fv_test_image fv_test_image_create(fv_random *random, fv_pixel_format format)
     image->yuv_matrix = fv_random_int(random, FV_YUV_BT601, FV_YUV_BT2020);
     image->yuv_range = fv_random_int(random, FV_YUV_LIMITED, FV_YUV_FULL);
 
-    static const int64_t depths[FV_PIXEL_YUYV + 1][3] = {
+    static const int64_t depths[FV_PIXEL_GREY16 + 1][3] = {
         [FV_PIXEL_GREY] = {1},       [FV_PIXEL_RGB] = {3},  [FV_PIXEL_BGR] = {3},
         [FV_PIXEL_RGBA] = {4},       [FV_PIXEL_BGRA] = {4}, [FV_PIXEL_NV12] = {1, 2},
-        [FV_PIXEL_I420] = {1, 1, 1}, [FV_PIXEL_YUYV] = {4}};
+        [FV_PIXEL_I420] = {1, 1, 1}, [FV_PIXEL_YUYV] = {4}, [FV_PIXEL_GREY16] = {2}};
     const bool any_view = format < FV_PIXEL_NV12 && one_in(random, 2);
     plane_layout planes[3] = {{0}};
     for (int i = 0; i < 3 && depths[format][i]; i++) {
@@ -124,6 +130,11 @@ fv_test_image fv_test_image_create(fv_random *random, fv_pixel_format format)
     }
     test.memory = fv_test_buffer(test.bytes);
     for (size_t i = 0; i < test.bytes; i++) test.memory[i] = (uint8_t)fv_random_next(random);
+    if (format == FV_PIXEL_GREY16 && !one_in(random, 4)) {
+        image->sample_bits = fv_random_int(random, 8, 16);
+        for (size_t i = 0; i < test.bytes; i++) /* so that most samples are within range */
+            if (one_in(random, 2)) test.memory[i] >>= 16 - image->sample_bits;
+    }
     for (int i = 0; i < 3 && depths[format][i]; i++)
         image->planes[i] = test.memory + planes[i].origin;
     fill_rgb(&test, planes);
@@ -226,8 +237,8 @@ static void compare_with_reference(const fv_test_image *test, const fv_warp_styl
 void fv_check_warps(fv_context *context, fv_memory memory, int rounds)
 {
     fv_random random = fv_random_seeded(memory);
-    for (int round = 0; round < rounds * FV_PIXEL_YUYV; round++) {
-        fv_test_image test = fv_test_image_create(&random, round % FV_PIXEL_YUYV + 1);
+    for (int round = 0; round < rounds * FV_PIXEL_GREY16; round++) {
+        fv_test_image test = fv_test_image_create(&random, round % FV_PIXEL_GREY16 + 1);
         const fv_warp_style style = random_style(&random);
         fv_affine maps[FV_WARPS_PER_LAUNCH + 1];
         const size_t count = round % 41 ? (size_t)fv_random_int(&random, 1, 3) : FV_COUNT_OF(maps);

@@ -1,5 +1,7 @@
 #include "core/arith.h"
+#include "device/cpu.h"
 #include "device/workspace.h"
+#include "image/grey.h"
 #include "support/image_checks.h"
 
 #include <math.h>
@@ -95,7 +97,7 @@ static void every_format_converts_to_every_packed_one(void **state)
     fv_error err;
     fv_random random = fv_random_seeded(1);
     for (int round = 0; round < 800; round++) {
-        fv_test_image test = fv_test_image_create(&random, round % FV_PIXEL_YUYV + 1);
+        fv_test_image test = fv_test_image_create(&random, round % FV_PIXEL_GREY16 + 1);
         const fv_pixel_format format = fv_random_int(&random, FV_PIXEL_RGB, FV_PIXEL_BGRA);
         const int depth = format >= FV_PIXEL_RGBA ? 4 : 3, width = test.image.width;
         const int red = format == FV_PIXEL_BGR || format == FV_PIXEL_BGRA ? 2 : 0;
@@ -110,6 +112,30 @@ static void every_format_converts_to_every_packed_one(void **state)
             if (depth == 4) assert_int_equal(pixel[3], 255);
         }
         fv_test_buffer_free(got, bytes);
+        fv_test_image_free(&test);
+    }
+}
+
+static void every_format_turns_grey_on_every_level(void **state)
+{
+    (void)state;
+    fv_error err;
+    fv_random random = fv_random_seeded(9);
+    for (int round = 0; round < 450; round++) {
+        fv_test_image test = fv_test_image_create(&random, round % FV_PIXEL_GREY16 + 1);
+        fv_frame frame;
+        FV_ASSERT_OK(fv_frame_from_image(&test.image, &frame, &err));
+        const int32_t y = fv_random_int(&random, 0, frame.height - 1);
+        for (fv_cpu_level level = FV_CPU_PORTABLE; level <= fv_cpu_best_level(); level++) {
+            uint8_t *got = fv_test_buffer(frame.width);
+            FV_SIMD_PICK(level, fv_grey_row)(&frame, y, got);
+            for (int32_t x = 0; x < frame.width; x++) {
+                const uint8_t *rgb = test.rgb + 3 * (y * frame.width + x);
+                assert_int_equal(got[x], frame.is_yuv ? fv_channel_sample(frame.channels, x, y)
+                                                      : fv_grey(rgb[0], rgb[1], rgb[2]));
+            }
+            fv_test_buffer_free(got, frame.width);
+        }
         fv_test_image_free(&test);
     }
 }
@@ -171,9 +197,13 @@ static void wrong_images_are_refused_with_the_cause(void **state)
         {{32769, 1, FV_PIXEL_RGB, .planes = {&pixel}}, FV_ERR_LIMIT, "32768"},
         {{32768, 8193, FV_PIXEL_RGB, .planes = {&pixel}}, FV_ERR_LIMIT, "Scale it down"},
         {{4, 4, .planes = {&pixel}}, FV_ERR_ARGUMENT, "format is 0"},
-        {{4, 4, 9, .planes = {&pixel}}, FV_ERR_ARGUMENT, "format is 9"},
+        {{4, 4, 10, .planes = {&pixel}}, FV_ERR_ARGUMENT, "format is 10"},
         {{4, 4, FV_PIXEL_RGB, 3, .planes = {&pixel}}, FV_ERR_ARGUMENT, "memory is 3"},
         {{4, 4, FV_PIXEL_YUYV, .planes = {&pixel}, .yuv_matrix = 3}, FV_ERR_ARGUMENT, "yuv_matrix"},
+        {{4, 4, FV_PIXEL_GREY16, .planes = {&pixel}, .sample_bits = 7}, FV_ERR_ARGUMENT, "8 to 16"},
+        {{4, 4, FV_PIXEL_GREY16, .planes = {&pixel}, .row_strides = {4}},
+         FV_ERR_ARGUMENT,
+         "in bytes"},
         {{4, 4, FV_PIXEL_YUYV, .planes = {&pixel}, .yuv_range = 2}, FV_ERR_ARGUMENT, "yuv_range"},
         {{4, 4, FV_PIXEL_I420, .planes = {&pixel, &pixel}}, FV_ERR_ARGUMENT, "planes[2]"},
         {{4, 4, FV_PIXEL_YUYV, .planes = {&pixel}, .pixel_stride = 2},
@@ -213,6 +243,7 @@ static void the_cpu_refuses_gpu_memory(void **state)
 FV_TEST_MAIN(cmocka_unit_test(portable_warps_match_the_reference),
              cmocka_unit_test(avx2_warps_match_the_reference), cmocka_unit_test(warps_match_opencv),
              cmocka_unit_test(every_format_converts_to_every_packed_one),
+             cmocka_unit_test(every_format_turns_grey_on_every_level),
              cmocka_unit_test(yuv_decodes_what_the_standards_encode),
              cmocka_unit_test(planar_rgb_needs_only_its_channel_stride),
              cmocka_unit_test(wrong_images_are_refused_with_the_cause),

@@ -1,0 +1,5 @@
+#include "device/simd_avx2.h"
+
+#include "orb/cpu/bytes_x86.h"
+
+#include "orb/cpu/kernels_simd.h"

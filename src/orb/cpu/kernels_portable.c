@@ -1,0 +1,3 @@
+#include "orb/cpu/bytes_portable.h"
+
+#include "orb/cpu/kernels_simd.h"
