@@ -19,6 +19,7 @@ from typing import Any
 
 ABI_VERSION = 1
 MAX_RANK = 8
+MAX_IMAGE_PIXELS = 1 << 28
 
 MEMORY_HOST, MEMORY_PINNED, MEMORY_DEVICE = range(3)
 DEVICES = {"auto": 0, "cpu": 1, "cuda": 2}
@@ -76,7 +77,8 @@ class fv_image(Structure):
         ("yuv_range", enum),
         ("time", c_double),
         ("stream", c_void_p),
-        ("reserved", c_uint64 * 4),
+        ("sample_bits", c_int32),
+        ("reserved", c_uint32 * 7),
     ]
 
 

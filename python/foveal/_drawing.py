@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,7 @@ _OPACITY = 153
 _TURN = np.exp(2j * np.pi * np.arange(48) / 48)
 
 
-def _fill(picture: Image.Image, outline: NDArray[np.complex128], colour: Sequence[int]) -> None:
+def _fill(picture: Image.Image, outline: NDArray[Any], colour: Sequence[int]) -> None:
     """`outline` is x + iy, with pixel centres at integers."""
     left, top = (max(math.floor(axis.min()), 0) for axis in (outline.real, outline.imag))
     width = min(math.ceil(outline.real.max()) + 1, picture.width) - left

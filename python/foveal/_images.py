@@ -184,8 +184,12 @@ class View:
         image.memory, _, image.stream = self.place
         image.format = code
         height, width, _ = planes[0].shape
-        if (height | width) >> 31:
-            raise LimitError(f"The image is {width}x{height}, far past the limit. Scale it down.")
+        # The library checks too, but only after a copy might have been made or a side cut short.
+        if height * width > _abi.MAX_IMAGE_PIXELS:
+            raise LimitError(
+                f"The image is {width}x{height}, past the limit of {_abi.MAX_IMAGE_PIXELS} pixels. "
+                "Scale it down."
+            )
         image.height, image.width = height, width
         for index, plane in enumerate(planes):
             if 0 in plane.strides and _repeats(plane):

@@ -30,6 +30,8 @@ class Job(Generic[_Result]):
     Leave its input unchanged until it is done. Dropping the job cancels it.
     """
 
+    _stopped_by_exit = False
+
     def __init__(
         self,
         submit: Callable[..., int],
@@ -70,6 +72,8 @@ class Job(Generic[_Result]):
             if timeout is not None and time.monotonic() - start >= timeout:
                 raise TimeoutError(f"The job has not finished within {timeout:g} s.")
             time.sleep(pause)
+        if self._stopped_by_exit:
+            raise SystemExit  # which ends a daemon thread without a traceback
         call(lib.fv_job_wait, self._job)
         return self._collect()
 
@@ -85,8 +89,9 @@ class Job(Generic[_Result]):
 def _stop_all() -> None:
     """Before Python frees the pixels that they read, and the GPU's driver shuts down."""
     jobs = [reference() for reference in _started.valuerefs()]
-    ours = [job for job in jobs if job and job._process == os.getpid()]
+    ours = [job for job in jobs if job and job._process == os.getpid() and not job.done()]
     for job in ours:
+        job._stopped_by_exit = True
         job.cancel()
     for job in ours:
         lib.fv_job_wait(job._job, None)

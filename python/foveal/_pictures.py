@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, UnidentifiedImageError
 
 from ._errors import FormatError, LimitError, file_error
 from ._library import FilePath, c_text
@@ -20,7 +20,7 @@ def _orientation(image: Image.Image) -> int:
     exif = Image.Exif()
     with contextlib.suppress(SyntaxError, ValueError, struct.error):
         exif.load(image.info.get("exif", b""))
-        if (orientation := exif.get(_ORIENTATION)) in range(1, 9):
+        if (orientation := exif.get(_ORIENTATION, 1)) in range(1, 9):
             return int(orientation)
     return 1
 
@@ -33,7 +33,7 @@ def _upright(pixels: NDArray[np.uint8], orientation: int) -> NDArray[np.uint8]:
     return pixels[::down, ::right]
 
 
-def _eight_bits(image: Image.Image) -> NDArray[Any]:
+def _eight_bits(image: Image.Image) -> Any:
     if image.mode in ("L", "RGB", "RGBA", "RGBX"):
         return np.asarray(image)
     if image.mode in ("LA", "La"):
@@ -72,7 +72,7 @@ def read(path: FilePath) -> NDArray[np.uint8]:
             return pixels_of(image, name)
     except FormatError:
         raise
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise FormatError(
             f"{name} is not a picture that Pillow can read. Save it as JPEG or PNG; for a video, "
             "use foveal.read_video."

@@ -55,6 +55,13 @@ foreach(source IN LISTS test_sources)
 endforeach()
 target_link_libraries(standin_test_failures PRIVATE standin)
 
+# The shared library likewise, for the Python package.
+find_package(Threads REQUIRED)
+add_library(standin_library SHARED)
+target_link_libraries(standin_library PRIVATE foveal_on_standin Threads::Threads m ${CMAKE_DL_LIBS})
+add_dependencies(standin_library standin)
+set_target_properties(standin_library PROPERTIES OUTPUT_NAME foveal LIBRARY_OUTPUT_DIRECTORY ${folder})
+
 if(TARGET foveal_program)
   add_executable(standin_foveal $<TARGET_OBJECTS:foveal_program>)
   target_link_libraries(standin_foveal PRIVATE foveal_on_standin foveal_media_objects)
