@@ -12,6 +12,7 @@
 
 #include <foveal/context.h>
 #include <foveal/core.h>
+#include <foveal/export.h>
 #include <foveal/image.h>
 #include <foveal/job.h>
 #include <foveal/match.h>
