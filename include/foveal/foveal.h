@@ -13,6 +13,8 @@
 #include <foveal/context.h>
 #include <foveal/core.h>
 #include <foveal/export.h>
+#include <foveal/flow.h>
+#include <foveal/geometry.h>
 #include <foveal/image.h>
 #include <foveal/job.h>
 #include <foveal/match.h>
