@@ -1,0 +1,3 @@
+#include "device/simd_portable.h"
+
+#include "flow/kernels_simd.h"
