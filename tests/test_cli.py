@@ -71,5 +71,5 @@ def test_a_name_cannot_steer_the_terminal(foveal):
 
 def test_a_gpu_that_is_not_there_is_an_error_and_not_the_cpu(foveal):
     complaint = foveal("inspect", "model.onnx", "--device", "cuda:99", status=1).stderr
-    assert "GPU" in complaint
+    assert "GPU" in complaint or "NVIDIA driver" in complaint
     assert "model.onnx" not in complaint

@@ -1,9 +1,9 @@
 /* The geometry between two views, from matched points of which many may be wrong.
  *
  * from[i] and to[i] are a pair, in pixels; pairs that are not finite are ignored. Finding no model
- * is not an error: there are then no inliers, and the result is all zeros. `inliers` gets 1 or 0 for
- * each pair, and may be NULL. Matrices are row-major. The same arguments give the same bytes, and
- * any number of threads may call these at once. */
+ * is not an error: there are then no inliers, and the result is all zeros. `inliers` gets 1 or 0
+ * for each pair, and may be NULL. Matrices are row-major. The same arguments give the same bytes,
+ * and any number of threads may call these at once. */
 #ifndef FOVEAL_GEOMETRY_H
 #define FOVEAL_GEOMETRY_H
 

@@ -21,6 +21,7 @@ from ._errors import (
     PrecisionError,
     UnsupportedError,
 )
+from ._geometry import Flow, Homography, Motion, fit_homography, fit_motion, track_points
 from ._images import Frame, ImageLike
 from ._jobs import Job
 from ._library import build_info
@@ -38,11 +39,14 @@ __all__ = [
     "DeviceError",
     "Error",
     "FileError",
+    "Flow",
     "FormatError",
     "Frame",
+    "Homography",
     "ImageLike",
     "Job",
     "LimitError",
+    "Motion",
     "OutOfMemoryError",
     "People",
     "Pose",
@@ -54,8 +58,11 @@ __all__ = [
     "UnsupportedError",
     "build_info",
     "default_context",
+    "fit_homography",
+    "fit_motion",
     "models",
     "read_video",
+    "track_points",
 ]
 
 # Tracebacks and pickles then name classes as users do, whichever file holds them.

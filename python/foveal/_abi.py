@@ -139,14 +139,59 @@ class fv_request(Structure):
     ]
 
 
+class fv_fit_options(Structure):
+    _fields_ = [
+        ("size", c_uint32),
+        ("threshold", c_float),
+        ("confidence", c_float),
+        ("max_iterations", c_int32),
+        ("seed", c_uint64),
+    ]
+
+
+class fv_pinhole(Structure):
+    _fields_ = [("fx", c_double), ("fy", c_double), ("cx", c_double), ("cy", c_double)]
+
+
+class fv_motion(Structure):
+    _fields_ = [
+        ("essential", c_double * 9),
+        ("rotation", c_double * 9),
+        ("translation", c_double * 3),
+    ]
+
+
+class fv_flow_options(Structure):
+    _fields_ = [
+        ("size", c_uint32),
+        ("window", c_int32),
+        ("max_level", c_int32),
+        ("iterations", c_int32),
+        ("epsilon", c_float),
+        ("min_eigenvalue", c_float),
+        ("use_guess", c_int32),
+    ]
+
+
 out = POINTER(handle)
 err = POINTER(fv_error)
+pairs = c_void_p, c_void_p, c_size_t
+inliers = c_void_p, POINTER(c_size_t)
 
 # Each function's result, then its parameters. These may take long, so they release the GIL.
 SLOW_FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "fv_context_create": (enum, POINTER(fv_context_options), out, err),
     "fv_context_free": (None, handle),
     "fv_context_copy": (enum, handle, c_void_p, c_void_p, c_size_t, c_void_p, err),
+    "fv_fit_homography": (enum, *pairs, POINTER(fv_fit_options), c_void_p, *inliers, err),
+    "fv_fit_motion": (
+        *(enum, *pairs, POINTER(fv_pinhole), POINTER(fv_fit_options)),
+        *(POINTER(fv_motion), *inliers, err),
+    ),
+    "fv_flow_track": (
+        *(enum, handle, POINTER(fv_image), POINTER(fv_image), c_void_p, c_size_t),
+        *(POINTER(fv_flow_options), c_void_p, c_void_p, c_void_p, err),
+    ),
     "fv_job_wait": (enum, handle, err),
     "fv_job_free": (None, handle),
     "fv_pose_open": (enum, handle, c_char_p, POINTER(fv_pose_options), out, err),
@@ -167,6 +212,8 @@ QUICK_FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "fv_context_device": (enum, handle),
     "fv_context_description": (c_char_p, handle),
     "fv_context_fallback_reason": (c_char_p, handle),
+    "fv_fit_options_init": (None, POINTER(fv_fit_options), c_size_t),
+    "fv_flow_options_init": (None, POINTER(fv_flow_options), c_size_t),
     "fv_job_poll": (c_int32, handle),
     "fv_job_cancel": (None, handle),
     "fv_skeleton_describe": (POINTER(fv_skeleton_info), enum),

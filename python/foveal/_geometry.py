@@ -108,7 +108,9 @@ def fit_homography(
         seed=seed,
     )
     matrix = np.zeros((3, 3))
-    return Homography(matrix, _fit(lib.fv_fit_homography, first, second, chosen, matrix.ctypes.data))
+    return Homography(
+        matrix, _fit(lib.fv_fit_homography, first, second, chosen, matrix.ctypes.data)
+    )
 
 
 def _pinhole(camera: ArrayLike) -> _abi.fv_pinhole:

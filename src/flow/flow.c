@@ -58,12 +58,14 @@ static fv_status read_frames(const fv_image *previous, const fv_image *next, fv_
     FV_TRY(fv_frame_from_image(previous, &frames[0], err));
     FV_TRY(fv_frame_from_image(next, &frames[1], err));
     if (previous->width != next->width || previous->height != next->height)
-        return fv_fail(err, FV_ERR_ARGUMENT, "The images are %dx%d and %dx%d. Give two of one size.",
-                       previous->width, previous->height, next->width, next->height);
-    if (previous->memory == FV_MEMORY_DEVICE || next->memory == FV_MEMORY_DEVICE)
         return fv_fail(err, FV_ERR_ARGUMENT,
-                       "Optical flow runs on the CPU, and an image is in GPU memory. Copy it to the "
-                       "host.");
+                       "The images are %dx%d and %dx%d. Give two of one size.", previous->width,
+                       previous->height, next->width, next->height);
+    if (previous->memory == FV_MEMORY_DEVICE || next->memory == FV_MEMORY_DEVICE)
+        return fv_fail(
+            err, FV_ERR_ARGUMENT,
+            "Optical flow runs on the CPU, and an image is in GPU memory. Copy it to the "
+            "host.");
     return FV_OK;
 }
 
@@ -104,9 +106,8 @@ static void build_pyramid(const void *opaque, int64_t image, int worker)
     (void)worker;
     const tracking *work = opaque;
     const fv_flow_level *level = image ? work->job.next : work->job.previous;
-    for (int32_t y = 0; y < level->height; y++)
-        FV_SIMD_PICK(work->cpu, fv_grey_row)
-        (&work->frames[image], y, level->pixels + (int64_t)y * level->width);
+    for (int32_t y = 0; y < level->height; y++) FV_SIMD_PICK(work->cpu, fv_grey_row)
+    (&work->frames[image], y, level->pixels + (int64_t)y * level->width);
     fv_flow_halve_fn *halve = FV_SIMD_PICK(work->cpu, fv_flow_halve);
     for (int32_t made = 0; made < work->job.top; made++, level++)
         for (int32_t y = 0; y < level[1].height; y++)
@@ -118,7 +119,8 @@ static void follow_points(const void *opaque, int64_t task, int worker)
     const tracking *work = opaque;
     fv_flow_follow_fn *follow = FV_SIMD_PICK(work->cpu, fv_flow_follow);
     float *patches = work->patches + worker * FV_FLOW_PATCHES * work->job.patch_floats;
-    for (int64_t i = task * POINTS_IN_TASK; i < fv_min((task + 1) * POINTS_IN_TASK, work->count); i++) {
+    for (int64_t i = task * POINTS_IN_TASK; i < fv_min((task + 1) * POINTS_IN_TASK, work->count);
+         i++) {
         if (!work->job.options.use_guess) work->to[i] = work->from[i];
         work->found[i] = follow(&work->job, patches, work->from[i], &work->to[i],
                                 work->errors ? &work->errors[i] : NULL);

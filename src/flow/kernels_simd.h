@@ -1,5 +1,5 @@
-/* Bouguet's pyramidal Lucas-Kanade, with OpenCV's filters, borders and stopping rules, but in floats
- * where it rounds to 14 bits.
+/* Bouguet's pyramidal Lucas-Kanade, with OpenCV's filters, borders and stopping rules, but in
+ * floats where it rounds to 14 bits.
  *
  * Gradients are taken only in each point's window. The mismatch is bilinear in the position within
  * a pixel, so four correlations serve every iteration until the point moves into another one. */
@@ -20,7 +20,8 @@ void FV_SIMD_NAME(fv_flow_halve)(const fv_flow_level *from, int32_t y, uint16_t 
 {
     const int64_t width = from->width;
     const uint8_t *in[5];
-    for (int i = 0; i < 5; i++) in[i] = from->pixels + mirrored(2 * y + i - 2, from->height) * width;
+    for (int i = 0; i < 5; i++)
+        in[i] = from->pixels + mirrored(2 * y + i - 2, from->height) * width;
     for (int64_t x = 0; x < width; x++)
         sums[x + 2] = (uint16_t)(in[0][x] + in[4][x] + 4 * (in[1][x] + in[3][x]) + 6 * in[2][x]);
     for (int i = 0; i < 2; i++) {
@@ -47,7 +48,8 @@ static bool find_corner(const fv_flow_job *job, const fv_flow_level *level, fv_p
     if (!(x >= -side && x < (float)level->width && y >= -side && y < (float)level->height))
         return false;
     const float a = x - floorf(x), b = y - floorf(y);
-    *at = (corner){(int32_t)floorf(x), (int32_t)floorf(y),
+    *at = (corner){(int32_t)floorf(x),
+                   (int32_t)floorf(y),
                    {(1 - a) * (1 - b), a * (1 - b), (1 - a) * b, a * b}};
     return true;
 }
@@ -61,8 +63,8 @@ FV_INLINE void widen_eight(const uint8_t *restrict from, float *restrict to)
 #endif
 }
 
-static void fetch(const fv_flow_level *level, int32_t left, int32_t top, int32_t rows, int32_t stride,
-                  float *restrict patch)
+static void fetch(const fv_flow_level *level, int32_t left, int32_t top, int32_t rows,
+                  int32_t stride, float *restrict patch)
 {
     const bool within = left >= 0 && left + stride <= level->width;
     for (int32_t y = top; y < top + rows; y++, patch += stride) {
@@ -83,8 +85,8 @@ FV_INLINE fv_vec blend(const float *patch, int32_t stride, const corner *at)
 FV_INLINE fv_vec scharr(const float *centre, int32_t along, int32_t across)
 {
     const float *after = centre + along, *before = centre - along;
-    return (fv_vec_load(after - across) - fv_vec_load(before - across) + fv_vec_load(after + across) -
-            fv_vec_load(before + across)) *
+    return (fv_vec_load(after - across) - fv_vec_load(before - across) +
+            fv_vec_load(after + across) - fv_vec_load(before + across)) *
                (3.0f / 32) +
            (fv_vec_load(after) - fv_vec_load(before)) * (10.0f / 32);
 }
@@ -95,8 +97,8 @@ typedef struct appearance {
     float xx, xy, yy; /* sums of products over the window */
 } appearance;
 
-static void clear_outside(const fv_flow_level *level, const corner *at, int32_t side, int32_t stride,
-                          float *dx, float *dy)
+static void clear_outside(const fv_flow_level *level, const corner *at, int32_t side,
+                          int32_t stride, float *dx, float *dy)
 {
     if (at->x >= 0 && at->y >= 0 && at->x + side < level->width && at->y + side < level->height)
         return;
@@ -108,7 +110,7 @@ static void clear_outside(const fv_flow_level *level, const corner *at, int32_t 
 }
 
 static appearance take_appearance(const fv_flow_job *job, const fv_flow_level *level, corner at,
-                              float *patches)
+                                  float *patches)
 {
     const int32_t side = job->options.window, stride = job->stride;
     const int64_t size = job->patch_floats;
@@ -124,7 +126,8 @@ static appearance take_appearance(const fv_flow_job *job, const fv_flow_level *l
     fv_vec xx = fv_vec_all(0), xy = xx, yy = xx;
     for (int32_t i = 0; i < side * stride; i += FV_LANES) {
         const fv_vec inside = fv_vec_load(job->inside + i), value = blend(grey + i, stride, &at);
-        const fv_vec x = blend(dx + i, stride, &at) * inside, y = blend(dy + i, stride, &at) * inside;
+        const fv_vec x = blend(dx + i, stride, &at) * inside,
+                     y = blend(dy + i, stride, &at) * inside;
         fv_vec_store(look.grey + i, value);
         fv_vec_store(look.dx + i, x);
         fv_vec_store(look.dy + i, y);
@@ -184,7 +187,8 @@ static bool iterate(const fv_flow_job *job, const fv_flow_level *level, const ap
         }
         fv_point step = {0, 0};
         for (int k = 0; k < 4; k++)
-            step = (fv_point){step.x + at.weights[k] * steps[k].x, step.y + at.weights[k] * steps[k].y};
+            step = (fv_point){step.x + at.weights[k] * steps[k].x,
+                              step.y + at.weights[k] * steps[k].y};
         const bool settled =
             step.x * step.x + step.y * step.y <= job->options.epsilon * job->options.epsilon;
         const bool swings = fabsf(step.x + last.x) < 0.01f && fabsf(step.y + last.y) < 0.01f;
@@ -196,7 +200,8 @@ static bool iterate(const fv_flow_job *job, const fv_flow_level *level, const ap
     return true;
 }
 
-static float mean_difference(const fv_flow_job *job, const appearance *look, corner at, float *patch)
+static float mean_difference(const fv_flow_job *job, const appearance *look, corner at,
+                             float *patch)
 {
     const int32_t side = job->options.window;
     fetch(&job->next[0], at.x, at.y, side + 1, job->stride, patch);
@@ -208,15 +213,16 @@ static float mean_difference(const fv_flow_job *job, const appearance *look, cor
     return fv_vec_sum(sum) / (float)(side * side);
 }
 
-bool FV_SIMD_NAME(fv_flow_follow)(const fv_flow_job *job, float *patches, fv_point from, fv_point *to,
-                                  float *error)
+bool FV_SIMD_NAME(fv_flow_follow)(const fv_flow_job *job, float *patches, fv_point from,
+                                  fv_point *to, float *error)
 {
     appearance look = {0};
     corner at;
     bool found = false;
     for (int32_t level = job->top; level >= 0; level--) {
         const float scale = 1 / (float)(1 << level);
-        found = find_corner(job, &job->previous[level], (fv_point){from.x * scale, from.y * scale}, &at);
+        found = find_corner(job, &job->previous[level], (fv_point){from.x * scale, from.y * scale},
+                            &at);
         if (!found) continue;
         look = take_appearance(job, &job->previous[level], at, patches);
         fv_point place = {to->x * scale, to->y * scale};

@@ -98,8 +98,8 @@ int fv_real_roots(const double *coefficients, int degree, double roots[FV_MAX_DE
     while (degree > 0 && coefficients[degree] == 0) degree--;
     double bound = DBL_MIN, derivatives[FV_MAX_DEGREE + 1][FV_MAX_DEGREE + 1], slope;
     for (int i = 0; i < degree; i++)
-        bound = fmax(bound, 2.1 * pow(fabs(coefficients[i] / coefficients[degree]),
-                                      1.0 / (degree - i)));
+        bound = fmax(bound,
+                     2.1 * pow(fabs(coefficients[i] / coefficients[degree]), 1.0 / (degree - i)));
     if (degree < 1 || !isfinite(bound)) return 0;
     memcpy(derivatives[degree], coefficients, (size_t)(degree + 1) * sizeof *coefficients);
     for (int d = degree; d > 1; d--)

@@ -50,7 +50,8 @@ fv_status fv_fit_begin(fv_fit *fit, const fv_model *model, const fv_point *from,
 {
     *fit = (fv_fit){.model = model, .options = defaults};
     if (!inlier_count || (count && (!from || !to)))
-        return fv_fail(err, FV_ERR_ARGUMENT, "A fit needs both arrays of points, and inlier_count.");
+        return fv_fail(err, FV_ERR_ARGUMENT,
+                       "A fit needs both arrays of points, and inlier_count.");
     *inlier_count = 0;
     if (count > MAX_PAIRS)
         return fv_fail(err, FV_ERR_LIMIT, "There are %zu pairs of points. Give at most %d.", count,

@@ -24,7 +24,8 @@ typedef struct fv_model {
     float default_threshold;
     /* The matrices that fit a sample exactly; gives their count. */
     int (*solve)(const fv_pair *sample, fv_mat3 solutions[FV_MAX_SOLUTIONS]);
-    void (*squared_errors)(const fv_mat3 *matrix, const fv_pair *pairs, size_t count, double *errors);
+    void (*squared_errors)(const fv_mat3 *matrix, const fv_pair *pairs, size_t count,
+                           double *errors);
     fv_residuals (*residuals)(const fv_mat3 *matrix, const fv_pair *pair);
     /* The ways in which the matrix can change, and the valid matrix after a step along them. */
     void (*directions)(const fv_mat3 *matrix, fv_mat3 directions[FV_MAX_FREEDOM]);

@@ -34,7 +34,8 @@ static int solve(const fv_pair *sample, fv_mat3 solutions[FV_MAX_SOLUTIONS])
     return 1;
 }
 
-static void squared_errors(const fv_mat3 *matrix, const fv_pair *pairs, size_t count, double *errors)
+static void squared_errors(const fv_mat3 *matrix, const fv_pair *pairs, size_t count,
+                           double *errors)
 {
     const fv_mat3 h = *matrix;
     for (size_t i = 0; i < count; i++) {
@@ -49,10 +50,10 @@ static fv_residuals residuals(const fv_mat3 *matrix, const fv_pair *pair)
     const fv_vec3 p = fv_mat3_apply(matrix, (double[]){pair->x, pair->y, 1});
     const double w = 1 / p.at[2], x = pair->x * w, y = pair->y * w;
     const double u = p.at[0] * w, v = p.at[1] * w;
-    return (fv_residuals){2,
-                          {u - pair->to_x, v - pair->to_y},
-                          {{x, y, w, 0, 0, 0, -u * x, -u * y, -u * w},
-                           {0, 0, 0, x, y, w, -v * x, -v * y, -v * w}}};
+    return (fv_residuals){
+        2,
+        {u - pair->to_x, v - pair->to_y},
+        {{x, y, w, 0, 0, 0, -u * x, -u * y, -u * w}, {0, 0, 0, x, y, w, -v * x, -v * y, -v * w}}};
 }
 
 /* All nine elements move. The scale has no effect, so damping keeps steps out of it. */
@@ -76,7 +77,8 @@ typedef struct frame {
     double x, y, spread;
 } frame;
 
-/* Moves one side's points to a mean of 0 and a spread of 1, which keeps the sums well conditioned. */
+/* Moves one side's points to a mean of 0 and a spread of 1, which keeps the sums well conditioned.
+ */
 static frame standardise(fv_fit *fit, bool second)
 {
     frame own = {0, 0, 0};

@@ -49,7 +49,8 @@ static bool lies_before_both(const rigid *motion, const fv_pair *pair)
 }
 
 /* The one of the four motions that puts the most pairs in front of both cameras. Gives how many. */
-static size_t choose_motion(const fv_mat3 *essential, const fv_pair *pairs, size_t count, rigid *best)
+static size_t choose_motion(const fv_mat3 *essential, const fv_pair *pairs, size_t count,
+                            rigid *best)
 {
     size_t most = 0;
     for (int which = 0; which < 4; which++) {
@@ -91,7 +92,8 @@ static inline lines lines_of(const fv_mat3 *e, const fv_pair *pair)
     return both;
 }
 
-static void squared_errors(const fv_mat3 *matrix, const fv_pair *pairs, size_t count, double *errors)
+static void squared_errors(const fv_mat3 *matrix, const fv_pair *pairs, size_t count,
+                           double *errors)
 {
     const fv_mat3 e = *matrix;
     for (size_t i = 0; i < count; i++) {
@@ -110,8 +112,9 @@ static fv_residuals residuals(const fv_mat3 *matrix, const fv_pair *pair)
     fv_residuals result = {.count = 1, .values = {both.miss * scale}};
     for (int i = 0; i < 9; i++) {
         const int row = i / 3, column = i % 3;
-        result.slopes[0][i] = scale * (to[row] * from[column] -
-                                       share * (second[row] * from[column] + to[row] * first[column]));
+        result.slopes[0][i] =
+            scale * (to[row] * from[column] -
+                     share * (second[row] * from[column] + to[row] * first[column]));
     }
     return result;
 }
@@ -158,10 +161,11 @@ static fv_status check_camera(const fv_pinhole *camera, fv_error *err)
     if (camera->fx > 0 && camera->fy > 0 &&
         isfinite(camera->fx + camera->fy + camera->cx + camera->cy))
         return FV_OK;
-    return fv_fail(err, FV_ERR_ARGUMENT,
-                   "A camera has the focal lengths %g and %g, and the centre (%g, %g). Give them in "
-                   "pixels, with focal lengths above 0.",
-                   camera->fx, camera->fy, camera->cx, camera->cy);
+    return fv_fail(
+        err, FV_ERR_ARGUMENT,
+        "A camera has the focal lengths %g and %g, and the centre (%g, %g). Give them in "
+        "pixels, with focal lengths above 0.",
+        camera->fx, camera->fy, camera->cx, camera->cy);
 }
 
 fv_status fv_fit_motion(const fv_point *from, const fv_point *to, size_t count,
@@ -169,7 +173,8 @@ fv_status fv_fit_motion(const fv_point *from, const fv_point *to, size_t count,
                         fv_motion *motion, uint8_t *inliers, size_t *inlier_count, fv_error *err)
 {
     if (!cameras || !motion)
-        return fv_fail(err, FV_ERR_ARGUMENT, "fv_fit_motion needs two cameras and a motion to fill.");
+        return fv_fail(err, FV_ERR_ARGUMENT,
+                       "fv_fit_motion needs two cameras and a motion to fill.");
     memset(motion, 0, sizeof *motion);
     const fv_pinhole *a = &cameras[0], *b = &cameras[1];
     FV_TRY(check_camera(a, err));

@@ -1,5 +1,5 @@
-/* Levenberg-Marquardt on Tukey's biweight, under which a pair's say fades to nothing with its error,
- * so the result does not jump as pairs cross the threshold. */
+/* Levenberg-Marquardt on Tukey's biweight, under which a pair's say fades to nothing with its
+ * error, so the result does not jump as pairs cross the threshold. */
 #include "geometry/consensus.h"
 
 typedef struct normal_equations {

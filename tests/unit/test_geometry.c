@@ -63,7 +63,8 @@ static void flow_finds_a_shift_and_stays_inside_images_of_any_size(void **state)
     fv_random random = fv_random_seeded(3);
     fv_context *context = fv_test_cpu(FV_CPU_BEST, 2);
     for (int32_t width = 1; width < 90; width += 3) {
-        const int32_t height = fv_random_int(&random, 1, 2) == 1 ? 64 : fv_random_int(&random, 1, 30);
+        const int32_t height =
+            fv_random_int(&random, 1, 2) == 1 ? 64 : fv_random_int(&random, 1, 30);
         const size_t bytes = (size_t)width * (size_t)height;
         uint8_t *pixels[2] = {fv_test_buffer(bytes), fv_test_buffer(bytes)};
         fv_image images[2];
