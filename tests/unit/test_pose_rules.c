@@ -147,9 +147,13 @@ static void only_a_clear_body_in_the_frame_convinces(void **state)
     const fv_blaze_person vague = seen_once(500, 500, 200, 0.4f);
     const fv_blaze_person half_out = seen_once(500, 1000, 200, 0.55f);
     const fv_blaze_person outside = seen_once(500, 2000, 200, 0.9f);
+    const fv_blaze_person faint = seen_once(500, 500, 200, 0.46f);
+    const fv_blaze_person faint_close_up = seen_once(500, 500, 450, 0.46f);
     fv_blaze_person strayed = clear;
     strayed.face.x += 100;
     assert_true(fv_blaze_is_convincing(&clear) && fv_blaze_is_convincing(&half_out));
+    assert_true(fv_blaze_is_convincing(&faint));
+    assert_false(fv_blaze_is_convincing(&faint_close_up));
     assert_false(fv_blaze_is_convincing(&vague));
     assert_false(fv_blaze_is_convincing(&outside));
     assert_false(fv_blaze_is_convincing(&strayed));

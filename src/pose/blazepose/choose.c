@@ -37,10 +37,17 @@ static bool has_strayed(const fv_blaze_person *person)
            fv_point_distance(person->face, person->parts[NOSE].at) > 0.3f * fv_blaze_radius(person);
 }
 
+/* A real close-up is easy for both networks; a faint one is fur or foliage. */
+static bool is_faint_close_up(const fv_blaze_person *person)
+{
+    return person->span > 0.75f && evidence(person) < 0.44f;
+}
+
 bool fv_blaze_is_convincing(const fv_blaze_person *person)
 {
     return fv_blaze_is_present(person) && person->clarity > 0.45f && evidence(person) > 0.36f &&
-           (fv_blaze_is_beyond_doubt(person) || !has_strayed(person));
+           (fv_blaze_is_beyond_doubt(person) ||
+            !(has_strayed(person) || is_faint_close_up(person)));
 }
 
 float fv_blaze_score(const fv_blaze_person *person)

@@ -68,6 +68,7 @@ static fv_blaze_person read_look(const fv_blaze_person *before, const fv_blaze_b
     }
     look.clarity = peaks / fmaxf(seen, least_seen_parts);
     look.movement = moved / fmaxf(seen, 1) / fv_blaze_radius(&look);
+    look.span = 2 * fv_blaze_radius(&look) / fmaxf((float)frame->width, (float)frame->height);
     /* Any part that is not a number ends up in `movement`. */
     look.presence = isfinite(look.movement + fv_blaze_radius(&look)) ? body->presence : 0;
     look.looks++;

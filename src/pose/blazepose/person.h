@@ -24,6 +24,7 @@ typedef struct fv_blaze_person {
     float presence;
     float clarity;  /* the mean heat-map peak of the parts that are seen */
     float movement; /* of those parts at the last look, in radii */
+    float span;     /* the circle's diameter over the frame's longer side */
 } fv_blaze_person;
 
 /* Of the circle round the whole body. */
