@@ -47,7 +47,7 @@ def test_points_go_where_opencv_puts_them(context, seed):
     apart = np.linalg.norm(flow.points - moved, axis=1)[both]
     # OpenCV rounds as it goes, which sends a few points in flat places elsewhere.
     assert np.median(apart) < 0.002 and np.mean(apart < 0.05) > 0.96
-    assert np.median(np.abs(flow.errors - errors[:, 0])[both]) < 0.01
+    assert np.median(np.abs(flow.errors[both] - errors[both, 0])) < 0.01
 
 
 def test_the_thread_count_changes_no_byte():

@@ -6,12 +6,10 @@
 #include "device/both.h"
 #include "pose/blazepose/sizes.h"
 
+#include <foveal/geometry.h>
+
 #include <math.h>
 #include <stdint.h>
-
-typedef struct fv_point {
-    float x, y;
-} fv_point;
 
 /* What the detector says at one anchor, in pixels of its input. */
 typedef struct fv_blaze_hit {
