@@ -6,9 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 import cv2
-import numpy as np
-
 import foveal
+import numpy as np
 
 SAMPLE = Path(__file__).resolve().parent.parent / "samples/astronaut.jpg"
 CAMERA = np.array([[500, 0, 320], [0, 500, 240], [0, 0, 1.0]])

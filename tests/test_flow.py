@@ -1,11 +1,10 @@
 """Lucas-Kanade flow, against OpenCV's."""
 
 import cv2
+import foveal
 import numpy as np
 import pytest
 from conftest import ROOT
-
-import foveal
 
 
 @pytest.fixture(scope="module", params=["portable", "avx2", "avx512"])
@@ -42,7 +41,7 @@ def test_points_go_where_opencv_puts_them(context, seed):
         flags=cv2.OPTFLOW_USE_INITIAL_FLOW * (seed % 2),
     )
     found = found[:, 0] == 1
-    assert 200 < found.sum() and (flow.found == found).mean() > 0.99
+    assert found.sum() > 200 and (flow.found == found).mean() > 0.99
     both = found & flow.found
     apart = np.linalg.norm(flow.points - moved, axis=1)[both]
     # OpenCV rounds as it goes, which sends a few points in flat places elsewhere.

@@ -3,10 +3,9 @@
 import pickle
 
 import cv2
+import foveal
 import numpy as np
 import pytest
-
-import foveal
 
 CAMERA = np.array([[500, 0, 320], [0, 520, 240], [0, 0, 1.0]])
 OTHER_CAMERA = np.array([[800, 0, 400], [0, 790, 300], [0, 0, 1.0]])

@@ -36,7 +36,7 @@ class Motion:
 
     Attributes:
         essential: The 3x3 essential matrix.
-        rotation: A point X of the first camera's frame is rotation @ X + translation in the second's.
+        rotation: X in the first camera's frame is rotation @ X + translation in the second's.
         translation: Of length 1, as two views do not show scale.
         inliers: Whether each pair of points fits it.
     """
