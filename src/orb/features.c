@@ -7,7 +7,8 @@
 struct fv_features {
     fv_feature *keypoints;
     uint8_t *descriptors;
-    size_t count, keypoint_capacity, descriptor_capacity;
+    void *scratch;
+    size_t count, keypoint_capacity, descriptor_capacity, scratch_capacity;
     bool described;
 };
 
@@ -21,6 +22,7 @@ void fv_features_free(fv_features *features)
     if (!features) return;
     free(features->keypoints);
     free(features->descriptors);
+    free(features->scratch);
     free(features);
 }
 
@@ -42,6 +44,12 @@ const uint8_t *fv_features_descriptors(const fv_features *features)
 void fv_features_clear(fv_features *features)
 {
     if (features) features->count = 0;
+}
+
+void *fv_features_scratch(fv_features *features, size_t bytes)
+{
+    return fv_grow(&features->scratch, &features->scratch_capacity, bytes, 1) ? features->scratch
+                                                                              : NULL;
 }
 
 fv_status fv_features_resize(fv_features *features, size_t count, bool described,

@@ -146,13 +146,12 @@ fv_status fv_orb_describe(const fv_orb *orb, const fv_image *image, const fv_fea
     FV_TRY(read_images(image, NULL, true, &request, err));
     FV_TRY(fv_orb_plan_given(&orb->options, points, count, &request, err));
     if (!count) return FV_OK;
-    fv_feature *kept = malloc(count * (sizeof *kept + sizeof(fv_orb_site)));
+    fv_feature *kept = fv_features_scratch(features, count * (sizeof *kept + sizeof(fv_orb_site)));
     if (!kept) return fv_fail_memory(err);
     fv_orb_site *sites = (fv_orb_site *)(kept + count);
     count = fv_orb_arrange_given(&orb->options, &request, points, count, kept, sites);
     const fv_status status = describe(orb, &request, kept, sites, count, features, err);
     if (status) fv_features_clear(features);
-    free(kept);
     return status;
 }
 

@@ -37,6 +37,9 @@ fv_status fv_features_resize(fv_features *features, size_t count, bool described
                              fv_feature_buffers *buffers, fv_error *err);
 void fv_features_clear(fv_features *features);
 
+/* Memory apart from the results, kept for the next call. NULL if it ran out. */
+void *fv_features_scratch(fv_features *features, size_t bytes);
+
 typedef struct fv_orb_device {
     /* requests[i] fills features[i], which is empty. `count` is 1 or more; `cancelled` may be
      * NULL. */
