@@ -14,7 +14,7 @@ typedef struct fv_orb_corner {
 size_t fv_orb_keep_best(fv_orb_corner *corners, size_t count, size_t wanted, size_t cap);
 
 /* ORB-SLAM3's spread: splits the level into about `quota` boxes and keeps the strongest of each, in
- * order of y, then x. `corners` come cell by cell. Returns how many are left. */
+ * order of y, then x. Each cell's `corners` come in that order too. Returns how many are left. */
 size_t fv_orb_spread_scratch_bytes(const fv_orb_level *level, size_t count);
 size_t fv_orb_spread(const fv_orb_level *level, fv_orb_corner *corners, size_t count,
                      void *scratch);

@@ -1,9 +1,8 @@
-/* ORB-SLAM3's quadtree. A box owns a run of the corners, and splitting it keeps their order, on
- * which the choice between equal scores rests. */
+/* ORB-SLAM3's quadtree. A box owns a run of the corners, and splitting it keeps their order. */
 #include "core/arith.h"
+#include "device/simd.h"
 #include "orb/select.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct box {
@@ -13,7 +12,7 @@ typedef struct box {
 
 typedef struct tree {
     fv_orb_corner *corners, *spare;
-    box *boxes;
+    box *boxes, *spare_boxes;
     size_t count;
 } tree;
 
@@ -24,7 +23,7 @@ static size_t most_boxes(const fv_orb_level *level, size_t corners)
 
 size_t fv_orb_spread_scratch_bytes(const fv_orb_level *level, size_t count)
 {
-    return count * sizeof(fv_orb_corner) + most_boxes(level, count) * sizeof(box);
+    return count * sizeof(fv_orb_corner) + 2 * most_boxes(level, count) * sizeof(box);
 }
 
 static int32_t root_of(const fv_orb_corner *corner, float root_width)
@@ -61,11 +60,16 @@ static void split(tree *t, size_t index)
     const box whole = t->boxes[index];
     const uint16_t xs[3] = {whole.left, (whole.left + whole.right + 1) / 2, whole.right};
     const uint16_t ys[3] = {whole.top, (whole.top + whole.bottom + 1) / 2, whole.bottom};
-    uint32_t counts[4] = {0}, next[4];
-    for (uint32_t i = 0; i < whole.count; i++) {
-        const fv_orb_corner corner = t->spare[i] = t->corners[whole.first + i];
-        counts[(corner.x >= xs[1]) + 2 * (corner.y >= ys[1])]++;
+    uint32_t right = 0, below = 0, both = 0, next[4];
+    memcpy(t->spare, t->corners + whole.first, whole.count * sizeof *t->spare);
+    for (size_t i = 0; i < whole.count; i++) {
+        const uint32_t is_right = t->spare[i].x >= xs[1], is_below = t->spare[i].y >= ys[1];
+        right += is_right;
+        below += is_below;
+        both += is_right & is_below;
     }
+    const uint32_t counts[4] = {whole.count - right - below + both, right - both, below - both,
+                                both};
     for (uint32_t q = 0, first = whole.first; q < 4; first += counts[q++]) {
         next[q] = first;
         if (counts[q])
@@ -78,19 +82,41 @@ static void split(tree *t, size_t index)
     }
 }
 
-static int fullest_first(const void *one, const void *other)
+/* A merge sort, since qsort allocates. `spare` is as large as `items`. */
+FV_INLINE void sort(void *items, void *spare, size_t count, size_t size,
+                    bool (*precedes)(const void *, const void *))
+{
+    char *from = items, *to = spare;
+    for (size_t run = size, total = count * size; run < total; run *= 2) {
+        for (size_t at = 0; at < total;) {
+            const size_t middle = fv_min(at + run, total), end = fv_min(middle + run, total);
+            for (size_t a = at, b = middle; at < end; at += size) {
+                const bool second = a == middle || (b < end && precedes(from + b, from + a));
+                memcpy(to + at, from + (second ? b : a), size);
+                a += !second * size;
+                b += second * size;
+            }
+        }
+        char *const merged = to;
+        to = from;
+        from = merged;
+    }
+    if (from != items) memcpy(items, from, count * size);
+}
+
+static bool is_fuller(const void *one, const void *other)
 {
     const box *a = one, *b = other;
-    if (a->count != b->count) return a->count < b->count ? 1 : -1;
-    if (a->left != b->left) return b->left - a->left;
-    return a->top != b->top ? b->top - a->top : b->right - a->right;
+    if (a->count != b->count) return a->count > b->count;
+    if (a->left != b->left) return a->left > b->left;
+    return a->top != b->top ? a->top > b->top : a->right > b->right;
 }
 
 static void grow(tree *t, size_t quota)
 {
     for (bool nearly_there = false;;) {
         const size_t before = t->count;
-        if (nearly_there) qsort(t->boxes, before, sizeof *t->boxes, fullest_first);
+        if (nearly_there) sort(t->boxes, t->spare_boxes, before, sizeof *t->boxes, is_fuller);
         for (size_t i = 0; i < before && !(nearly_there && t->count >= quota); i++)
             if (t->boxes[i].count > 1) split(t, i);
         if (t->count >= quota || t->count == before) return;
@@ -100,10 +126,30 @@ static void grow(tree *t, size_t quota)
     }
 }
 
-static int by_rows(const void *one, const void *other)
+static bool is_higher(const void *one, const void *other)
 {
     const fv_orb_corner *a = one, *b = other;
-    return a->y != b->y ? a->y - b->y : a->x - b->x;
+    return (a->y << 16 | a->x) < (b->y << 16 | b->x);
+}
+
+static int32_t cell_of(const fv_orb_level *level, fv_orb_corner corner)
+{
+    const fv_orb_grid *grid = &level->grid;
+    return (corner.y - level->edge) / grid->cell_height * grid->columns +
+           (corner.x - level->edge) / grid->cell_width;
+}
+
+/* Of equals, the first in the first cell. */
+static fv_orb_corner strongest(const fv_orb_level *level, const fv_orb_corner *held, size_t count)
+{
+    float most = 0;
+    for (size_t i = 0; i < count; i++) most = held[i].response > most ? held[i].response : most;
+    size_t best = 0;
+    while (held[best].response != most) best++;
+    for (size_t i = best + 1; i < count; i++)
+        if (held[i].response == most && cell_of(level, held[i]) < cell_of(level, held[best]))
+            best = i;
+    return held[best];
 }
 
 size_t fv_orb_spread(const fv_orb_level *level, fv_orb_corner *corners, size_t count, void *scratch)
@@ -111,15 +157,12 @@ size_t fv_orb_spread(const fv_orb_level *level, fv_orb_corner *corners, size_t c
     if (!count) return 0;
     fv_orb_corner *spare = scratch;
     tree t = {.corners = corners, .spare = spare, .boxes = (box *)(spare + count)};
+    t.spare_boxes = t.boxes + most_boxes(level, count);
     plant_roots(&t, level, count);
     grow(&t, level->quota);
-    for (size_t i = 0; i < t.count; i++) {
-        const fv_orb_corner *held = corners + t.boxes[i].first;
-        spare[i] = held[0];
-        for (uint32_t j = 1; j < t.boxes[i].count; j++)
-            if (held[j].response > spare[i].response) spare[i] = held[j];
-    }
+    for (size_t i = 0; i < t.count; i++)
+        spare[i] = strongest(level, corners + t.boxes[i].first, t.boxes[i].count);
     memcpy(corners, spare, t.count * sizeof *corners);
-    qsort(corners, t.count, sizeof *corners, by_rows);
+    sort(corners, spare, t.count, sizeof *corners, is_higher);
     return fv_orb_keep_best(corners, t.count, t.count, level->cap);
 }

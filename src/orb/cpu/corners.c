@@ -47,22 +47,31 @@ static size_t admit(const fv_orb_level_work *own, int32_t left, int32_t first_ro
     return kept;
 }
 
+/* All cells at once, then each run of those that hold no corner again, at the lower threshold. */
 static size_t search_cells(const fv_orb_work *work, const fv_orb_level_work *own, int32_t top,
                            int32_t rows, int worker, fv_orb_hit *hits, uint32_t *tally)
 {
     const fv_orb_options *options = &work->orb->options;
-    const int32_t end = own->level->width - own->level->edge, cell = own->level->grid.cell_width;
-    size_t count = 0;
-    for (int32_t left = own->level->edge; left < end; left += cell) {
-        const fv_orb_search search = {.pixels = fv_orb_at(&own->image, left, top),
-                                      .stride = own->image.stride,
-                                      .width = fv_min(cell, end - left),
-                                      .height = rows,
-                                      .end_row = rows};
-        size_t found = search_area(work, search, options->fast_threshold, worker, hits + count);
-        if (!found)
-            found = search_area(work, search, options->fallback_threshold, worker, hits + count);
-        count += admit(own, left, 0, top, hits + count, found, tally);
+    const int32_t edge = own->level->edge, width = own->level->width - 2 * edge;
+    const int32_t cell = own->level->grid.cell_width;
+    fv_orb_search search = {.pixels = fv_orb_at(&own->image, edge, top),
+                            .stride = own->image.stride,
+                            .width = width,
+                            .height = rows,
+                            .end_row = rows,
+                            .cell_width = cell};
+    size_t count = search_area(work, search, options->fast_threshold, worker, hits);
+    bool filled[FV_MAX_IMAGE_SIDE / FV_ORB_SPREAD_CELL + 1] = {false};
+    for (size_t i = 0; i < count; i++) filled[hits[i].x / cell] = true;
+    count = admit(own, edge, 0, top, hits, count, tally);
+    for (int32_t first = 0, end; first * cell < width; first = end + 1) {
+        for (end = first; end * cell < width && !filled[end];) end++;
+        if (end == first) continue;
+        search.pixels = fv_orb_at(&own->image, edge + first * cell, top);
+        search.width = fv_min(end * cell, width) - first * cell;
+        const size_t found =
+            search_area(work, search, options->fallback_threshold, worker, hits + count);
+        count += admit(own, edge + first * cell, 0, top, hits + count, found, tally);
     }
     return count;
 }
@@ -80,7 +89,8 @@ static size_t search_rows(const fv_orb_work *work, const fv_orb_level_work *own,
                                   .width = level->width - 2 * left,
                                   .height = below - above,
                                   .first_row = top - above,
-                                  .end_row = top - above + rows};
+                                  .end_row = top - above + rows,
+                                  .cell_width = level->width};
     size_t count;
     const int32_t weakest = weakest_score(tally, wanted_by(options, level), &count);
     count = search_area(work, search, fv_max(options->fast_threshold, weakest), worker, hits);

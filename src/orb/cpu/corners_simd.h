@@ -73,14 +73,20 @@ FV_INLINE fv_bytes score_block(const uint8_t *centre, ptrdiff_t stride, fv_bytes
                        threshold);
 }
 
-FV_INLINE uint64_t local_maxima(const uint8_t *score, ptrdiff_t stride)
+FV_INLINE fv_bytes best_of_column(const uint8_t *score, ptrdiff_t stride)
 {
-    fv_bytes rival = fv_bytes_max(fv_bytes_load(score - 1), fv_bytes_load(score + 1));
-    FV_UNROLL
-    for (int i = -1; i <= 1; i++)
-        rival = fv_bytes_max(rival, fv_bytes_max(fv_bytes_load(score - stride + i),
-                                                 fv_bytes_load(score + stride + i)));
-    return fv_bytes_set(fv_bytes_excess(fv_bytes_load(score), rival));
+    return fv_bytes_max(fv_bytes_max(fv_bytes_load(score - stride), fv_bytes_load(score)),
+                        fv_bytes_load(score + stride));
+}
+
+/* `joins` is 255 where a column is its left neighbour's rival, and otherwise 0. */
+FV_INLINE uint64_t local_maxima(const uint8_t *score, ptrdiff_t stride, const uint8_t *joins)
+{
+    const fv_bytes left = best_of_column(score - 1, stride) & fv_bytes_load(joins);
+    const fv_bytes right = best_of_column(score + 1, stride) & fv_bytes_load(joins + 1);
+    const fv_bytes own = fv_bytes_max(fv_bytes_load(score - stride), fv_bytes_load(score + stride));
+    return fv_bytes_set(
+        fv_bytes_excess(fv_bytes_load(score), fv_bytes_max(fv_bytes_max(left, right), own)));
 }
 
 static size_t list_blocks(const fv_orb_search search, uint8_t *scores, ptrdiff_t score_stride,
@@ -120,21 +126,22 @@ static size_t find_corners(const fv_orb_search *given, void *scratch, fv_orb_hit
 {
     const fv_orb_search search = *given;
     const ptrdiff_t stride = fv_orb_padded(search.width) + FV_ORB_WIDEST;
-    uint8_t *scores = (uint8_t *)scratch + FV_ORB_WIDEST + stride;
+    uint8_t *joins = scratch, *scores = joins + FV_ORB_WIDEST + 2 * stride;
     block *blocks = (block *)(scores + (search.height + 1) * stride);
+    memset(joins, 255, search.width);
+    for (int32_t x = 0; x < search.width; x += search.cell_width) joins[x] = 0;
+    joins[search.width] = 0;
     size_t count = list_blocks(search, scores, stride, blocks);
     count = score_blocks(search, scores, stride, blocks, count);
     if (!count) return 0;
 
     memset(scores - stride, 0, search.width);
     memset(scores + search.height * stride, 0, search.width);
-    for (int32_t y = -1; y <= search.height; y++)
-        scores[y * stride - 1] = scores[y * stride + search.width] = 0;
     size_t found = 0;
     for (size_t i = 0; i < count; i++) {
         const block at = blocks[i];
         const uint8_t *score = scores + at.y * stride + at.x;
-        uint64_t lanes = local_maxima(score, stride);
+        uint64_t lanes = local_maxima(score, stride, joins + at.x);
         lanes &= UINT64_MAX >> (64 - fv_min(search.width - at.x, 64));
         for (; lanes; lanes &= lanes - 1) {
             const int lane = __builtin_ctzll(lanes);

@@ -39,24 +39,32 @@ FV_INLINE void compare_samples(const uint8_t *samples, int32_t k, uint8_t *descr
                                   codes[4 * i + 3] << 6);
 }
 
+/* Without `volatile`, compilers build vectors a byte at a time, which is slower. */
+FV_INLINE void fetch_samples(const uint8_t *centre, const int32_t *offsets,
+                             volatile uint8_t *samples)
+{
+    for (int first = 0; first < FV_ORB_POINTS; first += 16) {
+        FV_UNROLL
+        for (int j = first; j < first + 16; j++) samples[j] = centre[offsets[j]];
+    }
+}
+
+/* Each step works on another site, since loading what was just stored at another width stalls. */
 static void describe(const fv_orb_pattern *pattern, const fv_orb_plane *smoothed,
                      const fv_orb_site *sites, size_t count, uint8_t *descriptors)
 {
     fv_orb_rotation rotations[FV_ORB_CHUNK];
+    _Alignas(FV_ORB_WIDEST) int32_t offsets[2][FV_ORB_POINTS];
+    _Alignas(FV_ORB_WIDEST) uint8_t samples[2][FV_ORB_POINTS];
     for (size_t i = 0; i < count; i++) rotations[i] = fv_orb_rotation_by(sites[i].angle);
-    for (size_t i = 0; i < count; i++) {
-        _Alignas(FV_ORB_WIDEST) int32_t offsets[FV_ORB_POINTS];
-        _Alignas(FV_ORB_WIDEST) uint8_t samples[FV_ORB_POINTS];
-        turn_pattern(pattern, rotations[i], (uint32_t)smoothed->stride, offsets);
-        const uint8_t *centre = fv_orb_at(smoothed, sites[i].x, sites[i].y);
-        for (int first = 0; first < FV_ORB_POINTS; first += 16) {
-            FV_UNROLL
-            for (int j = first; j < first + 16; j++) {
-                uint32_t sample = centre[offsets[j]];
-                FV_KEEP(sample); /* or the compiler builds vectors a byte at a time */
-                samples[j] = (uint8_t)sample;
-            }
-        }
-        compare_samples(samples, pattern->tables->k, descriptors + i * FV_ORB_DESCRIPTOR_BYTES);
+    for (size_t i = 0; i < count + 2; i++) {
+        if (i < count)
+            turn_pattern(pattern, rotations[i], (uint32_t)smoothed->stride, offsets[i % 2]);
+        if (i >= 1 && i <= count)
+            fetch_samples(fv_orb_at(smoothed, sites[i - 1].x, sites[i - 1].y), offsets[(i - 1) % 2],
+                          samples[(i - 1) % 2]);
+        if (i >= 2)
+            compare_samples(samples[i % 2], pattern->tables->k,
+                            descriptors + (i - 2) * FV_ORB_DESCRIPTOR_BYTES);
     }
 }

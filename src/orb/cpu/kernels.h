@@ -42,7 +42,8 @@ typedef struct fv_orb_search {
     ptrdiff_t stride;
     int32_t width, height; /* height is at most 256 */
     int32_t first_row, end_row;
-    int32_t threshold; /* 1 to 255 */
+    int32_t threshold;  /* 1 to 255 */
+    int32_t cell_width; /* pixels in different cells of so many columns are no neighbours */
 } fv_orb_search;
 
 /* Relative to the rectangle. */
@@ -53,15 +54,16 @@ typedef struct fv_orb_hit {
 
 static inline size_t fv_orb_search_scratch_bytes(int32_t width, int32_t height)
 {
-    return 2 * (fv_orb_padded(width) + FV_ORB_WIDEST) * (height + 3);
+    return 2 * (fv_orb_padded(width) + FV_ORB_WIDEST) * (height + 4);
 }
 
 /* The tables as vectors want them. */
 typedef struct fv_orb_pattern {
-    const fv_orb_tables *tables;
-    float x[FV_ORB_POINTS], y[FV_ORB_POINTS]; /* every group's first point, then their second... */
+    /* Every group's first point, then their second, and so on. */
+    _Alignas(FV_ORB_WIDEST) float x[FV_ORB_POINTS], y[FV_ORB_POINTS];
     /* Up to FV_ORB_SMALL_RADIUS: u and v within the disc, and 0 outside, from u = -radius on. */
     int8_t u[FV_ORB_SMALL_RADIUS + 1][32], v[FV_ORB_SMALL_RADIUS + 1][32];
+    const fv_orb_tables *tables;
 } fv_orb_pattern;
 
 typedef struct fv_orb_kernels {

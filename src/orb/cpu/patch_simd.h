@@ -92,17 +92,30 @@ static float angle_of_small_disc(const fv_orb_pattern *pattern, const uint8_t *c
 
 #else
 
-/* Rows of eight, of which the last is made 0, are what a compiler vectorises. */
+typedef int16_t eight_sums __attribute__((vector_size(16)));
+
+FV_INLINE eight_sums eight_pixels(const uint8_t *from)
+{
+#if defined(__aarch64__)
+    return (eight_sums)vmovl_u8(vld1_u8(from));
+#elif defined(__SSE2__)
+    return (eight_sums)_mm_unpacklo_epi8((__m128i)fv_bytes_load(from), _mm_setzero_si128());
+#else
+    return (eight_sums){from[0], from[1], from[2], from[3], from[4], from[5], from[6], from[7]};
+#endif
+}
+
+/* Rows of eight, of which the last is made 0. */
 static float harris_at(const uint8_t *corner, ptrdiff_t stride)
 {
-    static const int16_t used[8] = {-1, -1, -1, -1, -1, -1, -1, 0};
+    const eight_sums used = {-1, -1, -1, -1, -1, -1, -1, 0};
     int16_t across[9 * 8], blurred[9 * 8];
     for (int y = 0; y < 9; y++) {
         const uint8_t *row = corner + (y - 4) * stride - 4;
-        for (int x = 0; x < 8; x++) {
-            across[8 * y + x] = (int16_t)((row[x + 2] - row[x]) & used[x]);
-            blurred[8 * y + x] = (int16_t)((row[x] + 2 * row[x + 1] + row[x + 2]) & used[x]);
-        }
+        const eight_sums left = eight_pixels(row), right = eight_pixels(row + 2);
+        fv_bytes_store(across + 8 * y, (fv_bytes)((right - left) & used));
+        fv_bytes_store(blurred + 8 * y,
+                       (fv_bytes)((left + 2 * eight_pixels(row + 1) + right) & used));
     }
     int32_t xx = 0, yy = 0, xy = 0;
     for (int i = 0; i < 7 * 8; i++) {

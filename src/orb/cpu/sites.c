@@ -12,10 +12,10 @@ typedef struct finishing {
     fv_orb_pattern pattern;
 } finishing;
 
-static void make_pattern(const fv_orb_tables *tables, fv_orb_pattern *pattern)
+static void make_pattern(fv_orb_pattern *pattern)
 {
+    const fv_orb_tables *tables = pattern->tables;
     const int32_t groups = tables->k == 2 ? 256 : 128;
-    pattern->tables = tables;
     for (int32_t member = 0; member < tables->k; member++) {
         for (int32_t group = 0; group < groups; group++) {
             const int8_t *point = tables->points[group * tables->k + member];
@@ -115,8 +115,8 @@ void fv_orb_finish_sites(const fv_orb_work *work, const fv_orb_site *sites, size
                          fv_orb_site *measured, uint8_t *descriptors)
 {
     if (!count) return;
-    finishing f = {work, sites, count, measured, descriptors, {0}};
-    make_pattern(&work->orb->tables, &f.pattern);
+    finishing f = {work, sites, count, measured, descriptors, .pattern.tables = &work->orb->tables};
+    make_pattern(&f.pattern);
     if (descriptors) smooth_near(work, sites, count);
     fv_parallel_for(work->threads, fv_ceil_div(count, FV_ORB_CHUNK), finish_chunk, &f);
 }
