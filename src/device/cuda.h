@@ -44,8 +44,12 @@ fv_cuda *fv_cuda_queue_device(const fv_cuda_queue *queue);
 /* Blocks until all that was queued has run. */
 fv_status fv_cuda_wait(fv_cuda_queue *queue, fv_error *err);
 
-/* What is queued from now on waits for what is in the caller's CUstream now. */
+/* Whether fv_cuda_wait would block. */
+bool fv_cuda_is_busy(fv_cuda_queue *queue);
+
+/* What is queued from now on waits for what is in the caller's CUstream now; and the reverse. */
 fv_status fv_cuda_follow(fv_cuda_queue *queue, void *stream, fv_error *err);
+fv_status fv_cuda_lead(fv_cuda_queue *queue, void *stream, fv_error *err);
 
 /* In any direction. Ordinary host memory works, but only pinned memory is asynchronous. */
 fv_status fv_cuda_copy(fv_cuda_queue *queue, void *to, const void *from, size_t bytes,

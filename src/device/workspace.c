@@ -9,7 +9,8 @@ static const fv_memory slot_memory[FV_SLOT_COUNT] = {
     [FV_SLOT_ARENA] = FV_MEMORY_DEVICE,      [FV_SLOT_FLAGS] = FV_MEMORY_PINNED,
     [FV_SLOT_IMAGES] = FV_MEMORY_DEVICE,     [FV_SLOT_IMAGE_STAGING] = FV_MEMORY_PINNED,
     [FV_SLOT_JOB_DEVICE] = FV_MEMORY_DEVICE, [FV_SLOT_JOB_PINNED] = FV_MEMORY_PINNED,
-    [FV_SLOT_JOB_HOST] = FV_MEMORY_HOST,
+    [FV_SLOT_JOB_HOST] = FV_MEMORY_HOST,     [FV_SLOT_GREY_STAGING] = FV_MEMORY_PINNED,
+    [FV_SLOT_CONSTANTS] = FV_MEMORY_DEVICE,  [FV_SLOT_KNOWN_CONSTANTS] = FV_MEMORY_HOST,
 };
 
 static void forget_replay(fv_workspace *workspace, struct fv_kept_replay *kept)
@@ -25,6 +26,7 @@ static void forget_replays(fv_workspace *workspace)
 
 static void destroy(fv_workspace *workspace)
 {
+    if (workspace->unfinished) fv_workspace_wait(workspace, NULL);
     forget_replays(workspace);
     for (int i = 0; i < FV_SLOT_COUNT; i++)
         fv_buffer_free(workspace->context, &workspace->slots[i]);
@@ -46,27 +48,84 @@ static fv_status create(fv_context *context, fv_workspace **out, fv_error *err)
     return status;
 }
 
-fv_status fv_workspace_borrow(fv_context *context, const atomic_bool *cancelled, fv_workspace **out,
-                              fv_error *err)
+/* These two give a link of the idle list, where the latest comes first, or the one that ends it. */
+static fv_workspace **find_finished(fv_context *context)
+{
+    fv_workspace **link = &context->idle_workspaces;
+    while (*link && (*link)->unfinished && fv_cuda_is_busy((*link)->queue))
+        link = &(*link)->next_idle;
+    if (*link) (*link)->unfinished = (*link)->staging_in_use = false;
+    return link;
+}
+
+static fv_workspace **find_for_stream(fv_context *context, const void *stream)
+{
+    int seen = 0;
+    for (fv_workspace **link = &context->idle_workspaces; *link; link = &(*link)->next_idle) {
+        if (!(*link)->unfinished || (*link)->stream != stream) continue;
+        if (!(*link)->staging_in_use || ++seen == FV_WORKSPACES_PER_STREAM) return link;
+    }
+    return find_finished(context);
+}
+
+/* `stream` points at the caller's CUstream, or is NULL. */
+static fv_status take(fv_context *context, void *const *stream, const atomic_bool *cancelled,
+                      fv_workspace **out, fv_error *err)
 {
     pthread_mutex_lock(&context->lock);
-    *out = context->idle_workspaces;
-    if (*out) context->idle_workspaces = (*out)->next_idle;
+    fv_workspace **link = stream ? find_for_stream(context, *stream) : find_finished(context);
+    *out = *link;
+    if (*out) *link = (*out)->next_idle;
     pthread_mutex_unlock(&context->lock);
     if (!*out) FV_TRY(create(context, out, err));
     (*out)->cancelled = cancelled;
     return FV_OK;
 }
 
-void fv_workspace_give_back(fv_workspace *workspace)
+static void put_back(fv_workspace *workspace, bool unfinished)
 {
-    if (!workspace) return;
-    fv_workspace_wait(workspace, NULL); /* a failed GPU fails the next call too, which reports it */
     fv_context *context = workspace->context;
+    workspace->unfinished = unfinished;
     pthread_mutex_lock(&context->lock);
     workspace->next_idle = context->idle_workspaces;
     context->idle_workspaces = workspace;
     pthread_mutex_unlock(&context->lock);
+}
+
+fv_status fv_workspace_borrow(fv_context *context, const atomic_bool *cancelled, fv_workspace **out,
+                              fv_error *err)
+{
+    return take(context, NULL, cancelled, out, err);
+}
+
+void fv_workspace_give_back(fv_workspace *workspace)
+{
+    if (!workspace) return;
+    fv_workspace_wait(workspace, NULL); /* a failed GPU fails the next call too, which reports it */
+    put_back(workspace, false);
+}
+
+fv_status fv_workspace_join_stream(fv_context *context, void *stream, fv_workspace **out,
+                                   fv_error *err)
+{
+    FV_TRY(take(context, &stream, NULL, out, err));
+    fv_workspace *workspace = *out;
+    workspace->stream = stream;
+    /* Before following, or this would wait for all that the stream holds. */
+    fv_status status = workspace->staging_in_use ? fv_workspace_wait(workspace, err) : FV_OK;
+    if (status == FV_OK) status = fv_cuda_follow(workspace->queue, stream, err);
+    if (status != FV_OK) fv_workspace_give_back(workspace);
+    return status;
+}
+
+fv_status fv_workspace_leave_stream(fv_workspace *workspace, fv_error *err)
+{
+    const fv_status status = fv_cuda_lead(workspace->queue, workspace->stream, err);
+    if (status == FV_OK)
+        put_back(workspace, true);
+    else
+        fv_workspace_give_back(workspace);
+    return status;
 }
 
 bool fv_workspaces_trim(fv_context *context)
@@ -88,12 +147,17 @@ fv_status fv_workspace_reserve(fv_workspace *workspace, fv_slot slot, size_t byt
 {
     fv_buffer *buffer = &workspace->slots[slot];
     if (!buffer->data || buffer->bytes < bytes) {
-        FV_TRY(fv_workspace_wait(workspace, err));
+        if (buffer->data) FV_TRY(fv_workspace_wait(workspace, err));
         if (slot == FV_SLOT_ARENA) forget_replays(workspace);
         FV_TRY(fv_buffer_reserve(workspace->context, buffer, slot_memory[slot], bytes, err));
     }
     *out = buffer->data;
     return FV_OK;
+}
+
+size_t fv_workspace_reserved(const fv_workspace *workspace, fv_slot slot)
+{
+    return workspace->slots[slot].bytes;
 }
 
 fv_status fv_workspace_check(const fv_workspace *workspace, fv_error *err)
@@ -105,6 +169,7 @@ fv_status fv_workspace_check(const fv_workspace *workspace, fv_error *err)
 
 fv_status fv_workspace_wait(fv_workspace *workspace, fv_error *err)
 {
+    workspace->staging_in_use = false;
     return workspace->queue ? fv_cuda_wait(workspace->queue, err) : FV_OK;
 }
 

@@ -8,22 +8,26 @@
 
 /* Each has one user at a time. */
 typedef enum fv_slot {
-    FV_SLOT_ARENA,         /* device: the graph engine's tensors */
+    FV_SLOT_ARENA,         /* device: the graph engine's tensors, or ORB's levels */
     FV_SLOT_FLAGS,         /* pinned: the graph engine's overflow flag */
     FV_SLOT_IMAGES,        /* device: uploaded frames */
     FV_SLOT_IMAGE_STAGING, /* pinned: frames on their way there */
+    FV_SLOT_GREY_STAGING,  /* pinned: likewise, those made grey first */
     FV_SLOT_JOB_DEVICE,    /* these three are the job's: peaks, crops, results */
     FV_SLOT_JOB_PINNED,
     FV_SLOT_JOB_HOST,
+    FV_SLOT_CONSTANTS,       /* device: see device/constants.h */
+    FV_SLOT_KNOWN_CONSTANTS, /* host: what lies there */
     FV_SLOT_COUNT
 } fv_slot;
 
-enum { FV_WORKSPACE_REPLAYS = 32 };
+enum { FV_WORKSPACE_REPLAYS = 32, FV_WORKSPACES_PER_STREAM = 4 };
 
 typedef struct fv_workspace {
     fv_context *context;
     fv_cuda_queue *queue;         /* NULL on the CPU */
     const atomic_bool *cancelled; /* the running job's flag, or NULL */
+    bool staging_in_use;          /* the queue may still read a staging slot */
 
     /* For device/ alone. */
     fv_buffer slots[FV_SLOT_COUNT];
@@ -32,6 +36,8 @@ typedef struct fv_workspace {
         fv_cuda_replay *replay;
     } replays[FV_WORKSPACE_REPLAYS];
     uint64_t uses;
+    bool unfinished; /* given back with work queued, which `stream` waits for */
+    void *stream;
     struct fv_workspace *next_idle;
 } fv_workspace;
 
@@ -41,9 +47,20 @@ fv_status fv_workspace_borrow(fv_context *context, const atomic_bool *cancelled,
 /* Waits first for whatever is still queued. NULL is ignored. */
 void fv_workspace_give_back(fv_workspace *workspace);
 
+/* For work in the order of the caller's CUstream: it starts after what is in the stream now, and
+ * leaving gives the workspace back without a wait, having the stream wait instead. A stream gets
+ * the same workspace again, or while their staging is in use up to FV_WORKSPACES_PER_STREAM in
+ * turn. So the host must leave every other pinned slot alone. */
+fv_status fv_workspace_join_stream(fv_context *context, void *stream, fv_workspace **out,
+                                   fv_error *err);
+fv_status fv_workspace_leave_stream(fv_workspace *workspace, fv_error *err);
+
 /* At least `bytes` of the slot. Growing it waits for the queue, loses the content and moves it. */
 fv_status fv_workspace_reserve(fv_workspace *workspace, fv_slot slot, size_t bytes, void **out,
                                fv_error *err);
+
+/* How much can be reserved without growing. */
+size_t fv_workspace_reserved(const fv_workspace *workspace, fv_slot slot);
 
 /* FV_ERR_CANCELLED once the job has been cancelled. */
 fv_status fv_workspace_check(const fv_workspace *workspace, fv_error *err);
@@ -61,7 +78,8 @@ typedef fv_status fv_record_fn(const void *work, fv_cuda_queue *queue, fv_error 
 fv_status fv_workspace_replay(fv_workspace *workspace, uint64_t key, fv_record_fn *record,
                               const void *work, fv_error *err);
 
-/* Frees the workspaces that nobody is using. False if there were none. */
+/* Frees the workspaces that nobody has borrowed, once their work is done. False if there were none.
+ */
 bool fv_workspaces_trim(fv_context *context);
 
 #endif

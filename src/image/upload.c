@@ -155,6 +155,7 @@ fv_status fv_frames_to_device(fv_workspace *workspace, fv_frame *frames, size_t 
     FV_TRY(fv_workspace_reserve(workspace, FV_SLOT_IMAGES, device_bytes, &device, err));
     FV_TRY(fv_workspace_reserve(workspace, FV_SLOT_IMAGE_STAGING, staging_bytes, &staging, err));
 
+    workspace->staging_in_use |= staging_bytes > 0;
     upload_cursor cursor = {workspace->queue, device, staging};
     for (size_t i = 0; i < count; i++) FV_TRY(upload(&cursor, &frames[i], err));
     return FV_OK;

@@ -26,12 +26,15 @@ typedef struct event {
     double seconds;
 } event;
 
-static stream *streams;
-static uint64_t last_serial;
+static stream default_stream = {.serial = 1, .end = &default_stream.first};
+static stream *streams = &default_stream;
+static uint64_t last_serial = 1;
 static fv_cu_result crash; /* lasts, as a real one does */
 
+/* NULL, 1 and 2 name the default streams, which are one here. */
 static stream **link_to(const void *handle)
 {
+    if ((uintptr_t)handle <= 2) handle = &default_stream;
     stream **link = &streams;
     while (*link && *link != handle) link = &(*link)->next;
     return link;
@@ -104,6 +107,13 @@ fv_cu_result cuStreamSynchronize(void *handle)
     return standin_finish(handle);
 }
 
+fv_cu_result cuStreamQuery(void *handle)
+{
+    STANDIN_BEGIN(true);
+    const stream *s = *link_to(handle);
+    return !s ? FV_CU_INVALID_HANDLE : s->first ? FV_CU_NOT_READY : crash;
+}
+
 fv_cu_result cuStreamWaitEvent(void *handle, void *awaited, unsigned flags)
 {
     STANDIN_BEGIN(true);
@@ -135,8 +145,6 @@ fv_cu_result cuEventRecord(void *handle, void *stream_handle)
     STANDIN_BEGIN(true);
     event *recorded = handle;
     *recorded = (event){0};
-    /* NULL, 1 and 2 are the default streams, which hold no work here. */
-    if ((uintptr_t)stream_handle <= 2) return FV_CU_SUCCESS;
     const stream *s = *link_to(stream_handle);
     if (s) recorded->mark = (mark){s->serial, s->added + 1};
     return standin_enqueue(stream_handle, note_time, (const void *)&recorded, sizeof recorded);

@@ -24,6 +24,7 @@ typedef enum fv_cu_result {
     FV_CU_OPERATING_SYSTEM = 304,
     FV_CU_INVALID_HANDLE = 400,
     FV_CU_NOT_FOUND = 500,
+    FV_CU_NOT_READY = 600,
     FV_CU_ILLEGAL_ADDRESS = 700,
     FV_CU_LAUNCH_TIMEOUT = 702,
     FV_CU_CONTEXT_IS_DESTROYED = 709,
@@ -102,6 +103,7 @@ typedef struct fv_cu_edge { /* CUgraphEdgeData */
     X(cuMemsetD8Async, (void *to, unsigned char value, size_t bytes, void *stream))               \
     X(cuStreamCreate, (void **stream, unsigned flags))                                            \
     X(cuStreamDestroy_v2, (void *stream))                                                         \
+    X(cuStreamQuery, (void *stream))                                                              \
     X(cuStreamSynchronize, (void *stream))                                                        \
     X(cuStreamWaitEvent, (void *stream, void *event, unsigned flags))                             \
     X(cuEventCreate, (void **event, unsigned flags))                                              \

@@ -55,19 +55,37 @@ fv_status fv_cuda_wait(fv_cuda_queue *queue, fv_error *err)
     return fv_cuda_leave(queue->cuda, result, "finish the GPU's work", err);
 }
 
+bool fv_cuda_is_busy(fv_cuda_queue *queue)
+{
+    if (enter_stream(queue, NULL) != FV_OK) return false;
+    const fv_cu_result result = queue->cuda->driver.cuStreamQuery(queue->stream);
+    fv_cuda_leave(queue->cuda, FV_CU_SUCCESS, "", NULL);
+    return result == FV_CU_NOT_READY;
+}
+
 static fv_cu_result mark(const fv_cu_driver *driver, void **event, unsigned flags, void *stream)
 {
     const fv_cu_result result = *event ? FV_CU_SUCCESS : driver->cuEventCreate(event, flags);
     return result ? result : driver->cuEventRecord(*event, stream);
 }
 
-fv_status fv_cuda_follow(fv_cuda_queue *queue, void *stream, fv_error *err)
+static fv_status order_streams(fv_cuda_queue *queue, void *first, void *second, fv_error *err)
 {
     const fv_cu_driver *driver = &queue->cuda->driver;
     FV_TRY(enter_stream(queue, err));
-    fv_cu_result result = mark(driver, &queue->follow_event, FV_CU_EVENT_NO_TIMING, stream);
-    if (!result) result = driver->cuStreamWaitEvent(queue->stream, queue->follow_event, 0);
+    fv_cu_result result = mark(driver, &queue->follow_event, FV_CU_EVENT_NO_TIMING, first);
+    if (!result) result = driver->cuStreamWaitEvent(second, queue->follow_event, 0);
     return fv_cuda_leave(queue->cuda, result, "wait for the caller's CUDA stream", err);
+}
+
+fv_status fv_cuda_follow(fv_cuda_queue *queue, void *stream, fv_error *err)
+{
+    return order_streams(queue, stream, queue->stream, err);
+}
+
+fv_status fv_cuda_lead(fv_cuda_queue *queue, void *stream, fv_error *err)
+{
+    return order_streams(queue, queue->stream, stream, err);
 }
 
 fv_status fv_cuda_copy(fv_cuda_queue *queue, void *to, const void *from, size_t bytes,

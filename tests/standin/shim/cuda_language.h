@@ -69,6 +69,23 @@ inline int __ffsll(long long a) { return __builtin_ffsll(a); }
 inline int __clz(int a) { return a ? __builtin_clz(a) : 32; }
 inline unsigned __umulhi(unsigned a, unsigned b) { return unsigned(uint64_t{a} * b >> 32); }
 
+inline unsigned __byte_perm(unsigned low, unsigned high, unsigned picks)
+{
+    const uint64_t bytes = uint64_t{high} << 32 | low;
+    const auto pick = [&](int i) { return unsigned(bytes >> 8 * (picks >> 4 * i & 7) & 255) << 8 * i; };
+    return pick(0) | pick(1) | pick(2) | pick(3);
+}
+
+/* On the bytes or the halves of a word. */
+#define FV_PACKED(name, T, result)                                                 \
+    inline unsigned name(unsigned first, unsigned second)                          \
+    { typedef T parts __attribute__((vector_size(4)));                             \
+      const parts a = parts(first), b = parts(second); return unsigned(result); }
+FV_PACKED(__vcmpgeu4, uint8_t, a >= b)
+FV_PACKED(__vminu2, uint16_t, a < b ? a : b) FV_PACKED(__vmaxu2, uint16_t, a < b ? b : a)
+inline unsigned __vimin3_u16x2(unsigned a, unsigned b, unsigned c) { return __vminu2(__vminu2(a, b), c); }
+inline unsigned __vimax3_u16x2(unsigned a, unsigned b, unsigned c) { return __vmaxu2(__vmaxu2(a, b), c); }
+
 /* Fibers change only at barriers, so every operation is atomic already. */
 #define FV_ATOMIC(name, result)                                         \
     template <typename T> T name(T *address, std::decay_t<T> value)     \
