@@ -46,6 +46,14 @@ typedef struct fv_orb_pyramid {
     fv_orb_level levels[FV_ORB_MAX_LEVELS];
 } fv_orb_pyramid;
 
+/* A point to describe, in pixels of its level. It may lie outside, by up to FV_ORB_MAX_POSITION. */
+typedef struct fv_orb_site {
+    int32_t x, y, level;
+    float angle;
+} fv_orb_site;
+
+enum { FV_ORB_MAX_POSITION = 1000000 };
+
 /* The first `levels` levels, short of any that has no pixels. Every byte of those is set, so they
  * can be compared. Errors: FV_ERR_LIMIT for an enlarged level past the limits of an image. */
 fv_status fv_orb_plan_pyramid(const fv_orb_options *options, int32_t levels, int32_t width,

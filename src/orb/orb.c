@@ -21,7 +21,7 @@ fv_status fv_orb_create(fv_context *context, const fv_orb_options *options, fv_o
     fv_orb *orb = malloc(sizeof *orb);
     if (!orb) return fv_fail_memory(err);
     orb->context = fv_context_retain(context);
-    orb->device = context->cuda && &fv_orb_cuda ? &fv_orb_cuda : &fv_orb_cpu;
+    orb->device = context->cuda ? &fv_orb_cuda : &fv_orb_cpu;
     orb->options = checked;
     fv_orb_make_tables(checked.patch_size, checked.wta_k, &orb->tables);
     *out = orb;

@@ -23,14 +23,6 @@ typedef struct fv_orb_request {
     fv_orb_pyramid pyramid; /* when finding, it ends with the last level that is searched */
 } fv_orb_request;
 
-/* A point to describe, in pixels of its level. It may lie outside, by up to FV_ORB_MAX_POSITION. */
-typedef struct fv_orb_site {
-    int32_t x, y, level;
-    float angle;
-} fv_orb_site;
-
-enum { FV_ORB_MAX_POSITION = 1000000 };
-
 /* Makes `features` hold `count`, to be filled through the buffers, whose `count` is NULL. It keeps
  * none of its content. */
 fv_status fv_features_resize(fv_features *features, size_t count, bool described,
@@ -57,7 +49,7 @@ typedef struct fv_orb_device {
 } fv_orb_device;
 
 extern const fv_orb_device fv_orb_cpu;
-extern const fv_orb_device fv_orb_cuda __attribute__((weak)); /* FV_PENDING */
+extern const fv_orb_device fv_orb_cuda;
 
 /* The slow and obvious way, for host frames. The tests hold every device to it. */
 extern const fv_orb_device fv_orb_reference;

@@ -44,7 +44,17 @@ static void avx512_gives_the_peers_bytes(void **state)
     check(FV_CPU_AVX512, 3, false);
 }
 
+static void cuda_gives_the_peers_bytes(void **state)
+{
+    (void)state;
+    fv_test_shared("orb/golden");
+    fv_context *context = fv_test_cuda();
+    fv_check_orb_goldens(context, read_picture, false);
+    fv_context_free(context);
+}
+
 FV_TEST_MAIN(cmocka_unit_test(the_reference_gives_the_peers_bytes),
              cmocka_unit_test(portable_gives_the_peers_bytes),
              cmocka_unit_test(avx2_gives_the_peers_bytes),
-             cmocka_unit_test(avx512_gives_the_peers_bytes))
+             cmocka_unit_test(avx512_gives_the_peers_bytes),
+             cmocka_unit_test(cuda_gives_the_peers_bytes))

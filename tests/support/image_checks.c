@@ -192,9 +192,8 @@ static fv_warp_style random_style(fv_random *random)
     return style;
 }
 
-/* Gives the block to release, or NULL for ordinary memory. */
-static void *move_image(fv_context *context, const fv_test_image *test, fv_memory memory,
-                        fv_image *moved)
+void *fv_test_image_move(fv_context *context, const fv_test_image *test, fv_memory memory,
+                         fv_image *moved)
 {
     *moved = test->image;
     if (memory == FV_MEMORY_HOST) return NULL;
@@ -247,7 +246,7 @@ void fv_check_warps(fv_context *context, fv_memory memory, int rounds)
         const size_t bytes = count * style.height * style.width * 3 * sizeof(float);
         float *got = fv_test_buffer(bytes);
         fv_image image;
-        void *block = move_image(context, &test, memory, &image);
+        void *block = fv_test_image_move(context, &test, memory, &image);
         fv_test_warp(context, &image, &style, maps, count, got);
         compare_with_reference(&test, &style, maps, count, got);
         if (block) fv_context_release(context, memory, block);

@@ -16,6 +16,10 @@ typedef struct fv_test_image {
 fv_test_image fv_test_image_create(fv_random *random, fv_pixel_format format);
 void fv_test_image_free(fv_test_image *test);
 
+/* A copy in another kind of memory. Gives the block to release, or NULL for ordinary memory. */
+void *fv_test_image_move(fv_context *context, const fv_test_image *test, fv_memory memory,
+                         fv_image *moved);
+
 /* Uploads the image and warps it into `out`, which is ordinary memory. */
 void fv_test_warp(fv_context *context, const fv_image *image, const fv_warp_style *style,
                   const fv_affine *maps, size_t count, float *out);

@@ -137,7 +137,7 @@ void fv_check_orb_matches_reference(fv_context *const *contexts, size_t count, i
     fv_features_free(got);
 }
 
-void fv_check_orb_formats(fv_context *context, int rounds)
+void fv_check_orb_formats(fv_context *context, fv_memory memory, int rounds)
 {
     fv_error err;
     fv_random random = fv_random_seeded(52);
@@ -151,7 +151,10 @@ void fv_check_orb_formats(fv_context *context, int rounds)
         fv_test_image test = fv_test_image_create(&random, round % FV_PIXEL_GREY16 + 1);
         const fv_image *mask = test.image.format == FV_PIXEL_GREY ? &test.image : NULL;
         FV_ASSERT_OK(fv_orb_extract(reference, &test.image, mask, want, &err));
-        fv_features *got = fv_orb_test_extract(context, &options, &test.image, mask);
+        fv_image moved;
+        void *block = fv_test_image_move(context, &test, memory, &moved);
+        fv_features *got = fv_orb_test_extract(context, &options, &moved, mask ? &moved : NULL);
+        fv_context_release(context, memory, block);
         fv_check_same_features(fv_list_features(got), fv_list_features(want), "a pixel format");
         total += fv_features_count(got);
         fv_features_free(got);
@@ -272,13 +275,6 @@ typedef struct camera {
     int frames, frames_right;
 } camera;
 
-static bool are_same(fv_feature_list a, fv_feature_list b)
-{
-    return a.count && a.count == b.count &&
-           !memcmp((const uint8_t *)a.keypoints, b.keypoints, a.count * sizeof *a.keypoints) &&
-           !memcmp(a.descriptors, b.descriptors, a.count * FV_ORB_DESCRIPTOR_BYTES);
-}
-
 static void *film(void *opaque)
 {
     camera *c = opaque;
@@ -287,7 +283,7 @@ static void *film(void *opaque)
         fv_orb *orb;
         c->frames_right += !fv_orb_create(c->context, &c->options, &orb, NULL) &&
                            !fv_orb_extract(orb, &c->image, NULL, got, NULL) &&
-                           are_same(fv_list_features(got), fv_list_features(c->want));
+                           fv_are_same_features(fv_list_features(got), fv_list_features(c->want));
         fv_orb_free(orb);
     }
     fv_features_free(got);

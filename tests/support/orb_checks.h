@@ -8,7 +8,7 @@
 void fv_check_orb_matches_reference(fv_context *const *contexts, size_t count, int rounds);
 
 /* Every pixel format and layout, as image and as mask, against the reference. */
-void fv_check_orb_formats(fv_context *context, int rounds);
+void fv_check_orb_formats(fv_context *context, fv_memory memory, int rounds);
 
 /* A batch of different sizes against one call for each. */
 void fv_check_orb_batches(fv_context *context);

@@ -142,3 +142,10 @@ void fv_check_same_features(fv_feature_list got, fv_feature_list want, const cha
     if (got.count != want.count)
         FV_TEST_FAIL("%s: %zu features, not %zu", what, got.count, want.count);
 }
+
+bool fv_are_same_features(fv_feature_list a, fv_feature_list b)
+{
+    return a.count && a.count == b.count &&
+           !memcmp((const uint8_t *)a.keypoints, b.keypoints, a.count * sizeof *a.keypoints) &&
+           !memcmp(a.descriptors, b.descriptors, a.count * FV_ORB_DESCRIPTOR_BYTES);
+}

@@ -32,4 +32,7 @@ fv_feature_list fv_list_features(const fv_features *features);
 /* Fails the test, naming `what` and the first difference, unless every byte is the same. */
 void fv_check_same_features(fv_feature_list got, fv_feature_list want, const char *what);
 
+/* For other threads than the test's own. Both must be described; empty lists are never the same. */
+bool fv_are_same_features(fv_feature_list a, fv_feature_list b);
+
 #endif

@@ -136,3 +136,8 @@ fv_context *fv_test_cuda(void)
     if (fv_context_create(&options, &context, &err) != FV_OK) fv_test_skip(err.message);
     return context;
 }
+
+bool fv_test_is_standin(const fv_context *context)
+{
+    return strstr(fv_context_description(context), "Stand-in");
+}

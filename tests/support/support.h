@@ -68,5 +68,6 @@ fv_context *fv_test_cpu(fv_cpu_level level, int threads);
 /* The GPU, or the stand-in driver if the loader finds that first. Skips the test, with the cause,
  * where there is neither. */
 fv_context *fv_test_cuda(void);
+bool fv_test_is_standin(const fv_context *context);
 
 #endif

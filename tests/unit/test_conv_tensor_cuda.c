@@ -18,11 +18,6 @@ static fv_context *open_gpu(void)
     fv_test_skip("this GPU has no mma.sync");
 }
 
-static bool is_standin(const fv_context *context)
-{
-    return strstr(fv_cuda_describe(context->cuda)->name, "tand-in");
-}
-
 /* With two multiprocessors, blocks go round their rings and take several tiles of a small shape. */
 static fv_conv_problem small_card_problem(const fv_context *context, const fv_call *call)
 {
@@ -118,7 +113,7 @@ static double padded_work(const fv_conv_geometry *g, const fv_conv_tile *tile)
 
 static fv_case draw_case(const fv_context *context, fv_random *random, const fv_conv_tile *tile)
 {
-    const double most_work = is_standin(context) ? 1e6 : 1e7;
+    const double most_work = fv_test_is_standin(context) ? 1e6 : 1e7;
     for (;;) {
         fv_case test = draw_half_case(random, tile);
         fv_conv_problem problem;
@@ -139,7 +134,7 @@ static void check_family(fv_conv_family family, int cases_for_each_tile)
     fv_conv_problem problem;
     assert_true(problem_of_case(context, &roomy, &problem));
     fv_conv_tile tiles[FV_CONV_MAX_TILES];
-    if (!is_standin(context)) cases_for_each_tile *= 3;
+    if (!fv_test_is_standin(context)) cases_for_each_tile *= 3;
     int checked = 0;
     for (int i = fv_conv_list_tiles(&problem, tiles) - 1; i >= 0; i--)
         for (int n = 0; n < cases_for_each_tile && tiles[i].family == family; n++, checked++) {

@@ -18,7 +18,7 @@ static void every_format_matches_the_reference(void **state)
 {
     (void)state;
     fv_context *context = fv_test_cpu(FV_CPU_BEST, 1);
-    fv_check_orb_formats(context, 12);
+    fv_check_orb_formats(context, FV_MEMORY_HOST, 12);
     fv_context_free(context);
 }
 
