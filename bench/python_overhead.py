@@ -5,6 +5,7 @@
 ONNX Runtime's binding is the peer. Figures are medians.
 """
 
+import os
 import statistics
 import subprocess
 import sys
@@ -27,8 +28,11 @@ RELU = '<ir_version: 9, opset_import: ["": 18]> relu (float[8] x) => (float[8] y
 def import_ms(module: str) -> float:
     clock = "time.perf_counter()"
     code = f"import numpy, time; start = {clock}; import {module}; print({clock} - start)"
-    times = [float(subprocess.check_output([sys.executable, "-c", code])) for _ in range(5)]
-    return statistics.median(times) * 1e3
+    with tempfile.TemporaryDirectory() as cache:  # for bytecode, which pip would have written
+        command = [sys.executable, "-X", f"pycache_prefix={cache}", "-c", code]
+        env = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
+        times = [float(subprocess.check_output(command, env=env)) for _ in range(6)]
+    return statistics.median(times[1:]) * 1e3
 
 
 def call_us(call: Callable[[], object], runs: int, without: str | None = None) -> float:
@@ -54,11 +58,26 @@ def call_us(call: Callable[[], object], runs: int, without: str | None = None) -
     return statistics.median(times) * 1e6
 
 
-def calls_a_second(call: Callable[[], object], threads: int, each: int = 20) -> float:
+def calls_a_second(call: Callable[[], object], threads: int, each: int) -> float:
+    def repeat(_: int) -> None:
+        for _ in range(each):
+            call()
+
     with ThreadPoolExecutor(threads) as pool:
         start = time.perf_counter()
-        list(pool.map(lambda _: call(), range(threads * each)))
+        list(pool.map(repeat, range(threads)))
         return threads * each / (time.perf_counter() - start)
+
+
+def report(name: str, call: Callable[[], object], function: str) -> None:
+    runs = max(round(2e5 / call_us(call, 3)), 5)
+    added = call_us(call, 3 * runs, without=function)
+    rates = [[calls_a_second(call, threads, runs) for threads in (1, 2)] for _ in range(5)]
+    one, two = np.median(rates, axis=0)
+    print(
+        f"{name}: a call adds {added:.1f} us; {one:.0f} a second on one thread, {two:.0f} on two, "
+        f"{two / one:.2f} times"
+    )
 
 
 def main() -> None:
@@ -74,14 +93,20 @@ def main() -> None:
         theirs = call_us(lambda: peer.run(None, feeds), 5000)
     print(f"a whole run of a one-node network: {ours:.1f} us; onnxruntime {theirs:.1f} us")
 
-    pose = foveal.Pose(device=context, tiles=0)
     image = foveal.Frame(sys.argv[1] if sys.argv[1:] else SAMPLE).to_rgb()
-    added = call_us(lambda: pose(image), 60, without="fv_pose_detect")
-    print(f"a pose call adds {added:.1f} us, with the caches as the networks leave them")
+    pose, orb = foveal.Pose(device=context, tiles=0), foveal.ORB(device=context)
+    features, matcher = orb(image), foveal.Matcher(ratio=0.8, device=context)
+    corner = image[100:180, 180:260]
+    few = orb(corner)
+    added = call_us(lambda: orb(corner), 2000, without="fv_orb_extract")
+    print(f"ORB on 80x80 adds {added:.1f} us")
+    added = call_us(lambda: matcher(few, few), 2000, without="fv_match_descriptors")
+    print(f"matching its {len(few)} features adds {added:.1f} us")
 
-    rates = [[calls_a_second(lambda: pose(image), count) for count in (1, 2)] for _ in range(5)]
-    one, two = np.median(rates, axis=0)
-    print(f"poses a second: {one:.1f} on one thread, {two:.1f} on two, {two / one:.2f} times")
+    print("Longer calls push the interpreter out of the processor's caches:")
+    report("pose", lambda: pose(image), "fv_pose_detect")
+    report("ORB", lambda: orb(image), "fv_orb_extract")
+    report("matching", lambda: matcher(features, features), "fv_match_descriptors")
 
 
 if __name__ == "__main__":

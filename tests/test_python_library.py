@@ -82,6 +82,9 @@ def test_constants_equal_the_compilers():
         "PIXEL_": _abi.PIXELS,
         "YUV_": _abi.YUV_MATRICES,
         "SKELETON_": _abi.SKELETONS,
+        "ORB_SCORE_": _abi.ORB_SCORES,
+        "MATCH_": _abi.MATCH_NORMS,
+        "EXPORT_": _abi.EXPORT_FORMATS,
         "ERR_": dict(zip(statuses, _errors.BY_STATUS, strict=True)),
         "": _abi.DTYPES | {k: v for k, v in vars(_abi).items() if isinstance(v, int)},
     }

@@ -1,4 +1,4 @@
-"""Human poses, and trained vision networks, on any CPU or NVIDIA GPU.
+"""ORB features, human poses and trained vision networks, on any CPU or NVIDIA GPU.
 
 import foveal
 
@@ -21,10 +21,14 @@ from ._errors import (
     PrecisionError,
     UnsupportedError,
 )
+from ._features import DeviceFeatures, FeatureBuffers, Features
 from ._geometry import Flow, Homography, Motion, fit_homography, fit_motion, track_points
 from ._images import Frame, ImageLike
 from ._jobs import Job
 from ._library import build_info
+from ._match import Matcher, match
+from ._matches import Matches
+from ._orb import ORB
 from ._people import People, Skeleton
 from ._pose import Pose, PoseTracker
 from ._session import Session, TensorInfo
@@ -37,7 +41,10 @@ __all__ = [
     "Context",
     "DeviceArray",
     "DeviceError",
+    "DeviceFeatures",
     "Error",
+    "FeatureBuffers",
+    "Features",
     "FileError",
     "Flow",
     "FormatError",
@@ -46,7 +53,10 @@ __all__ = [
     "ImageLike",
     "Job",
     "LimitError",
+    "Matcher",
+    "Matches",
     "Motion",
+    "ORB",
     "OutOfMemoryError",
     "People",
     "Pose",
@@ -60,6 +70,7 @@ __all__ = [
     "default_context",
     "fit_homography",
     "fit_motion",
+    "match",
     "models",
     "read_video",
     "track_points",

@@ -20,6 +20,8 @@ from typing import Any
 ABI_VERSION = 1
 MAX_RANK = 8
 MAX_IMAGE_PIXELS = 1 << 28
+ORB_DESCRIPTOR_BYTES = 32
+PIXEL_GREY16 = 9
 
 MEMORY_HOST, MEMORY_PINNED, MEMORY_DEVICE = range(3)
 DEVICES = {"auto": 0, "cpu": 1, "cuda": 2}
@@ -28,6 +30,10 @@ PRECISIONS = {"auto": 0, "float32": 1, "float16": 2}
 PIXELS = {"grey": 1, "rgb": 2, "bgr": 3, "rgba": 4, "bgra": 5, "nv12": 6, "i420": 7, "yuyv": 8}
 YUV_MATRICES = {"bt601": 0, "bt709": 1, "bt2020": 2}
 SKELETONS = {"native": 0, "body25": 1, "coco17": 2, "coco18": 3, "mpi15": 4, "blazepose33": 5}
+ORB_SCORES = {"harris": 0, "fast": 1}
+MATCH_NORMS = {"hamming": 0, "hamming2": 1}
+MATCH_ANYWHERE, MATCH_WINDOW, MATCH_STEREO = range(3)
+EXPORT_FORMATS = {"yaml": 1, "xml": 2, "json": 3, "colmap": 4}
 DTYPES = {
     "float32": 1,
     "float16": 2,
@@ -109,6 +115,75 @@ class fv_pose_options(Structure):
     ]
 
 
+class fv_orb_options(Structure):
+    _fields_ = [
+        ("size", c_uint32),
+        ("features", c_int32),
+        ("scale_factor", c_float),
+        ("levels", c_int32),
+        ("edge_threshold", c_int32),
+        ("first_level", c_int32),
+        ("wta_k", c_int32),
+        ("score", enum),
+        ("patch_size", c_int32),
+        ("fast_threshold", c_int32),
+        ("spread", c_int32),
+        ("fallback_threshold", c_int32),
+        ("hard_cap", c_int32),
+        ("unbiased", c_int32),
+        ("keep_order", c_int32),
+    ]
+
+
+class fv_feature_buffers(Structure):
+    _fields_ = [
+        ("keypoints", c_void_p),
+        ("descriptors", c_void_p),
+        ("count", c_void_p),
+        ("capacity", c_size_t),
+    ]
+
+
+class fv_descriptors(Structure):
+    _fields_ = [
+        ("rows", c_void_p),
+        ("count", c_size_t),
+        ("positions", c_void_p),
+        ("position_stride", c_size_t),
+        ("written", c_void_p),
+        ("stream", c_void_p),
+        ("memory", enum),
+        ("reserved", c_uint32 * 7),
+    ]
+
+
+class fv_match_options(Structure):
+    _fields_ = [
+        ("size", c_uint32),
+        ("norm", enum),
+        ("k", c_int32),
+        ("max_distance", c_int32),
+        ("ratio", c_double),
+        ("cross_check", c_int32),
+        ("region", enum),
+        ("window_radius", c_float),
+        ("row_tolerance", c_float),
+        ("min_disparity", c_float),
+        ("max_disparity", c_float),
+        ("mask", c_void_p),
+        ("mask_stride", c_size_t),
+    ]
+
+
+class fv_export_image(Structure):
+    _fields_ = [
+        ("keypoints", c_void_p),
+        ("descriptors", c_void_p),
+        ("count", c_size_t),
+        ("name", c_char_p),
+    ]
+
+
 class fv_tensor(Structure):
     _fields_ = [
         ("name", c_char_p),
@@ -177,6 +252,10 @@ out = POINTER(handle)
 err = POINTER(fv_error)
 pairs = c_void_p, c_void_p, c_size_t
 inliers = c_void_p, POINTER(c_size_t)
+text = POINTER(c_char_p)
+image = POINTER(fv_image)
+images_and_masks = image, POINTER(image), c_size_t
+matching = POINTER(fv_descriptors), POINTER(fv_descriptors), POINTER(fv_match_options)
 
 # Each function's result, then its parameters. These may take long, so they release the GIL.
 SLOW_FUNCTIONS: dict[str, tuple[Any, ...]] = {
@@ -192,6 +271,15 @@ SLOW_FUNCTIONS: dict[str, tuple[Any, ...]] = {
         *(enum, handle, POINTER(fv_image), POINTER(fv_image), c_void_p, c_size_t),
         *(POINTER(fv_flow_options), c_void_p, c_void_p, c_void_p, err),
     ),
+    "fv_context_alloc": (enum, handle, enum, c_size_t, out, err),
+    "fv_context_release": (None, handle, enum, c_void_p),
+    "fv_orb_extract": (enum, handle, image, image, handle, err),
+    "fv_orb_detect": (enum, handle, image, image, handle, err),
+    "fv_orb_describe": (enum, handle, image, c_void_p, c_size_t, handle, err),
+    "fv_orb_enqueue": (enum, handle, *images_and_masks, POINTER(fv_feature_buffers), c_void_p, err),
+    "fv_match_descriptors": (enum, handle, *matching, handle, err),
+    "fv_export_features": (enum, enum, POINTER(fv_export_image), text, err),
+    "fv_export_matches": (enum, enum, POINTER(fv_export_image), c_void_p, c_size_t, text, err),
     "fv_job_wait": (enum, handle, err),
     "fv_job_free": (None, handle),
     "fv_pose_open": (enum, handle, c_char_p, POINTER(fv_pose_options), out, err),
@@ -216,6 +304,22 @@ QUICK_FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "fv_flow_options_init": (None, POINTER(fv_flow_options), c_size_t),
     "fv_job_poll": (c_int32, handle),
     "fv_job_cancel": (None, handle),
+    "fv_orb_options_init": (None, POINTER(fv_orb_options), c_size_t),
+    "fv_orb_create": (enum, handle, POINTER(fv_orb_options), out, err),
+    "fv_orb_free": (None, handle),
+    "fv_orb_submit": (enum, handle, *images_and_masks, out, out, err),
+    "fv_features_create": (handle,),
+    "fv_features_free": (None, handle),
+    "fv_features_count": (c_size_t, handle),
+    "fv_features_keypoints": (c_void_p, handle),
+    "fv_features_descriptors": (c_void_p, handle),
+    "fv_match_options_init": (None, POINTER(fv_match_options), c_size_t),
+    "fv_match_submit": (enum, handle, *matching, handle, out, err),
+    "fv_matches_create": (handle,),
+    "fv_matches_free": (None, handle),
+    "fv_matches_count": (c_size_t, handle),
+    "fv_matches_list": (c_void_p, handle),
+    "fv_export_free": (None, c_char_p),
     "fv_skeleton_describe": (POINTER(fv_skeleton_info), enum),
     "fv_pose_options_init": (None, POINTER(fv_pose_options), c_size_t),
     "fv_pose_skeleton": (enum, handle),

@@ -5,6 +5,8 @@ kinds share their code, and NumPy's own C deleter, which is safe on any thread a
 what we export.
 """
 
+import ctypes
+import functools
 import sys
 from typing import Any, NamedTuple, Protocol
 
@@ -12,9 +14,9 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _abi, _dlpack
-from ._context import Model, default_context, refuse_gpu_after_fork
+from ._context import Context, Model, default_context, refuse_gpu_after_fork
 from ._errors import ArgumentError
-from ._library import call, lib
+from ._library import call, create, lib
 
 
 class SupportsDLPack(Protocol):
@@ -32,10 +34,22 @@ class Place(NamedTuple):
 HOST, PINNED = Place(_abi.MEMORY_HOST), Place(_abi.MEMORY_PINNED)
 
 
-class _Memory:
-    __slots__ = ("__array_interface__", "owner")
-    __array_interface__: dict[str, object]
+class Placed(NamedTuple):
+    """What `borrow` gave, to be used again as an input."""
+
+    array: NDArray[Any]
+    place: Place
+
+
+class _Memory(ctypes.Array):  # type: ignore[type-arg]
+    """Longer than any array, so that one type serves all."""
+
+    _type_, _length_ = ctypes.c_uint8, 1 << 48
     owner: object
+
+
+def _bytes_before(shape: tuple[int, ...], strides: tuple[int, ...]) -> int:
+    return -sum(min((size - 1) * step, 0) for size, step in zip(shape, strides, strict=True))
 
 
 def array_at(
@@ -48,22 +62,19 @@ def array_at(
     """A view that keeps `owner` alive."""
     if not address:
         return np.empty(shape, dtype)
-    memory = _Memory()
+    before = _bytes_before(shape, strides) if strides else 0
+    memory: Any = _Memory.from_address(address - before)
     memory.owner = owner
-    memory.__array_interface__ = {
-        "version": 3,
-        "data": (address, False),
-        "shape": shape,
-        "strides": strides,
-        "typestr": dtype.str,
-    }
-    return np.asarray(memory)
+    return np.ndarray(shape, dtype, memory, before, strides)
 
 
 def _borrow_from_gpu(value: Any, gpu: int) -> tuple[NDArray[Any], Place]:
     torch = sys.modules.get("torch")
     if torch and isinstance(value, torch.Tensor):
         stream = torch.cuda.current_stream(gpu).cuda_stream
+        capsule = value.__dlpack__(stream=_dlpack.NO_STREAM)
+    elif (cupy := sys.modules.get("cupy")) and isinstance(value, cupy.ndarray):
+        stream = cupy.cuda.get_current_stream(gpu).ptr
         capsule = value.__dlpack__(stream=_dlpack.NO_STREAM)
     else:
         # DLPack does not tell the producer's stream, but has it make one of our choice wait for it.
@@ -95,11 +106,11 @@ def borrow(value: Any) -> tuple[NDArray[Any], Place]:
     )
 
 
-def check_reach(model: Model, place: Place) -> None:
-    if (
-        place.memory == _abi.MEMORY_DEVICE
-        and (device := model.context.device) != f"cuda:{place.gpu}"
-    ):
+def check_reach(model: Model | Context, place: Place) -> None:
+    if place.memory != _abi.MEMORY_DEVICE:
+        return
+    device = (model if isinstance(model, Context) else model.context).device
+    if device != f"cuda:{place.gpu}":
         raise ArgumentError(
             f"The tensor is on cuda:{place.gpu}, but the model runs on {device}. Move the tensor, "
             f"or open the model with device='cuda:{place.gpu}'."
@@ -112,12 +123,32 @@ def to_host(array: NDArray[Any], place: Place) -> NDArray[Any]:
     if not array.size:
         return np.empty(array.shape, array.dtype)
     reaches = [(size - 1) * stride for size, stride in zip(array.shape, array.strides, strict=True)]
-    before = sum(-reach for reach in reaches if reach < 0)
+    before = _bytes_before(array.shape, array.strides)
     span = np.empty(sum(map(abs, reaches)) + array.itemsize, np.uint8)
     context = default_context(f"cuda:{place.gpu}")._handle()
     start = array.ctypes.data - before
     call(lib.fv_context_copy, context, span.ctypes.data, start, span.size, place.stream)
     return np.ndarray(array.shape, array.dtype, span, before, array.strides)
+
+
+def wait_for(place: Place) -> None:
+    context = default_context(f"cuda:{place.gpu}")._handle()
+    call(lib.fv_context_copy, context, None, None, 0, place.stream)
+
+
+def bytes_on_gpu(size: int, gpu: int) -> NDArray[np.uint8]:
+    """From a default context, because that outlives whatever it gave."""
+    context = default_context(f"cuda:{gpu}")._handle()
+    release = functools.partial(lib.fv_context_release, context, _abi.MEMORY_DEVICE)
+    memory = create(lib.fv_context_alloc, release, context, _abi.MEMORY_DEVICE, size)
+    return array_at(memory._as_parameter_, (size,), np.dtype(np.uint8), memory)
+
+
+def to_gpu(packed: NDArray[Any], gpu: int) -> NDArray[Any]:
+    copy = bytes_on_gpu(packed.nbytes, gpu)
+    context = default_context(f"cuda:{gpu}")._handle()
+    call(lib.fv_context_copy, context, copy.ctypes.data, packed.ctypes.data, copy.size, None)
+    return copy.view(packed.dtype).reshape(packed.shape)
 
 
 class DeviceArray:

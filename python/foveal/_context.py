@@ -114,6 +114,10 @@ def default_context(device: str = "auto") -> Context:
     return _defaults.get(name) or _defaults.setdefault(name, Context(name))
 
 
+def context_of(device: str | Context) -> Context:
+    return device if isinstance(device, Context) else default_context(device)
+
+
 class Model(Reopenable):
     """What lives in a context."""
 
@@ -124,5 +128,4 @@ class Model(Reopenable):
     @property
     def context(self) -> Context:
         """Where it runs."""
-        device = self._device
-        return device if isinstance(device, Context) else default_context(device)
+        return context_of(self._device)

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _abi
-from ._arrays import HOST, Place, SupportsDLPack, borrow, to_host
+from ._arrays import HOST, Place, Placed, SupportsDLPack, borrow, to_host
 from ._errors import ArgumentError, LimitError
 from ._library import FilePath, choose
 
@@ -28,7 +29,7 @@ _YUV_SHAPES = {
     _YUYV: "one array of (height, width, 2), with an even width",
 }
 _RED_AND_BLUE_IN_LUMA = (0.299, 0.114), (0.2126, 0.0722), (0.2627, 0.0593)
-_UINT8 = np.dtype(np.uint8)
+_UINT8, _UINT16 = np.dtype(np.uint8), np.dtype(np.uint16)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,7 @@ class Frame:
             or RGBA, by the number of channels.
         matrix: For YUV: "bt601", "bt709" or "bt2020".
         full_range: For YUV: black is 0, not 16.
+        bits: For uint16 grey: how many low bits the camera fills, 8 to 16.
         time: Seconds from the start of the video.
         source: A name for results to carry.
     """
@@ -50,6 +52,7 @@ class Frame:
     _: KW_ONLY
     matrix: str = "bt601"
     full_range: bool = False
+    bits: int = 16
     time: float = 0.0
     source: str | None = None
 
@@ -64,31 +67,52 @@ class Frame:
 ImageLike: TypeAlias = Pixels | Frame
 
 
-def _borrow_samples(value: Any) -> tuple[NDArray[Any], Place]:
+def many(images: Iterable[ImageLike]) -> Iterable[ImageLike]:
+    if isinstance(images, str | os.PathLike):
+        raise TypeError("This takes many images, such as sorted(Path(folder).glob('*.jpg')).")
+    return images
+
+
+def borrow_pixels(value: Any) -> tuple[NDArray[Any], Place]:
     if type(value) is np.ndarray:
-        array, place = value, HOST
-    elif isinstance(value, str | os.PathLike):
+        return value, HOST
+    if type(value) is Placed:
+        return value
+    if isinstance(value, str | os.PathLike):
         from . import _pictures
 
         return _pictures.read(value), HOST
-    elif (pillow := sys.modules.get("PIL.Image")) and isinstance(value, pillow.Image):
+    if (pillow := sys.modules.get("PIL.Image")) and isinstance(value, pillow.Image):
         from . import _pictures
 
         return _pictures.pixels_of(value), HOST
-    elif hasattr(value, "__dlpack_device__") or hasattr(value, "__array__"):
-        array, place = borrow(value)
-    else:
-        hint = " For several images, use map()." if isinstance(value, list | tuple) else ""
-        raise TypeError(
-            "An image is a path, a Pillow image, an array, a tensor or a foveal.Frame, not "
-            f"{'None' if value is None else type(value).__name__}.{hint}"
-        )
-    if array.dtype != _UINT8:
+    if hasattr(value, "__dlpack_device__") or hasattr(value, "__array__"):
+        return borrow(value)
+    hint = " For several images, use map()." if isinstance(value, list | tuple) else ""
+    raise TypeError(
+        "An image is a path, a Pillow image, an array, a tensor or a foveal.Frame, not "
+        f"{'None' if value is None else type(value).__name__}.{hint}"
+    )
+
+
+def _high_bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
+    """A view of the 8 bits that count of each sample."""
+    if array.dtype == _UINT8:
+        return array
+    if array.dtype.str not in ("<u2", ">u2"):
         raise ArgumentError(
-            f"The image's type is {array.dtype}, whose range foveal cannot know. Give uint8 from 0 "
-            "to 255: for values from 0 to 1, (image * 255).round().astype('uint8')."
+            f"The image's type is {array.dtype}, whose range foveal cannot know. Give uint8 or "
+            "uint16: for values from 0 to 1, (image * 255).round().astype('uint8')."
         )
-    return array, place
+    return array[..., None].view(_UINT8)[..., int(array.dtype.str == "<u2")]
+
+
+def _check_words(array: NDArray[Any], format: int, bits: int) -> None:
+    if bits not in range(8, 17) or format != _GREY or array.dtype != _UINT16:
+        raise ArgumentError(
+            f"bits is {bits}, for {array.dtype} of {array.shape}. It is for grey uint16 frames, "
+            "and is 8 to 16."
+        )
 
 
 def _channels_last(array: NDArray[Any], format: int) -> tuple[NDArray[Any], int]:
@@ -164,25 +188,29 @@ class View:
 
     __slots__ = ("image", "place", "planes", "source")
 
-    def __init__(self, given: ImageLike, format: str | None = None) -> None:
+    def __init__(self, given: ImageLike | Placed, format: str | None = None) -> None:
         image = self.image = _abi.fv_image()
         self.source: str | None = None
         pixels: Any = given
+        bits = 16
         if isinstance(given, Frame):
             pixels, format, self.source = given.pixels, format or given.format, given.source
             image.yuv_matrix = choose("matrix", given.matrix, _abi.YUV_MATRICES)
-            image.yuv_range, image.time = bool(given.full_range), given.time
+            image.yuv_range, image.time, bits = bool(given.full_range), given.time, given.bits
         code = 0 if format is None else choose("format", format, _FORMATS)
         if code in _YUV_SHAPES:
             planes = self._borrow_yuv(pixels if isinstance(pixels, tuple) else (pixels,), code)
         else:
-            array, self.place = _borrow_samples(pixels)
+            array, self.place = borrow_pixels(pixels)
             if array is not pixels and isinstance(pixels, str | os.PathLike):
                 self.source, code = self.source or os.fsdecode(pixels), 0
             array, code = _channels_last(array, code)
-            planes = [array]
+            planes = [_high_bytes(array) if bits == 16 else array]
         image.memory, _, image.stream = self.place
         image.format = code
+        if bits != 16:
+            _check_words(planes[0], code, bits)
+            image.format, image.sample_bits = _abi.PIXEL_GREY16, int(bits)
         height, width, _ = planes[0].shape
         # The library checks too, but only after a copy might have been made or a side cut short.
         if height * width > _abi.MAX_IMAGE_PIXELS:
@@ -202,19 +230,21 @@ class View:
         self.planes = planes
 
     def _borrow_yuv(self, given: tuple[object, ...], format: int) -> list[NDArray[Any]]:
-        borrowed = [_borrow_samples(plane) for plane in given]
+        borrowed = [borrow_pixels(plane) for plane in given]
         if len({place for _, place in borrowed}) != 1:
             raise ArgumentError("The image needs its planes, all on the same device.")
         self.place = borrowed[0][1]
         on_gpu = self.place.memory == _abi.MEMORY_DEVICE
-        return _yuv_planes([array for array, _ in borrowed], format, on_gpu)
+        return _yuv_planes([_high_bytes(array) for array, _ in borrowed], format, on_gpu)
 
     def to_rgb(self) -> NDArray[np.uint8]:
         planes = [to_host(plane, self.place) for plane in self.planes]
         format, first = self.image.format, planes[0]
+        if format == _abi.PIXEL_GREY16:
+            format, first = _GREY, np.minimum(first >> self.image.sample_bits - 8, 255)
         if format in _CHANNELS:
             order = [0, 0, 0] if format == _GREY else [2, 1, 0] if format in (_BGR, _BGRA) else None
-            return np.array(first[..., order or slice(3)], order="C")
+            return np.array(first[..., order or slice(3)], np.uint8, order="C")
         height, width, _ = first.shape
         if format == _YUYV:
             chroma = first[..., 1].reshape(height, width // 2, 2)

@@ -2,11 +2,10 @@
 
 import ctypes
 import functools
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple, SupportsIndex, overload
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from ._arrays import array_at
 from ._images import ImageLike, View
@@ -60,6 +59,7 @@ class People(Result):
         maps: With `keep_maps`, float32 of (channels, height, width); otherwise empty.
     """
 
+    _ARRAYS = "keypoints", "scores"
     keypoints: NDArray[np.float32]
     scores: NDArray[np.float32]
     skeleton: Skeleton
@@ -77,33 +77,6 @@ class People(Result):
             dims = (ctypes.c_int32 * 3)()
             lib.fv_people_maps(address, dims)
             self.maps = array_at(maps, tuple(dims), _FLOAT32, found)
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self.keypoints.shape
-
-    def __len__(self) -> int:
-        return len(self.keypoints)
-
-    def __iter__(self) -> Iterator[NDArray[np.float32]]:
-        return iter(self.keypoints)
-
-    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        return self.keypoints.astype(dtype or _FLOAT32, copy=bool(copy))
-
-    @overload
-    def __getitem__(self, index: slice | list[Any] | NDArray[Any]) -> "People": ...  # type: ignore[overload-overlap]
-
-    @overload
-    def __getitem__(self, index: SupportsIndex | tuple[Any, ...]) -> NDArray[np.float32]: ...
-
-    def __getitem__(self, index: Any) -> Any:
-        keypoints = self.keypoints[index]
-        if not isinstance(index, slice | list | np.ndarray) or keypoints.ndim != 3:
-            return keypoints
-        chosen = object.__new__(People)
-        vars(chosen).update(vars(self), keypoints=keypoints, scores=self.scores[index])
-        return chosen
 
     def __repr__(self) -> str:
         where = self.source or f"{self.width}x{self.height}"

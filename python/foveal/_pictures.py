@@ -25,7 +25,7 @@ def _orientation(image: Image.Image) -> int:
     return 1
 
 
-def _upright(pixels: NDArray[np.uint8], orientation: int) -> NDArray[np.uint8]:
+def _upright(pixels: NDArray[Any], orientation: int) -> NDArray[Any]:
     if orientation >= 5:
         pixels = pixels.swapaxes(0, 1)
     down = -1 if orientation in (3, 4, 7, 8) else 1
@@ -38,8 +38,6 @@ def _eight_bits(image: Image.Image) -> Any:
         return np.asarray(image)
     if image.mode in ("LA", "La"):
         return np.asarray(image)[..., 0]
-    if image.mode.startswith("I;16"):
-        return np.asarray(image) >> 8
     if image.mode in ("I", "F"):  # these have no range of their own
         values = np.nan_to_num(np.asarray(image))
         top = values.max(initial=0)
@@ -52,12 +50,14 @@ def _eight_bits(image: Image.Image) -> Any:
     return np.asarray(image.convert("RGBA" if image.mode in ("P", "PA", "RGBa") else "RGB"))
 
 
-def pixels_of(image: Image.Image, name: str = "") -> NDArray[np.uint8]:
-    """Upright, as grey, RGB or RGBA."""
+def pixels_of(image: Image.Image, name: str = "") -> NDArray[Any]:
+    """Upright, as grey, RGB or RGBA. Only grey may have 16 bits."""
     try:
         image.load()
     except (OSError, SyntaxError, ValueError, EOFError) as cause:
         raise _damaged(name or getattr(image, "filename", "") or "Pillow", cause) from None
+    if image.mode.startswith("I;16"):
+        return _upright(np.asarray(image, np.uint16), _orientation(image))
     return _upright(_eight_bits(image).astype(np.uint8, copy=False), _orientation(image))
 
 
@@ -65,7 +65,7 @@ def _damaged(name: str, cause: Exception) -> FormatError:
     return FormatError(f"{name}: The picture is cut off or damaged ({cause}). Copy it again.")
 
 
-def read(path: FilePath) -> NDArray[np.uint8]:
+def read(path: FilePath) -> NDArray[Any]:
     name = os.fsdecode(c_text(path))
     try:
         with Image.open(name) as image:

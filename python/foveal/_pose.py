@@ -9,7 +9,7 @@ from typing import Any
 from . import _abi, models
 from ._arrays import check_reach
 from ._context import Context, Model, Reopenable
-from ._images import ImageLike, View
+from ._images import ImageLike, View, many
 from ._jobs import Job, in_order
 from ._library import FilePath, Handle, absolute, c_text, call, choose, create, lib, options
 from ._people import People, Skeleton, describe_skeleton
@@ -86,7 +86,7 @@ class Pose(Model):
         """Finds the people in a still.
 
         Args:
-            image: A path, a Pillow image, a uint8 array or tensor on the host or GPU, or a `Frame`.
+            image: A path, a Pillow image, an array or tensor on the host or GPU, or a `Frame`.
             format: As for `Frame`. Give "bgr" for OpenCV's arrays.
         """
         pose = self._handle()
@@ -103,9 +103,7 @@ class Pose(Model):
 
     def map(self, images: Iterable[ImageLike], *, format: str | None = None) -> Iterator[People]:
         """The people of each still, in order. Four are in flight at once, in bounded memory."""
-        if isinstance(images, str | os.PathLike):
-            raise TypeError("map() takes many images, such as sorted(Path(folder).glob('*.jpg')).")
-        return in_order(lambda image: self.submit(image, format=format), images)
+        return in_order(lambda image: self.submit(image, format=format), many(images))
 
     def tracker(self) -> "PoseTracker":
         """For the frames of one video."""

@@ -3,10 +3,11 @@
 import io
 import os
 import weakref
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, ClassVar, SupportsIndex, TypeVar, overload
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from ._errors import ArgumentError, FileError
 from ._images import ImageLike, View
@@ -15,6 +16,7 @@ from ._library import absolute
 if TYPE_CHECKING:
     import PIL.Image
 
+_Self = TypeVar("_Self", bound="Rows")
 _SHOWN_SIDE = 1024
 
 
@@ -25,7 +27,58 @@ def rounded(values: ArrayLike, decimals: int) -> Any:
     return np.where(np.isfinite(numbers), numbers, np.array(None)).tolist()
 
 
-class Result:
+def json_line(fields: dict[str, Any]) -> str:
+    import json
+
+    return json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
+
+
+class Rows:
+    """Has arrays with a row for each thing found, and acts as the first of them."""
+
+    _ARRAYS: ClassVar[tuple[str, ...]]
+
+    def _picture_to_show(self) -> "PIL.Image.Image":
+        raise NotImplementedError
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        array: NDArray[Any] = getattr(self, self._ARRAYS[0])
+        return array.astype(dtype or array.dtype, copy=bool(copy))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.__array__().shape
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __iter__(self) -> Iterator[NDArray[Any]]:
+        return iter(self.__array__())
+
+    @overload
+    def __getitem__(self: _Self, index: slice | list[Any] | NDArray[Any]) -> _Self: ...  # type: ignore[overload-overlap]
+
+    @overload
+    def __getitem__(self, index: SupportsIndex | tuple[Any, ...]) -> NDArray[Any]: ...
+
+    def __getitem__(self, index: Any) -> Any:
+        whole = self.__array__()
+        part = whole[index]
+        if not isinstance(index, slice | list | np.ndarray) or part.ndim != whole.ndim:
+            return part
+        chosen = object.__new__(type(self))
+        vars(chosen).update(vars(self), **{name: vars(self)[name][index] for name in self._ARRAYS})
+        return chosen
+
+    def _repr_png_(self) -> bytes:
+        picture = self._picture_to_show()
+        picture.thumbnail((_SHOWN_SIDE, _SHOWN_SIDE))
+        file = io.BytesIO()
+        picture.save(file, "png", compress_level=1)
+        return file.getvalue()
+
+
+class Result(Rows):
     """What was found in one image.
 
     Attributes:
@@ -59,14 +112,41 @@ class Result:
             can_follow = type(self._image).__weakrefoffset__
             self._image = weakref.ref(self._image) if can_follow else None
 
+    def _origin(self) -> dict[str, Any]:
+        return {
+            "source": self.source and os.fsencode(self.source).decode(errors="replace"),
+            "frame": self.frame,
+            "time": rounded(self.time, 6),
+            "width": self.width,
+            "height": self.height,
+        }
+
     def to_json(self) -> str:
         """The line that the command's --json writes for the same image."""
-        import json
+        return json_line({**self._origin(), **self._json_fields()})
 
-        source = self.source and os.fsencode(self.source).decode(errors="replace")
-        origin = {"source": source, "frame": self.frame, "time": rounded(self.time, 6)}
-        fields = {**origin, "width": self.width, "height": self.height, **self._json_fields()}
-        return json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
+    def _canvas(self, image: ImageLike | None, format: str | None) -> "PIL.Image.Image":
+        from PIL import Image
+
+        if image is None:
+            kept, format = self._image, self._format
+            image = kept() if isinstance(kept, weakref.ref) else kept
+        if image is None:
+            return Image.new("RGB", (self.width, self.height))
+        picture = Image.fromarray(View(image, format).to_rgb())
+        if picture.size != (self.width, self.height):
+            raise ArgumentError(
+                f"The image is {picture.width}x{picture.height}, but the result is of one of "
+                f"{self.width}x{self.height}. Draw on an image of that size."
+            )
+        return picture
+
+    def _image_to_show(self) -> ImageLike:
+        """Black for a file that has gone, as showing a result in a notebook must not fail."""
+        try:
+            return self._canvas(None, None)
+        except FileError:
+            return np.zeros((self.height, self.width), np.uint8)
 
     def draw(
         self, image: ImageLike | None = None, *, format: str | None = None
@@ -78,34 +158,12 @@ class Result:
                 gone: pixels are not pickled, and a tracker's results do not keep old frames alive.
             format: As for `Frame`.
         """
-        from PIL import Image
-
-        if image is None:
-            kept, format = self._image, self._format
-            image = kept() if isinstance(kept, weakref.ref) else kept
-        if image is None:
-            return self._drawn_on_black()
-        picture = Image.fromarray(View(image, format).to_rgb())
-        if picture.size != (self.width, self.height):
-            raise ArgumentError(
-                f"The image is {picture.width}x{picture.height}, but the result is of one of "
-                f"{self.width}x{self.height}. Draw on an image of that size."
-            )
+        picture = self._canvas(image, format)
         self._paint(picture)
         return picture
 
-    def _drawn_on_black(self) -> "PIL.Image.Image":
-        return self.draw(np.zeros((self.height, self.width), np.uint8))
-
-    def _repr_png_(self) -> bytes:
-        try:
-            picture = self.draw()
-        except FileError:
-            picture = self._drawn_on_black()
-        picture.thumbnail((_SHOWN_SIDE, _SHOWN_SIDE))
-        file = io.BytesIO()
-        picture.save(file, "png", compress_level=1)
-        return file.getvalue()
+    def _picture_to_show(self) -> "PIL.Image.Image":
+        return self.draw(self._image_to_show())
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_image": self._image if isinstance(self._image, str) else None}

@@ -148,7 +148,8 @@ class Session(Model):
             request.fetches, request.fetch_count = _c_names(outputs)
         if targets is not None:
             request.targets, request.target_count = _c_names(targets)
-        request.borrowed = [self._feed(feeds[i], key, x) for i, (key, x) in enumerate(given)]
+        pairs: Iterable[tuple[int, tuple[Any, Any]]] = enumerate(given)
+        request.borrowed = [self._feed(feeds[i], key, x) for i, (key, x) in pairs]
         return request
 
     def _collect(self, results: Handle, on_device: bool) -> dict[str, Any]:
