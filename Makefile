@@ -1,5 +1,5 @@
 # make                 builds build/bin/foveal and the libraries in build/lib
-# make demo            installs what is missing, builds, and finds the people in a sample picture
+# make demo            installs what is missing, builds, and runs ORB and poses on a sample picture
 # make test            installs what is missing, and runs the tests
 # make lint sanitize   the rest of what CI runs
 # make install         installs the program and the C SDK in PREFIX, which is /usr/local
@@ -15,7 +15,7 @@ VENV := .venv
 JOBS := $(shell nproc)
 
 PACKAGES := gcc g++ libc6-dev cmake ninja-build pkg-config libjpeg-dev libpng-dev libexif-dev \
-	libcairo2-dev libjansson-dev libcurl4-openssl-dev libssl-dev ca-certificates ffmpeg \
+	libcairo2-dev libjansson-dev libcurl4-openssl-dev libssl-dev zlib1g-dev ca-certificates ffmpeg \
 	fonts-dejavu-core python3-pip
 TEST_PACKAGES := libcmocka-dev python3-venv locales
 LINT_PACKAGES := clang-format-14 clang-tidy-14 shellcheck
@@ -45,6 +45,8 @@ packages:
 	@scripts/install-packages.sh $(PACKAGES)
 
 demo: packages all
+	$(BUILD)/examples/two_cameras samples/astronaut.jpg samples/astronaut.jpg $(BUILD)/demo-orb.jpg
+	@echo "The matches between the two cameras' last frames are in $(BUILD)/demo-orb.jpg"
 	@scripts/get-default-model.sh $(BUILD)/bin/foveal $(PYTHON)
 	$(BUILD)/bin/foveal pose samples/astronaut.jpg --draw $(BUILD)/demo.jpg
 	@echo "The picture is $(BUILD)/demo.jpg"

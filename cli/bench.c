@@ -18,7 +18,7 @@ enum { PROFILE_PASSES = 10 };
 static const struct {
     const char *name;
     const cli_command *command;
-} jobs[] = {{"pose", &cli_bench_pose_command}};
+} jobs[] = {{"pose", &cli_bench_pose_command}, {"orb", &cli_bench_orb_command}};
 
 typedef struct network_bench {
     cli_network network;
@@ -126,7 +126,7 @@ static fv_status time_network(cli_call *call, network_bench *bench, fv_error *er
     const char *first = call->operands.count ? call->operands.items[0] : "";
     if (fv_extension_kind(first) == FV_MEDIA_PICTURE)
         return fv_fail(err, FV_ERR_ARGUMENT,
-                       "To time a picture, name the job: foveal bench pose %s", first);
+                       "To time a picture, name the job, pose or orb: foveal bench pose %s", first);
     FV_TRY(cli_network_open(call, network, err));
     FV_TRY(cli_claim_output(call, bench->timing.json, "--json", err));
     FV_TRY(cli_network_feed_all(network, err));
@@ -172,11 +172,11 @@ static fv_status bench_anything(cli_call *call, fv_error *err)
 
 const cli_command cli_bench_command = {
     .name = "bench",
-    .summary = "time a network, or finding people in a picture",
+    .summary = "time a network, or finding people or features in a picture",
     .usage = "foveal bench MODEL [WEIGHTS] [--input NAME=IN.npy]... [--shape NAME=1x3x368x656]...\n"
-             "foveal bench pose PICTURE",
+             "foveal bench pose|orb PICTURE",
     .details =
         "Times a network after warming up, with its inputs already on the device and its outputs "
-        "left there.\nInputs that have no file get seeded numbers. 'foveal bench pose --help' "
-        "describes the second form.",
+        "left there.\nInputs that have no file get seeded numbers. 'foveal bench pose --help' and\n"
+        "'foveal bench orb --help' describe the second form.",
     .run = bench_anything};

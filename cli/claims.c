@@ -1,6 +1,7 @@
 #include "claims.h"
 
 #include "core/names.h"
+#include "media/kind.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -99,4 +100,13 @@ void cli_claims_free(cli_call *call)
     if (!call->claims) return;
     fv_names_free(&call->claims->files);
     free(call->claims->items);
+}
+
+fv_status cli_check_json_name(const char *path, fv_error *err)
+{
+    if (!path || fv_extension_kind(path) == FV_MEDIA_OTHER) return FV_OK;
+    return fv_fail(err, FV_ERR_ARGUMENT,
+                   "--json would write text into %s. Follow it with a name such as out.jsonl, "
+                   "or with - for standard output.",
+                   path);
 }

@@ -12,4 +12,7 @@ fv_status cli_claim_input(cli_call *call, const char *path, fv_error *err);
 fv_status cli_claim_output(cli_call *call, const char *path, const char *content, fv_error *err);
 void cli_claims_free(cli_call *call);
 
+/* `--json *.jpg` has lost a word, and must not cost the user a photo. `path` may be NULL. */
+fv_status cli_check_json_name(const char *path, fv_error *err);
+
 #endif

@@ -7,6 +7,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,6 +22,18 @@ bool cli_read_number(const char *text, int32_t min, int32_t max, int32_t *number
     const long value = strtol(text, &end, 10);
     if (errno || end == text || *end || value < min || value > max) return false;
     *number = (int32_t)value;
+    return true;
+}
+
+bool cli_read_reals(const char *text, double *numbers, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        char *end;
+        numbers[i] = strtod(text, &end);
+        if (end == text || !isfinite(numbers[i]) || *end != (i + 1 < count ? ',' : '\0'))
+            return false;
+        text = end + 1;
+    }
     return true;
 }
 
@@ -154,6 +167,11 @@ static void apply(cli_call *call, const cli_flag *flag, const char *text)
         append(call, flag->list, text);
     } else if (flag->choices) {
         choose(call, flag, text);
+    } else if (flag->real) {
+        double number;
+        if (!cli_read_reals(text, &number, 1))
+            refuse(call, "--%s takes a number, such as 1.5, not '%s'.", flag->name, text);
+        *flag->real = (float)number;
     } else if (flag->read) {
         if (!flag->read(text, flag->target))
             refuse(call, "--%s takes %s, not '%s'.", flag->name, flag->value, text);

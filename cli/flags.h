@@ -18,7 +18,7 @@ typedef struct cli_choice {
     int32_t value;
 } cli_choice;
 
-/* Set one of `on`, `text`, `list`, `number` and `read`. */
+/* Set one of `on`, `text`, `list`, `number`, `real` and `read`. */
 typedef struct cli_flag {
     const char *name;
     const char *value; /* how --help shows the value; NULL for a switch */
@@ -29,6 +29,7 @@ typedef struct cli_flag {
     int32_t *number; /* one of `choices`, which end with {0}; without them, `min` to `max` */
     const cli_choice *choices;
     int32_t min, max;
+    float *real;
     bool (*read)(const char *text, void *target); /* false if `text` is not like `value` */
     void *target;
 } cli_flag;
@@ -41,6 +42,9 @@ void cli_parse(cli_call *call, const cli_flag *flags);
 
 /* Whether `text` is a whole decimal number from `min` to `max`. */
 bool cli_read_number(const char *text, int32_t min, int32_t max, int32_t *number);
+
+/* Whether `text` is `count` finite numbers with commas between them. */
+bool cli_read_reals(const char *text, double *numbers, size_t count);
 
 /* Finds what a mistyped word was meant to be. Offer each valid word; `best` is NULL while none is
  * near. */

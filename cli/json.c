@@ -41,11 +41,25 @@ json_t *cli_json_number(double value, int decimals)
     return isfinite(rounded) ? json_real(rounded + 0.0) : json_null(); /* -0 + 0 is 0 */
 }
 
+json_t *cli_json_float(float value)
+{
+    if (value == 0 || !isfinite(value)) return cli_json_number(value, 0);
+    const double scale = pow(10, 8 - floor(log10(fabs((double)value))));
+    return json_real(round(value * scale) / scale);
+}
+
 void cli_json_append(json_t **list, json_t *item)
 {
     if (json_array_append_new(*list, item) == 0) return;
     json_decref(*list);
     *list = NULL;
+}
+
+json_t *cli_json_merge(json_t *first, json_t *second)
+{
+    if (json_object_update_new(first, second) == 0) return first;
+    json_decref(first);
+    return NULL;
 }
 
 char *cli_json_line(json_t *value)

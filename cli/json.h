@@ -10,8 +10,14 @@ json_t *cli_json_text(const char *text);
 /* Rounded to so many decimals, 0 to 9; null if it is not finite. */
 json_t *cli_json_number(double value, int decimals);
 
+/* With the nine digits from which it can be read back exactly. */
+json_t *cli_json_float(float value);
+
 /* Takes over `item`. If either is NULL or memory ran out, `*list` becomes NULL. */
 void cli_json_append(json_t **list, json_t *item);
+
+/* Takes over two objects, either of which may be NULL, and gives one with the keys of both. */
+json_t *cli_json_merge(json_t *first, json_t *second);
 
 /* Takes over `value`, which may be NULL, and gives it as one line that the caller frees. */
 char *cli_json_line(json_t *value);

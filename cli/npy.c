@@ -155,9 +155,10 @@ fv_status cli_npy_read(const char *path, fv_region *memory, fv_view *array, fv_e
     return status;
 }
 
-fv_status cli_npy_write(cli_output *output, const fv_view *array, fv_error *err)
+cli_npy_header cli_npy_header_of(const fv_view *array)
 {
-    char head[2 * ALIGNMENT + FV_MAX_RANK * 24] = MAGIC "\1", *end = head + PREAMBLE_BYTES;
+    cli_npy_header result = {.bytes = MAGIC "\1"};
+    char *head = result.bytes, *end = head + PREAMBLE_BYTES;
     end += sprintf(end, "{'descr': '%c%s', 'fortran_order': False, 'shape': (",
                    fv_dtype_size(array->dtype) == 1 ? '|' : '<', type_codes[array->dtype]);
     for (int32_t axis = 0; axis < array->shape.rank; axis++)
@@ -167,6 +168,13 @@ fv_status cli_npy_write(cli_output *output, const fv_view *array, fv_error *err)
     *end++ = '\n';
     const uint16_t length = (uint16_t)(end - head - PREAMBLE_BYTES);
     memcpy(head + MAGIC_BYTES + 2, &length, sizeof length);
-    FV_TRY(cli_output_write(output, head, (size_t)(end - head), err));
+    result.size = (size_t)(end - head);
+    return result;
+}
+
+fv_status cli_npy_write(cli_output *output, const fv_view *array, fv_error *err)
+{
+    const cli_npy_header head = cli_npy_header_of(array);
+    FV_TRY(cli_output_write(output, head.bytes, head.size, err));
     return cli_output_write(output, array->data, fv_view_bytes(array), err);
 }

@@ -77,3 +77,13 @@ void cli_output_drop(cli_output *output)
     if (output->file.stream && output->is_new_and_empty) unlink(output->file.path);
     fv_output_discard(&output->file);
 }
+
+fv_status cli_output_save(const char *path, const char *text, fv_error *err)
+{
+    cli_output output;
+    fv_status status = cli_output_open(&output, path, CLI_OUTPUT_WHOLE, err);
+    if (status == FV_OK) status = cli_output_write(&output, text, strlen(text), err);
+    if (status == FV_OK) status = cli_output_finish(&output, err);
+    cli_output_drop(&output);
+    return status;
+}

@@ -28,6 +28,9 @@ fv_status cli_output_write(cli_output *output, const void *data, size_t bytes, f
 fv_status cli_output_finish(cli_output *output, fv_error *err);
 void cli_output_drop(cli_output *output);
 
+/* Writes a whole file, or standard output, in one call. */
+fv_status cli_output_save(const char *path, const char *text, fv_error *err);
+
 /* As fv_fail_write, for standard output. */
 fv_status cli_fail_stdout(int cause, fv_error *err);
 

@@ -199,13 +199,8 @@ static fv_status detect_once(void *work, fv_error *err)
 
 static fv_status time_pose(cli_call *call, pose_bench *bench, fv_error *err)
 {
-    if (call->operands.count != 2)
-        return fv_fail(err, FV_ERR_ARGUMENT, "Name one picture after 'foveal bench pose'.");
-    const char *picture = call->operands.items[1];
     FV_TRY(claim_model(call, &bench->model, err));
-    FV_TRY(cli_claim_input(call, picture, err));
-    FV_TRY(cli_claim_output(call, bench->timing.json, "--json", err));
-    FV_TRY(fv_picture_read(picture, &bench->picture, err));
+    FV_TRY(cli_timing_read_picture(call, &bench->timing, &bench->picture, err));
     FV_TRY(open_model(call, &bench->model, err));
     bench->people = fv_people_create();
     if (!bench->people) return fv_fail_memory(err);

@@ -1,5 +1,6 @@
 #include "timing.h"
 
+#include "claims.h"
 #include "core/clock.h"
 #include "json.h"
 #include "output.h"
@@ -21,6 +22,18 @@ typedef struct figures {
     double median, min, max, first_result; /* seconds */
     int32_t runs;
 } figures;
+
+fv_status cli_timing_read_picture(cli_call *call, const cli_timing *timing, fv_picture **out,
+                                  fv_error *err)
+{
+    if (call->operands.count != 2)
+        return fv_fail(err, FV_ERR_ARGUMENT, "Name one picture after 'foveal %s'.",
+                       call->command->name);
+    const char *path = call->operands.items[1];
+    FV_TRY(cli_claim_input(call, path, err));
+    FV_TRY(cli_claim_output(call, timing->json, "--json", err));
+    return fv_picture_read(path, out, err);
+}
 
 static fv_status time_once(const steps *timed, double *seconds, fv_error *err)
 {
@@ -75,11 +88,7 @@ static fv_status write_json(const char *path, const fv_context *context, const f
         "device", description, (int)strcspn(description, " "), "device_description",
         cli_json_text(description), "first_result_ms", milliseconds(result->first_result)));
     if (!line) return fv_fail_memory(err);
-    cli_output output;
-    fv_status status = cli_output_open(&output, path, CLI_OUTPUT_WHOLE, err);
-    if (status == FV_OK) status = cli_output_write(&output, line, strlen(line), err);
-    if (status == FV_OK) status = cli_output_finish(&output, err);
-    cli_output_drop(&output);
+    const fv_status status = cli_output_save(path, line, err);
     free(line);
     return status;
 }

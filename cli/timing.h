@@ -4,6 +4,8 @@
 
 #include "device.h"
 
+#include <foveal/media.h>
+
 enum { CLI_MAX_RUNS = 1000000 };
 
 typedef struct cli_timing {
@@ -19,6 +21,10 @@ typedef struct cli_timing {
      .number = &(timing)->runs, .min = 1, .max = CLI_MAX_RUNS},                                    \
     {"json", "FILE|-", "write the figures as one JSON object", .text = &(timing)->json}
 /* clang-format on */
+
+/* For `foveal bench JOB PICTURE`: claims the picture and --json, and reads the picture. */
+fv_status cli_timing_read_picture(cli_call *call, const cli_timing *timing, fv_picture **out,
+                                  fv_error *err);
 
 typedef fv_status cli_step_fn(void *work, fv_error *err);
 

@@ -1,5 +1,10 @@
 # Built as a user's program is: on the public headers and the shared libraries.
-add_executable(example_pose pose.c)
-target_link_libraries(example_pose PRIVATE foveal_media foveal)
-set_target_properties(example_pose PROPERTIES OUTPUT_NAME pose
-  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+foreach(name pose two_cameras)
+  add_executable(example_${name} ${name}.c)
+  target_link_libraries(example_${name} PRIVATE foveal_media foveal)
+  set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name}
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+endforeach()
+
+find_package(Threads REQUIRED)
+target_link_libraries(example_two_cameras PRIVATE Threads::Threads ${CMAKE_DL_LIBS})

@@ -84,7 +84,8 @@ static fv_status compute_frame(void *source, int index, fv_error *err)
     track *t = source;
     const cli_job *job = t->all->job;
     slot *s = &t->slots[index];
-    if (!t->tracker && !is_still(t)) FV_TRY(job->create_tracker(job->model, &t->tracker, err));
+    if (job->create_tracker && !t->tracker && !is_still(t))
+        FV_TRY(job->create_tracker(job->model, &t->tracker, err));
     if (!s->result) s->result = job->create_result();
     if (!s->result) return fv_fail_memory(err);
     const fv_status status = job->find(job->model, t->tracker, &s->frame.image, s->result, err);
@@ -99,10 +100,9 @@ static fv_status describe_frame(const track *t, slot *s, fv_error *err)
         json_pack("{so sI so si si}", "source", cli_json_text(t->input.source->name), "frame",
                   (json_int_t)s->frame.number, "time", cli_json_number(image->time, 6), "width",
                   image->width, "height", image->height);
-    const bool complete = json_object_update_new(record, t->all->job->describe(s->result)) == 0;
     free(s->json);
-    s->json = cli_json_line(record);
-    return complete && s->json ? FV_OK : fv_fail_memory(err);
+    s->json = cli_json_line(cli_json_merge(record, t->all->job->describe(s->result)));
+    return s->json ? FV_OK : fv_fail_memory(err);
 }
 
 static fv_status draw_frame(track *t, slot *s, fv_error *err)
@@ -120,8 +120,12 @@ static fv_status draw_frame(track *t, slot *s, fv_error *err)
 static fv_status write_frame(void *source, int index, fv_error *err)
 {
     track *t = source;
-    fv_status status = t->all->frames->json ? describe_frame(t, &t->slots[index], err) : FV_OK;
-    if (status == FV_OK && t->all->draws) status = draw_frame(t, &t->slots[index], err);
+    const cli_job *job = t->all->job;
+    slot *s = &t->slots[index];
+    fv_status status = t->all->frames->json ? describe_frame(t, s, err) : FV_OK;
+    if (status == FV_OK && job->save)
+        status = job->save(job->model, s->result, t->input.source, s->frame.number, err);
+    if (status == FV_OK && t->all->draws) status = draw_frame(t, s, err);
     t->output_failed = status != FV_OK;
     return status;
 }
@@ -174,7 +178,7 @@ static fv_status close_track(void *source, const fv_error *outcome, bool abandon
         job->free_result(s->result);
         free(s->json);
     }
-    job->free_tracker(t->tracker);
+    if (t->tracker) job->free_tracker(t->tracker);
     cli_film_free(&t->film);
     cli_input_close(&t->input);
     free(t);
@@ -238,7 +242,7 @@ fv_status cli_frames_run(const cli_call *call, const cli_frames *frames, const c
              .context = context,
              .stop = cli_catch_interrupts(),
              .draws = frames->draw || frames->show,
-             .summarises = !frames->draw && !frames->show && !frames->json,
+             .summarises = !frames->draw && !frames->show && !frames->json && !job->save,
              .stills = {sources->joint_video, frames->show ? "foveal" : NULL, JOINT_VIDEO_RATE},
              .tally = cli_tally_start(sources, call->command->name, job->finds, quiet),
              .failed = sources->missing};
@@ -253,12 +257,7 @@ fv_status cli_frames_run(const cli_call *call, const cli_frames *frames, const c
 
 fv_status cli_frames_plan(cli_call *call, cli_frames *frames, fv_error *err)
 {
-    /* `--json *.jpg` has lost a word, and must not cost the user a photo. */
-    if (frames->json && fv_extension_kind(frames->json) != FV_MEDIA_OTHER)
-        return fv_fail(err, FV_ERR_ARGUMENT,
-                       "--json would write text into %s. Follow it with a name such as out.jsonl, "
-                       "or with - for standard output.",
-                       frames->json);
+    FV_TRY(cli_check_json_name(frames->json, err));
     FV_TRY(cli_sources_list(call, &frames->sources, err));
     if (frames->draw) FV_TRY(cli_sources_place_drawings(call, &frames->sources, frames->draw, err));
     return cli_claim_output(call, frames->json, "--json", err);

@@ -12,8 +12,11 @@
 typedef struct cli_job {
     const void *model;
     cli_noun finds;
-    fv_status (*create_tracker)(const void *model, void **tracker, fv_error *err); /* for a video */
+
+    /* For a video. Both are NULL if its frames stand alone. */
+    fv_status (*create_tracker)(const void *model, void **tracker, fv_error *err);
     void (*free_tracker)(void *tracker);
+
     void *(*create_result)(void);
     void (*free_result)(void *result);
 
@@ -23,6 +26,10 @@ typedef struct cli_job {
     size_t (*count)(const void *result);
     json_t *(*describe)(const void *result); /* an object of the job's keys */
     fv_status (*draw)(const void *result, fv_picture *picture, fv_error *err);
+
+    /* Writes the job's own files for a frame; NULL if none were asked for. */
+    fv_status (*save)(const void *model, const void *result, const cli_source *source,
+                      int64_t frame, fv_error *err);
 } cli_job;
 
 typedef struct cli_frames {

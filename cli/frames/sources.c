@@ -13,6 +13,26 @@
 
 #define VIDEO_EXTENSIONS "mp4 m4v mov mkv webm avi gif"
 
+static const char *base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+static const char *label_of(cli_call *call, cli_sources *sources, const char *name,
+                            fv_media_kind kind)
+{
+    name = base_name(name);
+    char numbered[32];
+    if (kind == FV_MEDIA_STREAM)
+        snprintf(numbered, sizeof numbered, "stream%zu", sources->streams++);
+    else if (kind == FV_MEDIA_CAMERA)
+        snprintf(numbered, sizeof numbered, "camera%s", name + strcspn(name, "0123456789"));
+    else
+        return name;
+    return fv_region_text(&call->memory, numbered, strlen(numbered));
+}
+
 static fv_status add(cli_call *call, cli_sources *sources, const char *input, fv_media_kind kind,
                      fv_error *err)
 {
@@ -22,7 +42,10 @@ static fv_status add(cli_call *call, cli_sources *sources, const char *input, fv
         !fv_grow(&sources->items, &sources->capacity, sources->count + 1, sizeof(cli_source)))
         return fv_fail_memory(err);
     fv_input_name(input, name, size);
-    sources->items[sources->count++] = (cli_source){.input = input, .name = name, .kind = kind};
+    const char *label = label_of(call, sources, name, kind);
+    if (!label) return fv_fail_memory(err);
+    sources->items[sources->count++] =
+        (cli_source){.input = input, .name = name, .label = label, .kind = kind};
     sources->pictures += kind == FV_MEDIA_PICTURE;
     return cli_claim_input(call, input, err);
 }
@@ -88,29 +111,14 @@ void cli_sources_free(cli_sources *sources)
     free(sources->items);
 }
 
-static const char *base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 /* A file keeps its name, with an extension added where its kind cannot be written. */
-static const char *name_in_folder(cli_call *call, const char *folder, const cli_source *source,
-                                  size_t *streams)
+static const char *name_in_folder(cli_call *call, const char *folder, const cli_source *source)
 {
-    const char *name = base_name(source->name), *extension = ".mp4";
-    char numbered[32];
-    if (source->kind == FV_MEDIA_PICTURE) {
+    const char *name = source->label, *extension = ".mp4";
+    if (source->kind == FV_MEDIA_PICTURE)
         extension = fv_picture_can_write(name) ? "" : ".jpg";
-    } else if (source->kind == FV_MEDIA_VIDEO) {
-        if (fv_has_extension(name, VIDEO_EXTENSIONS)) extension = "";
-    } else if (source->kind == FV_MEDIA_STREAM) {
-        snprintf(numbered, sizeof numbered, "stream%zu", (*streams)++);
-        name = numbered;
-    } else {
-        snprintf(numbered, sizeof numbered, "camera%s", name + strcspn(name, "0123456789"));
-        name = numbered;
-    }
+    else if (source->kind == FV_MEDIA_VIDEO && fv_has_extension(name, VIDEO_EXTENSIONS))
+        extension = "";
     const size_t size = strlen(folder) + strlen(name) + strlen(extension) + 2;
     char *path = fv_region_alloc(&call->memory, size, 1);
     const char *separator = *base_name(folder) ? "/" : "";
@@ -122,13 +130,17 @@ static fv_status place_in_folder(cli_call *call, cli_sources *sources, const cha
                                  fv_error *err)
 {
     sources->drawing_folder = folder;
-    size_t streams = 0;
     for (cli_source *source = sources->items; source < sources->items + sources->count; source++) {
-        source->drawing = name_in_folder(call, folder, source, &streams);
+        source->drawing = name_in_folder(call, folder, source);
         if (!source->drawing) return fv_fail_memory(err);
         FV_TRY(cli_claim_output(call, source->drawing, source->name, err));
     }
     return FV_OK;
+}
+
+bool cli_names_a_folder(const char *path)
+{
+    return fv_is_folder(path) || !strchr(base_name(path), '.');
 }
 
 fv_status cli_sources_place_drawings(cli_call *call, cli_sources *sources, const char *path,
@@ -136,8 +148,7 @@ fv_status cli_sources_place_drawings(cli_call *call, cli_sources *sources, const
 {
     if (!strcmp(path, "-"))
         return fv_fail(err, FV_ERR_ARGUMENT, "--draw needs a file or a folder, such as out.jpg.");
-    if (fv_is_folder(path) || !strchr(base_name(path), '.'))
-        return place_in_folder(call, sources, path, err);
+    if (cli_names_a_folder(path)) return place_in_folder(call, sources, path, err);
 
     const bool is_video = fv_has_extension(path, VIDEO_EXTENSIONS);
     if (!is_video && !fv_picture_can_write(path))

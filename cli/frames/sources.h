@@ -8,6 +8,7 @@
 typedef struct cli_source {
     const char *input;
     const char *name;    /* the same without a password, to be shown or saved */
+    const char *label;   /* for the names of outputs: "photo.jpg", "camera0" or "stream0" */
     fv_media_kind kind;  /* a picture, a video, a camera or a stream */
     const char *drawing; /* its own file, or NULL */
 } cli_source;
@@ -15,7 +16,7 @@ typedef struct cli_source {
 typedef struct cli_sources {
     cli_source *items;
     size_t count, capacity;
-    size_t pictures;
+    size_t pictures, streams;
     size_t missing; /* operands that are not there, or folders with nothing to read */
 
     const char *drawing_folder; /* to be made, or NULL */
@@ -26,6 +27,9 @@ typedef struct cli_sources {
  * everything. Free the list after a failure too. */
 fv_status cli_sources_list(cli_call *call, cli_sources *sources, fv_error *err);
 void cli_sources_free(cli_sources *sources);
+
+/* Whether an output's `path` is a folder, or ends in a slash, or has no dot. */
+bool cli_names_a_folder(const char *path);
 
 /* Works out and claims the files that `--draw path` means. Errors: FV_ERR_ARGUMENT. */
 fv_status cli_sources_place_drawings(cli_call *call, cli_sources *sources, const char *path,

@@ -3,7 +3,9 @@
 #ifndef FOVEAL_MEDIA_H
 #define FOVEAL_MEDIA_H
 
+#include <foveal/geometry.h>
 #include <foveal/image.h>
+#include <foveal/orb.h>
 #include <foveal/pose.h>
 
 /* Pixels that the library owns. One thread may change a picture, or any number may read it. */
@@ -22,6 +24,16 @@ FV_API const fv_image *fv_picture_image(const fv_picture *picture);
 
 FV_API fv_status fv_picture_draw_people(fv_picture *picture, const fv_people *people,
                                         fv_error *err);
+
+/* A ring on each keypoint, with a spoke for its angle and a colour for its octave. */
+FV_API fv_status fv_picture_draw_features(fv_picture *picture, const fv_feature *keypoints,
+                                          size_t count, fv_error *err);
+
+/* Makes a picture of two images in host memory side by side, with from[i] in the first matched to
+ * to[i] in the second. `inliers` is NULL, or 0 for each match that is to be shown as wrong. */
+FV_API fv_status fv_picture_of_matches(const fv_image images[2], const fv_point *from,
+                                       const fv_point *to, const uint8_t *inliers, size_t count,
+                                       fv_picture **out, fv_error *err);
 
 /* The extension tells the kind: .jpg, .png or, through ffmpeg, .bmp, .ppm, .tiff or .webp. The file
  * appears whole or not at all, and a failure keeps an older one. */

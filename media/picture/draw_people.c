@@ -1,47 +1,17 @@
 /* People in the look of OpenPose's GPU renderer, with smooth edges: each limb a translucent ellipse
  * between its ends, then each joint a disc. Sizes follow the picture's shorter side, and shrink for
  * small people. */
-#include "core/arith.h"
 #include "core/error.h"
-#include "media/picture/picture.h"
+#include "media/picture/canvas.h"
 #include "pose/people.h"
 
-#include <cairo.h>
 #include <math.h>
 
 static const double opacity = 0.6;
 
-/* cairo stops one pixel short of our largest side. */
-static cairo_surface_t *surface_of(const fv_picture *picture)
-{
-    const fv_image *image = &picture->image;
-    return cairo_image_surface_create_for_data(
-        picture->pixels, CAIRO_FORMAT_ARGB32, (int)fv_min(image->width, INT16_MAX),
-        (int)fv_min(image->height, INT16_MAX), (int)image->row_strides[0]);
-}
-
-static cairo_t *begin_drawing(fv_picture *picture)
-{
-    cairo_surface_t *surface = surface_of(picture);
-    cairo_t *cairo = cairo_create(surface);
-    cairo_surface_destroy(surface);
-    return cairo;
-}
-
-static fv_status end_drawing(cairo_t *cairo, fv_error *err)
-{
-    const cairo_status_t status = cairo_status(cairo);
-    cairo_destroy(cairo);
-    if (status == CAIRO_STATUS_SUCCESS) return FV_OK;
-    return fv_fail(err, status == CAIRO_STATUS_NO_MEMORY ? FV_ERR_MEMORY : FV_ERR_UNSUPPORTED,
-                   "Drawing failed: %s.", cairo_status_to_string(status));
-}
-
-/* The bound keeps out NaN, and what cairo's fixed-point coordinates cannot hold. */
 static bool is_drawn(const fv_keypoint *point)
 {
-    const float far = 4.0f * FV_MAX_IMAGE_SIDE;
-    return point->score > 0 && fabsf(point->x) < far && fabsf(point->y) < far;
+    return point->score > 0 && fv_canvas_holds(point->x, point->y);
 }
 
 /* What a person's line widths are fractions of. OpenPose counts a person as small below 400 pixels,
@@ -101,7 +71,7 @@ fv_status fv_picture_draw_keypoints(fv_picture *picture, fv_skeleton skeleton,
     if (!count) return FV_OK;
     const fv_skeleton_info *info = fv_skeleton_describe(skeleton);
     if (!info) return fv_fail(err, FV_ERR_ARGUMENT, "There is no skeleton %d to draw.", skeleton);
-    cairo_t *cairo = begin_drawing(picture);
+    cairo_t *cairo = fv_canvas_begin(picture);
     cairo_translate(cairo, 0.5, 0.5); /* keypoints have pixel centres at integers */
     /* BlazePose guesses the parts that it cannot see, and MediaPipe draws none below 0.5. */
     const float least_score = skeleton == FV_SKELETON_BLAZEPOSE33 ? 0.5f : 0.05f;
@@ -111,7 +81,7 @@ fv_status fv_picture_draw_keypoints(fv_picture *picture, fv_skeleton skeleton,
             if (keypoints->score > least_score) sure[part] = *keypoints;
         draw_person(cairo, info, sure, fmin(picture->image.width, picture->image.height));
     }
-    return end_drawing(cairo, err);
+    return fv_canvas_end(cairo, err);
 }
 
 fv_status fv_picture_draw_people(fv_picture *picture, const fv_people *people, fv_error *err)
@@ -120,19 +90,4 @@ fv_status fv_picture_draw_people(fv_picture *picture, const fv_people *people, f
         return fv_fail(err, FV_ERR_ARGUMENT, "fv_picture_draw_people: an argument is NULL.");
     return fv_picture_draw_keypoints(picture, fv_people_skeleton(people),
                                      fv_people_keypoints(people, 0), fv_people_count(people), err);
-}
-
-fv_status fv_picture_draw_fitted(fv_picture *picture, const fv_picture *source, fv_error *err)
-{
-    const fv_image *to = &picture->image, *from = &source->image;
-    const double scale = fmin((double)to->width / from->width, (double)to->height / from->height);
-    cairo_t *cairo = begin_drawing(picture);
-    cairo_paint(cairo); /* black */
-    cairo_translate(cairo, to->width / 2.0, to->height / 2.0);
-    cairo_scale(cairo, scale, scale);
-    cairo_surface_t *surface = surface_of(source);
-    cairo_set_source_surface(cairo, surface, -from->width / 2.0, -from->height / 2.0);
-    cairo_surface_destroy(surface);
-    cairo_paint(cairo);
-    return end_drawing(cairo, err);
 }
