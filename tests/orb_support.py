@@ -10,7 +10,8 @@ from python_support import photo
 
 RGB = np.asarray(photo(256, 224))
 GREY = cv2.cvtColor(RGB, cv2.COLOR_RGB2GRAY)
-TURNED = cv2.warpAffine(GREY, cv2.getRotationMatrix2D((128, 112), 15, 1.1), (256, 224))
+TURN = np.vstack([cv2.getRotationMatrix2D((128, 112), 15, 1.1), [0, 0, 1]])
+TURNED = cv2.warpAffine(GREY, TURN[:2], (256, 224))
 LEVELS = ["portable", "avx2", "avx512", "cuda"]
 
 

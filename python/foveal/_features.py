@@ -111,9 +111,9 @@ class Features(Result):
         }
 
     def _paint(self, picture: "PIL.Image.Image") -> None:
-        from . import _drawing
+        from . import _marks
 
-        _drawing.keypoints(picture, self.keypoints)
+        _marks.keypoints(picture, self.keypoints)
 
 
 class DeviceFeatures:

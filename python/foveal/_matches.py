@@ -75,29 +75,25 @@ class Matches(Rows):
         second: ImageLike | None = None,
         *,
         inliers: ArrayLike | None = None,
-        lines: int | None = 100,
         format: str | None = None,
     ) -> "PIL.Image.Image":
-        """A new RGB picture of the two images side by side, with lines between matched points.
+        """A new RGB picture of the two images side by side, with dots and up to 75 lines.
 
         Args:
             first, second: What to draw on, as for `Features.draw`.
             inliers: Whether each match is right. Those that are not are red.
-            lines: Draw at most so many, taken evenly from the list. None draws all.
             format: As for `Frame`.
         """
-        from . import _drawing
+        from . import _marks
 
         right = np.ones(len(self), bool) if inliers is None else np.ravel(inliers).astype(bool)
         if len(right) != len(self):
             raise ArgumentError(
                 f"inliers has {len(right)} values. Give one for each of {len(self)}."
             )
-        count = len(self) if lines is None else max(min(lines, len(self)), 0)
-        shown = np.arange(count) * len(self) // max(count, 1)
         query, train = self._features()
         pictures = query._canvas(first, format), train._canvas(second, format)
-        return _drawing.matches(pictures, self[shown].points, right[shown])
+        return _marks.matches(pictures, self.points, right)
 
     def _picture_to_show(self) -> "PIL.Image.Image":
         query, train = self._features()
@@ -107,10 +103,14 @@ class Matches(Rows):
         return None if any(side is None for side in self._sides) else super()._repr_png_()
 
     def to_json(self) -> str:
-        """One line, with the keys of the command's --json that do not depend on a fitted model."""
+        """The line that `foveal match --json` writes, without a fitted model."""
         fields: dict[str, Any] = {}
         if all(side is not None for side in self._sides):
-            fields["images"] = [{**s._origin(), **s._json_fields()} for s in self._features()]
+            fields["images"] = [
+                {key: side._origin()[key] for key in ("source", "width", "height")}
+                | side._json_fields()
+                for side in self._features()
+            ]
         return json_line({**fields, "matches": self.pairs.tolist()})
 
     def export(self, format: str, *, names: tuple[str, str] | None = None) -> str:
