@@ -2,7 +2,9 @@
 
 import contextlib
 import http.server
+import os
 import resource
+import shutil
 import signal
 import socket
 import threading
@@ -108,3 +110,16 @@ NO_PROXIES = dict.fromkeys(
     for kind in ("http", "https", "all", "no")
     for spelling in (str.lower, str.upper)
 )
+
+
+def stand_in(folder, program, script):
+    """The environment in which `program` is a shell script."""
+    (folder / program).write_text(f"#!/bin/bash\n{script}\n")
+    (folder / program).chmod(0o755)
+    return {"PATH": f"{folder}:{os.environ['PATH']}"}
+
+
+def camera_977(folder, clip):
+    """The environment in which the real ffmpeg finds a file in the place of that camera."""
+    script = f'a=("${{@/#v4l2/mp4}}"); exec {shutil.which("ffmpeg")} "${{a[@]/*video977/$CLIP}}"'
+    return {**stand_in(folder, "ffmpeg", script), "CLIP": clip}

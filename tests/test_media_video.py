@@ -15,9 +15,11 @@ from media_support import (
     NO_PROXIES,
     Server,
     assert_a_full_disk_loses_nothing,
+    camera_977,
     closed_port,
     media_tool,
     names_in,
+    stand_in,
 )
 
 FRAMES = 12
@@ -294,17 +296,8 @@ def test_a_stream_that_refuses_or_stays_silent_is_an_error(read):
         assert "No picture came for 1 s" in video.message
 
 
-def stand_in(folder, program, script):
-    """The environment in which `program` is a shell script."""
-    (folder / program).write_text(f"#!/bin/bash\n{script}\n")
-    (folder / program).chmod(0o755)
-    return {"PATH": f"{folder}:{os.environ['PATH']}"}
-
-
 def test_a_camera_is_live_and_its_end_is_an_error(read, clip, tmp_path):
-    # The real ffmpeg, with a file in the place of the device.
-    script = f'a=("${{@/#v4l2/mp4}}"); exec {shutil.which("ffmpeg")} "${{a[@]/*video977/$CLIP}}"'
-    video = read("camera:977", status=1, env={**stand_in(tmp_path, "ffmpeg", script), "CLIP": clip})
+    video = read("camera:977", status=1, env=camera_977(tmp_path, clip))
     assert video.live
     assert_alike(video.frames, scene())
     assert video.message.startswith("camera:977: The pictures stopped")
