@@ -4,6 +4,7 @@
 #include "core/arith.h"
 #include "core/error.h"
 #include "device/job.h"
+#include "match/pass.h"
 
 typedef struct call {
     fv_context *context;
@@ -46,11 +47,9 @@ static fv_status match_in(fv_workspace *workspace, call *job, fv_error *err)
     FV_TRY(fv_workspace_check(workspace, err));
     FV_TRY(receive(workspace, &job->request, err));
     if (!job->request.query.count || !job->request.train.count) return FV_OK;
-    if (job->request.query.memory == FV_MEMORY_DEVICE ||
-        job->request.train.memory == FV_MEMORY_DEVICE)
-        return fv_fail(err, FV_ERR_UNSUPPORTED, "Copy the descriptors to the host to match them.");
-    FV_TRY(fv_workspace_wait(workspace, err));
-    return fv_match_reference(workspace, &job->request, job->matches, err);
+    const int32_t k = job->request.options.k;
+    fv_match_fn *match = k && k <= FV_PASS_MAX_NEAREST ? fv_match_nearest : fv_match_lists;
+    return match(workspace, &job->request, job->matches, err);
 }
 
 static fv_status run(void *work, const atomic_bool *cancelled, fv_error *err)
@@ -60,7 +59,7 @@ static fv_status run(void *work, const atomic_bool *cancelled, fv_error *err)
     FV_TRY(fv_workspace_borrow(job->context, cancelled, &workspace, err));
     const fv_status status = match_in(workspace, job, err);
     fv_workspace_give_back(workspace);
-    if (status) fv_matches_truncate(job->matches, 0);
+    if (status) job->matches->count = 0;
     return status;
 }
 
@@ -68,7 +67,7 @@ fv_status fv_match_descriptors(fv_context *context, const fv_descriptors *query,
                                const fv_descriptors *train, const fv_match_options *options,
                                fv_matches *matches, fv_error *err)
 {
-    fv_matches_truncate(matches, 0);
+    if (matches) matches->count = 0;
     if (!context || !query || !train || !matches) return fv_fail_null(err);
     call job = {.context = context, .matches = matches};
     FV_TRY(fv_match_request_read(context, query, train, options, &job.request, err));
@@ -80,7 +79,7 @@ fv_status fv_match_submit(fv_context *context, const fv_descriptors *query,
                           fv_matches *matches, fv_job **job, fv_error *err)
 {
     if (job) *job = NULL;
-    fv_matches_truncate(matches, 0);
+    if (matches) matches->count = 0;
     if (!context || !query || !train || !matches || !job) return fv_fail_null(err);
     call checked = {.context = context, .matches = matches};
     FV_TRY(fv_match_request_read(context, query, train, options, &checked.request, err));

@@ -4,11 +4,6 @@
 
 #include <stdlib.h>
 
-struct fv_matches {
-    fv_match *list;
-    size_t count, capacity;
-};
-
 fv_matches *fv_matches_create(void)
 {
     return calloc(1, sizeof(fv_matches));
@@ -28,11 +23,6 @@ size_t fv_matches_count(const fv_matches *matches)
 const fv_match *fv_matches_list(const fv_matches *matches)
 {
     return fv_matches_count(matches) ? matches->list : NULL;
-}
-
-void fv_matches_truncate(fv_matches *matches, size_t count)
-{
-    if (matches) matches->count = count;
 }
 
 fv_status fv_matches_extend(fv_matches *matches, size_t count, fv_match **added, fv_error *err)

@@ -1,4 +1,4 @@
-/* Which rows may pair, and which pair is the nearer: the same on the CPU and the GPU. */
+/* Keys and positions, which are the same on the CPU and the GPU. */
 #ifndef FV_MATCH_RULES_H
 #define FV_MATCH_RULES_H
 
@@ -19,9 +19,20 @@ FV_BOTH fv_match_key fv_key(uint32_t distance, uint32_t row)
     return (uint64_t)distance << 32 | row;
 }
 
+FV_BOTH uint32_t fv_key_distance(fv_match_key key)
+{
+    return (uint32_t)(key >> 32);
+}
+
+FV_BOTH uint32_t fv_key_row(fv_match_key key)
+{
+    return (uint32_t)key;
+}
+
 FV_BOTH fv_match fv_match_of_key(int64_t query, fv_match_key key)
 {
-    const fv_match match = {(int32_t)query, (int32_t)(uint32_t)key, (int32_t)(key >> 32)};
+    const fv_match match = {(int32_t)query, (int32_t)fv_key_row(key),
+                            (int32_t)fv_key_distance(key)};
     return match;
 }
 

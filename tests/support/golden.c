@@ -4,6 +4,7 @@
 #include "core/file.h"
 #include "support/support.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -61,4 +62,17 @@ float *fv_golden_maps(const char *path, int32_t *width, int32_t *height, int32_t
                 maps[(y * *width + x) * depth + c] = planar[(c * rows + y) * columns + x];
     free(planar);
     return maps;
+}
+
+const uint8_t *fv_golden_packed(const fv_file *file, const char *set, const char *suffix,
+                                size_t *rows)
+{
+    char name[64];
+    snprintf(name, sizeof name, "%s_%s.npy", set, suffix);
+    const char *start = (const char *)file->data,
+               *at = memmem(start, file->size, name, strlen(name));
+    if (at) at = memmem(at, file->size - (at - start), "\x93NUMPY", 6);
+    if (!at) FV_TEST_FAIL("there is no %s", name);
+    *rows = strtoul(strchr(at + 10, '(') + 1, NULL, 10);
+    return (const uint8_t *)at + 10 + (uint8_t)at[8] + 256 * (uint8_t)at[9];
 }

@@ -1,6 +1,7 @@
 #include "core/arith.h"
 #include "core/file.h"
 #include "image/frame.h"
+#include "support/golden.h"
 #include "support/orb_checks.h"
 
 #include <stdio.h>
@@ -15,25 +16,11 @@ typedef struct golden {
     fv_image image;
 } golden;
 
-/* An array's data in an uncompressed .npz file, and its first dimension. */
-static const uint8_t *find_array(const fv_file *file, const char *set, const char *suffix,
-                                 size_t *rows)
-{
-    char name[64];
-    snprintf(name, sizeof name, "%s_%s.npy", set, suffix);
-    const char *start = (const char *)file->data,
-               *at = memmem(start, file->size, name, strlen(name));
-    if (at) at = memmem(at, file->size - (at - start), "\x93NUMPY", 6);
-    if (!at) FV_TEST_FAIL("there is no %s", name);
-    *rows = strtoul(strchr(at + 10, '(') + 1, NULL, 10);
-    return (const uint8_t *)at + 10 + (uint8_t)at[8] + 256 * (uint8_t)at[9];
-}
-
 /* The caller frees them. The files hold each octave as a float. */
 static fv_feature *read_keypoints(const fv_file *file, const char *set, const char *suffix,
                                   size_t *count)
 {
-    const uint8_t *data = find_array(file, set, suffix, count);
+    const uint8_t *data = fv_golden_packed(file, set, suffix, count);
     fv_feature *keypoints = calloc(*count + 1, sizeof *keypoints);
     for (size_t i = 0; i < *count; i++) {
         float row[6];
@@ -59,7 +46,7 @@ static void check_set(const golden *g, const char *set, fv_orb_options options,
         free(given);
     }
     fv_feature *keypoints = read_keypoints(&g->file, set, "kp", &count);
-    const uint8_t *descriptors = find_array(&g->file, set, "desc", &count);
+    const uint8_t *descriptors = fv_golden_packed(&g->file, set, "desc", &count);
     char what[64];
     snprintf(what, sizeof what, "%s, %s", g->name, set);
     assert_true(count > 0);

@@ -1,0 +1,3 @@
+#include "device/simd_portable.h"
+
+#include "match/cpu/kernels_simd.h"
