@@ -7,6 +7,10 @@ file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS *.cu)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(cpu_kernels "portable avx2 avx512")
   set(avx2_flags -mavx2 -mfma -mf16c)
+  if(FOVEAL_SANITIZE AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
+    # Or at -O1 there is no vzeroupper, and the plain code that follows a kernel crawls.
+    list(APPEND avx2_flags -fexpensive-optimizations)
+  endif()
   set_source_files_properties(${avx2_sources} PROPERTIES COMPILE_OPTIONS "${avx2_flags}")
   set_source_files_properties(${avx512_sources} PROPERTIES
     COMPILE_OPTIONS "${avx2_flags};-mavx512f;-mavx512bw;-mavx512dq;-mavx512vl")

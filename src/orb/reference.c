@@ -226,9 +226,10 @@ static fv_status find_in_one(reference *r, fv_features *features, fv_error *err)
     size_t counts[FV_ORB_MAX_LEVELS] = {0}, total = 0;
     for (int32_t l = 0; l < pyramid->count; l++) {
         if (!pyramid->levels[l].searched) continue;
-        corners[l] = search_level(r, l, &counts[l]);
+        size_t count = 0;
+        corners[l] = search_level(r, l, &count);
         if (!corners[l]) return fv_fail_memory(err);
-        total += counts[l];
+        total += counts[l] = count;
     }
     fv_feature_buffers out;
     FV_TRY(fv_features_resize(features, total, r->request->describes, &out, err));

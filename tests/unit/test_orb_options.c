@@ -58,9 +58,10 @@ static void keep_order_describes_every_point_where_it_stands(void **state)
     fv_context *context = fv_test_cpu(FV_CPU_BEST, 1);
     fv_orb_options options = fv_orb_test_defaults();
     fv_features *results[2];
-    for (; options.keep_order < 2; options.keep_order++) {
+    for (int keep = 0; keep < 2; keep++) {
+        options.keep_order = keep;
         fv_orb *orb = fv_orb_test_create(context, &options);
-        fv_features *features = results[options.keep_order] = fv_features_create();
+        fv_features *features = results[keep] = fv_features_create();
         FV_ASSERT_OK(fv_orb_describe(orb, &image, given, FV_COUNT_OF(given), features, &err));
         fv_orb_free(orb);
     }
@@ -91,8 +92,9 @@ static void check_cap(fv_orb_options options, const fv_image *image)
     float weakest_kept[3] = {INFINITY, INFINITY, INFINITY}, strongest_dropped[3] = {0};
     for (const fv_feature *point = all.keypoints; point < all.keypoints + all.count; point++) {
         const int32_t l = point->octave;
-        const bool stays = next < kept.count &&
-                           !memcmp((const uint8_t *)point, &kept.keypoints[next], sizeof *point);
+        const bool stays =
+            next < kept.count &&
+            !memcmp((const uint8_t *)point, (const uint8_t *)&kept.keypoints[next], sizeof *point);
         next += stays;
         if (stays)
             weakest_kept[l] = fminf(weakest_kept[l], point->response);
