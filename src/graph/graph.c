@@ -9,6 +9,7 @@ fv_graph *fv_graph_create(const char *path)
 {
     fv_graph *graph = calloc(1, sizeof *graph);
     if (!graph) return NULL;
+    graph->after = FV_NO_VALUE;
     graph->path = fv_region_text(&graph->memory, path, strlen(path));
     if (graph->path) return graph;
     free(graph);
@@ -21,6 +22,7 @@ void fv_graph_free(fv_graph *graph)
     free(graph->values);
     free(graph->inputs.items);
     free(graph->outputs.items);
+    free(graph->variables.items);
     fv_names_free(&graph->names);
     fv_region_free(&graph->memory);
     fv_file_unmap(&graph->files[0]);
@@ -47,8 +49,7 @@ fv_status fv_graph_status(const fv_graph *graph, fv_error *err)
     }
 }
 
-/* Whether building may go on; if `condition` is the first thing to fail, `failure` sticks. */
-static bool require(fv_graph *graph, bool condition, fv_status failure)
+bool fv_graph_require(fv_graph *graph, bool condition, fv_status failure)
 {
     if (graph->status == FV_OK && !condition) graph->status = failure;
     return condition && graph->status == FV_OK;
@@ -56,20 +57,21 @@ static bool require(fv_graph *graph, bool condition, fv_status failure)
 
 static fv_id add(fv_graph *graph, const fv_value *value)
 {
-    if (!require(graph, graph->count < FV_MAX_VALUES, FV_ERR_LIMIT) ||
-        !require(graph,
+    if (!fv_graph_require(graph, graph->count < FV_MAX_VALUES, FV_ERR_LIMIT) ||
+        !fv_graph_require(graph,
                  fv_grow(&graph->values, &graph->capacity, (size_t)graph->count + 1, sizeof *value),
                  FV_ERR_MEMORY))
         return FV_NO_VALUE;
     graph->values[graph->count] = *value;
+    graph->values[graph->count].after = graph->after;
     return graph->count++;
 }
 
 static const char *add_name(fv_graph *graph, fv_id value, const char *name, size_t length)
 {
-    if (!require(graph, value >= 0 && value < graph->count, FV_ERR_FORMAT)) return NULL;
+    if (!fv_graph_require(graph, value >= 0 && value < graph->count, FV_ERR_FORMAT)) return NULL;
     const char *copy = fv_region_text(&graph->memory, name, length);
-    if (!require(graph, copy && fv_names_set(&graph->names, copy, length, value), FV_ERR_MEMORY))
+    if (!fv_graph_require(graph, copy && fv_names_set(&graph->names, copy, length, value), FV_ERR_MEMORY))
         return NULL;
     if (!graph->values[value].name) graph->values[value].name = copy;
     return copy;
@@ -78,7 +80,7 @@ static const char *add_name(fv_graph *graph, fv_id value, const char *name, size
 static void add_port(fv_graph *graph, fv_ports *ports, fv_id value, const char *name, size_t length)
 {
     const fv_port port = {add_name(graph, value, name, length), value};
-    if (require(graph, fv_grow(&ports->items, &ports->capacity, ports->count + 1, sizeof port),
+    if (fv_graph_require(graph, fv_grow(&ports->items, &ports->capacity, ports->count + 1, sizeof port),
                 FV_ERR_MEMORY))
         ports->items[ports->count++] = port;
 }
@@ -111,7 +113,7 @@ fv_id fv_graph_find_feed(const fv_graph *graph, const char *name)
 fv_id fv_graph_input(fv_graph *graph, const char *name, size_t length, fv_dtype dtype,
                      const fv_shape *shape)
 {
-    require(graph, shape->rank <= FV_MAX_RANK, FV_ERR_LIMIT);
+    fv_graph_require(graph, shape->rank <= FV_MAX_RANK, FV_ERR_LIMIT);
     const fv_id value =
         add(graph, &(fv_value){.kind = FV_VALUE_INPUT, .dtype = dtype, .shape = *shape});
     add_port(graph, &graph->inputs, value, name, length);
@@ -120,8 +122,8 @@ fv_id fv_graph_input(fv_graph *graph, const char *name, size_t length, fv_dtype 
 
 static bool can_hold(fv_graph *graph, fv_dtype dtype, const fv_shape *shape)
 {
-    return require(graph, fv_dtype_size(dtype), FV_ERR_FORMAT) &&
-           require(graph, fv_shape_is_valid(shape), FV_ERR_LIMIT);
+    return fv_graph_require(graph, fv_dtype_size(dtype), FV_ERR_FORMAT) &&
+           fv_graph_require(graph, fv_shape_is_valid(shape), FV_ERR_LIMIT);
 }
 
 static fv_id add_constant(fv_graph *graph, fv_dtype dtype, const fv_shape *shape, const void *data)
@@ -137,7 +139,7 @@ void *fv_graph_new_constant(fv_graph *graph, fv_dtype dtype, const fv_shape *sha
     if (!can_hold(graph, dtype, shape)) return NULL;
     void *data =
         fv_region_alloc(&graph->memory, (size_t)fv_shape_elements(shape), fv_dtype_size(dtype));
-    if (require(graph, data, FV_ERR_MEMORY)) *id = add_constant(graph, dtype, shape, data);
+    if (fv_graph_require(graph, data, FV_ERR_MEMORY)) *id = add_constant(graph, dtype, shape, data);
     return *id == FV_NO_VALUE ? NULL : data;
 }
 
@@ -170,12 +172,12 @@ fv_id fv_graph_node(fv_graph *graph, fv_op_kind op, const fv_attrs *attrs, const
                     int32_t input_count)
 {
     for (int32_t i = 0; i < input_count; i++)
-        require(graph, inputs[i] >= FV_NO_VALUE && inputs[i] < graph->count, FV_ERR_FORMAT);
+        fv_graph_require(graph, inputs[i] >= FV_NO_VALUE && inputs[i] < graph->count, FV_ERR_FORMAT);
     fv_value value = {
         .kind = FV_VALUE_COMPUTED, .shape.rank = -1, .op = op, .input_count = input_count};
     if (attrs) value.attrs = *attrs;
     value.inputs = fv_region_copy(&graph->memory, inputs, (size_t)input_count * sizeof *inputs);
-    require(graph, value.inputs, FV_ERR_MEMORY);
+    fv_graph_require(graph, value.inputs, FV_ERR_MEMORY);
     return add(graph, &value);
 }
 

@@ -31,6 +31,7 @@ typedef struct fv_value {
     fv_attrs attrs;
     fv_id *inputs; /* earlier values; FV_NO_VALUE for an optional one that is left out */
     int32_t input_count;
+    fv_id after; /* see graph/control.h */
 } fv_value;
 
 typedef struct fv_port {
@@ -43,10 +44,24 @@ typedef struct fv_ports {
     size_t count, capacity;
 } fv_ports;
 
+typedef struct fv_variable {
+    const char *name; /* in a checkpoint; an empty one is not saved */
+    fv_dtype dtype;
+    fv_shape shape;
+    fv_id initial; /* a constant, or FV_NO_VALUE if it must be assigned before it is read */
+} fv_variable;
+
+typedef struct fv_variables {
+    fv_variable *items;
+    size_t count, capacity;
+} fv_variables;
+
 typedef struct fv_graph {
     fv_value *values; /* moves as the graph grows */
     int32_t count;
     fv_ports inputs, outputs;
+    fv_variables variables;
+    fv_id after;         /* for the values that are added next */
     const char *path;    /* for messages */
     const char *format;  /* such as "ONNX" */
     bool channels_first; /* its images come in and go out as N, C, H, W */
@@ -62,6 +77,9 @@ typedef struct fv_graph {
 fv_graph *fv_graph_create(const char *path);
 void fv_graph_free(fv_graph *graph);
 fv_status fv_graph_status(const fv_graph *graph, fv_error *err);
+
+/* Whether building may go on; if `condition` is the first thing to fail, `failure` sticks. */
+bool fv_graph_require(fv_graph *graph, bool condition, fv_status failure);
 
 /* Adds a value that a run must feed, names it, and lists it among the inputs. */
 fv_id fv_graph_input(fv_graph *graph, const char *name, size_t length, fv_dtype dtype,

@@ -10,6 +10,12 @@ fv_status fv_session_from_graph(fv_context *context, fv_graph *graph, fv_precisi
 
 const fv_graph *fv_session_graph(const fv_session *session);
 
+/* Calls `use` with each variable that has a value, in host memory, as they are between two runs. */
+typedef fv_status fv_variable_visitor(const fv_variable *variable, const fv_view *value, void *work,
+                                      fv_error *err);
+fv_status fv_session_visit_variables(const fv_session *session, fv_variable_visitor *use,
+                                     void *work, fv_error *err);
+
 /* Plans `request` and hands the begun run to `visit`, with those feeds that have data copied in. */
 typedef fv_status fv_run_visitor(const fv_run *run, void *work, fv_error *err);
 fv_status fv_session_visit(const fv_session *session, const fv_request *request,

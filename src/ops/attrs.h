@@ -31,6 +31,29 @@ typedef enum fv_op_kind {
     /* Never in a graph: the operands of each convolution in turn, with x left out after the first.
      */
     FV_OP_CONV_CHAIN,
+
+    /* From here on there are no kernels: a session carries these out itself (graph/control.h). */
+    FV_OP_GROUP, /* any number: a token that needs them all */
+    FV_OP_WHEN,  /* predicate */
+    FV_OP_MERGE, /* one or more: the first that is alive, and dead only if all are */
+    FV_OP_LOOP,
+    FV_OP_LOOP_STATE,  /* loop, initial */
+    FV_OP_LOOP_END,    /* loop, condition, [effects] */
+    FV_OP_LOOP_RESULT, /* end, x */
+    FV_OP_VARIABLE,
+    FV_OP_READ,        /* variable */
+    FV_OP_IS_ASSIGNED, /* variable: a boolean */
+    FV_OP_ASSIGN,      /* variable, x: gives x */
+    FV_OP_ASSERT,      /* condition: a token, or a failure unless every element is true */
+    /* A list of tensors is a value too, which no operator changes. An item that was never put reads
+     * as `blank`, which also gives the type and shape of a stack of no items. */
+    FV_OP_LIST, /* size, [blank] */
+    /* list, indices, x: a longer list if need be. For a scalar index the item is x; for a vector
+     * they are x's rows. Negative indices count from the end. */
+    FV_OP_LIST_PUT,
+    /* list, [indices, default all]: an item, or for a vector those items stacked */
+    FV_OP_LIST_TAKE,
+    FV_OP_LIST_SIZE, /* list: an int32 scalar */
     FV_OP_COUNT
 } fv_op_kind;
 
@@ -151,6 +174,14 @@ typedef union fv_attrs {
     int32_t concat_axis; /* may be negative */
     fv_slice_attrs slice;
     fv_depth_to_space_attrs depth_to_space;
+
+    bool when;
+    int32_t later; /* the id of a loop's end, or of a state's next value */
+    int32_t variable;
+    /* Of a read that an assignment builds on: it follows every assignment that was added before. */
+    bool read_for_update;
+    bool assign_keeps_shape; /* it is an error if x's shape is not the variable's */
+    bool take_joins;         /* concatenate along the items' first axis, instead of stacking */
 } fv_attrs;
 
 #endif

@@ -32,9 +32,28 @@ static const fv_op *const table[FV_OP_COUNT] = {
     [FV_OP_CONV_CHAIN] = &fv_op_conv_chain,
 };
 
+static const fv_op controls[FV_OP_COUNT] = {
+    [FV_OP_GROUP] = {"group", .required = 0, .operands = -1},
+    [FV_OP_WHEN] = {"when", .required = 1, .operands = 1},
+    [FV_OP_MERGE] = {"merge", .required = 1, .operands = -1},
+    [FV_OP_LOOP] = {"loop", .required = 0, .operands = 0},
+    [FV_OP_LOOP_STATE] = {"loop_state", .required = 2, .operands = 2},
+    [FV_OP_LOOP_END] = {"loop_end", .required = 2, .operands = 3},
+    [FV_OP_LOOP_RESULT] = {"loop_result", .required = 2, .operands = 2},
+    [FV_OP_VARIABLE] = {"variable", .required = 0, .operands = 0},
+    [FV_OP_READ] = {"read", .required = 1, .operands = 1},
+    [FV_OP_IS_ASSIGNED] = {"is_assigned", .required = 1, .operands = 1},
+    [FV_OP_ASSIGN] = {"assign", .required = 2, .operands = 2},
+    [FV_OP_ASSERT] = {"assert", .required = 1, .operands = 1},
+    [FV_OP_LIST] = {"list", .required = 1, .operands = 2},
+    [FV_OP_LIST_PUT] = {"list_put", .required = 3, .operands = 3},
+    [FV_OP_LIST_TAKE] = {"list_take", .required = 1, .operands = 2},
+    [FV_OP_LIST_SIZE] = {"list_size", .required = 1, .operands = 1},
+};
+
 const fv_op *fv_op_of(fv_op_kind kind)
 {
-    return table[kind];
+    return fv_op_is_control(kind) ? &controls[kind] : table[kind];
 }
 
 fv_status fv_call_infer(const fv_call *call, fv_error *err)

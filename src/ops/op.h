@@ -80,6 +80,11 @@ typedef struct fv_op {
 
 const fv_op *fv_op_of(fv_op_kind kind);
 
+static inline bool fv_op_is_control(fv_op_kind kind)
+{
+    return kind >= FV_OP_GROUP;
+}
+
 static inline bool fv_operand_in(uint32_t mask, int32_t index)
 {
     return index < 32 && (mask >> index & 1);
