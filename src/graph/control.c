@@ -48,10 +48,10 @@ fv_id fv_graph_variable(fv_graph *graph, const char *name, size_t length, fv_dty
     fv_variables *all = &graph->variables;
     const fv_variable variable = {fv_region_text(&graph->memory, name, length), dtype, *shape,
                                   FV_NO_VALUE};
-    if (!fv_graph_require(
-            graph,
-            variable.name && fv_grow(&all->items, &all->capacity, all->count + 1, sizeof variable),
-            FV_ERR_MEMORY))
+    if (!fv_graph_require(graph,
+                          variable.name &&
+                              fv_grow(&all->items, &all->capacity, all->count + 1, sizeof variable),
+                          FV_ERR_MEMORY))
         return FV_NO_VALUE;
     const fv_attrs attrs = {.variable = (int32_t)all->count};
     all->items[all->count++] = variable;

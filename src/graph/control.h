@@ -38,8 +38,9 @@ fv_id fv_graph_when(fv_graph *graph, fv_id predicate, bool wanted);
  *     last = fv_graph_loop_result(graph, end, i);
  *
  * All that a loop holds must be added before its end. `effects` is needed on every pass even if no
- * state uses it. A result is what a state, or anything else that is alive then, is on the pass whose
- * condition is false. States that nothing needs are dropped, and those that never change are free. */
+ * state uses it. A result is what a state, or anything else that is alive then, is on the pass
+ * whose condition is false. States that nothing needs are dropped, and those that never change are
+ * free. */
 fv_id fv_graph_loop(fv_graph *graph);
 fv_id fv_graph_loop_state(fv_graph *graph, fv_id loop, fv_id initial);
 void fv_graph_loop_next(fv_graph *graph, fv_id state, fv_id next);

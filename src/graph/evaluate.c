@@ -24,6 +24,7 @@ static bool is_foldable(const fv_call *call)
 static fv_status compute(fv_context *context, const fv_call *call, fv_region *memory, fv_error *err)
 {
     const fv_op *op = fv_op_of(call->op);
+    if (op->check) FV_TRY(op->check(call, err));
     const fv_planner planner = {context, FV_PRECISION_FLOAT32, memory, NULL, NULL};
     fv_kernel kernel = {0};
     if (op->moves && op->plan_cpu) FV_TRY(op->plan_cpu(&planner, call, &kernel, err));

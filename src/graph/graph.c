@@ -58,9 +58,10 @@ bool fv_graph_require(fv_graph *graph, bool condition, fv_status failure)
 static fv_id add(fv_graph *graph, const fv_value *value)
 {
     if (!fv_graph_require(graph, graph->count < FV_MAX_VALUES, FV_ERR_LIMIT) ||
-        !fv_graph_require(graph,
-                 fv_grow(&graph->values, &graph->capacity, (size_t)graph->count + 1, sizeof *value),
-                 FV_ERR_MEMORY))
+        !fv_graph_require(
+            graph,
+            fv_grow(&graph->values, &graph->capacity, (size_t)graph->count + 1, sizeof *value),
+            FV_ERR_MEMORY))
         return FV_NO_VALUE;
     graph->values[graph->count] = *value;
     graph->values[graph->count].after = graph->after;
@@ -71,7 +72,8 @@ static const char *add_name(fv_graph *graph, fv_id value, const char *name, size
 {
     if (!fv_graph_require(graph, value >= 0 && value < graph->count, FV_ERR_FORMAT)) return NULL;
     const char *copy = fv_region_text(&graph->memory, name, length);
-    if (!fv_graph_require(graph, copy && fv_names_set(&graph->names, copy, length, value), FV_ERR_MEMORY))
+    if (!fv_graph_require(graph, copy && fv_names_set(&graph->names, copy, length, value),
+                          FV_ERR_MEMORY))
         return NULL;
     if (!graph->values[value].name) graph->values[value].name = copy;
     return copy;
@@ -80,8 +82,9 @@ static const char *add_name(fv_graph *graph, fv_id value, const char *name, size
 static void add_port(fv_graph *graph, fv_ports *ports, fv_id value, const char *name, size_t length)
 {
     const fv_port port = {add_name(graph, value, name, length), value};
-    if (fv_graph_require(graph, fv_grow(&ports->items, &ports->capacity, ports->count + 1, sizeof port),
-                FV_ERR_MEMORY))
+    if (fv_graph_require(graph,
+                         fv_grow(&ports->items, &ports->capacity, ports->count + 1, sizeof port),
+                         FV_ERR_MEMORY))
         ports->items[ports->count++] = port;
 }
 
@@ -172,7 +175,8 @@ fv_id fv_graph_node(fv_graph *graph, fv_op_kind op, const fv_attrs *attrs, const
                     int32_t input_count)
 {
     for (int32_t i = 0; i < input_count; i++)
-        fv_graph_require(graph, inputs[i] >= FV_NO_VALUE && inputs[i] < graph->count, FV_ERR_FORMAT);
+        fv_graph_require(graph, inputs[i] >= FV_NO_VALUE && inputs[i] < graph->count,
+                         FV_ERR_FORMAT);
     fv_value value = {
         .kind = FV_VALUE_COMPUTED, .shape.rank = -1, .op = op, .input_count = input_count};
     if (attrs) value.attrs = *attrs;

@@ -1,6 +1,7 @@
 /* Programs, and runs of their plans. */
 #include "core/clock.h"
 #include "core/error.h"
+#include "graph/evaluate.h"
 #include "graph/plan/plan.h"
 
 #include <stdlib.h>
@@ -136,7 +137,10 @@ static fv_status run_step(const fv_run *run, const fv_plan_step *step, fv_error 
                            .threads = run->program->context->threads,
                            .queue = run->workspace->queue,
                            .overflow = run->overflow};
-    const fv_status status = step->kernel.run(&call, &means, err);
+    const fv_op *op = fv_op_of(step->op);
+    fv_status status = op->check && !means.queue ? op->check(&call, err) : FV_OK;
+    if (status != FV_OK) fv_blame_node(err, run->program->prepared.graph->path, step->op, step->name);
+    if (status == FV_OK) status = step->kernel.run(&call, &means, err);
     if (inputs != few) free(inputs);
     return status;
 }
@@ -163,6 +167,10 @@ fv_status fv_run_wait(const fv_run *run, fv_error *err)
 {
     FV_TRY(fv_workspace_wait(run->workspace, err));
     if (!*run->overflow) return FV_OK;
+    if (*run->overflow == FV_FAULT_INDEX)
+        return fv_fail(err, FV_ERR_ARGUMENT,
+                       "%s: an index was out of range. Run it on the CPU to see which.",
+                       run->program->prepared.graph->path);
     return fv_fail(err, FV_ERR_OVERFLOW,
                    "%s: a value was too large for float16, or was not a number. Run it in float32.",
                    run->program->prepared.graph->path);

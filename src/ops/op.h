@@ -16,6 +16,7 @@
 #include "core/region.h"
 #include "device/context.h"
 #include "ops/attrs.h"
+#include "ops/faults.h"
 
 /* One use of an operator. Fixed operands are always there to index: one that was left out has
  * FV_DTYPE_NONE. While planning, only constants have data, and it is in host memory. While running,
@@ -43,7 +44,7 @@ typedef struct fv_step {
     size_t scratch_bytes; /* CPU: at least what the kernel asked for */
     fv_threads *threads;  /* CPU */
     fv_cuda_queue *queue; /* CUDA: launches only, as it may be recording */
-    uint32_t *overflow;   /* CUDA: store 1 here on writing a float16 that is not finite */
+    uint32_t *overflow;   /* CUDA: where a kernel stores a fault of ops/faults.h */
 } fv_step;
 
 /* Only CUDA kernels can fail. */
@@ -70,6 +71,9 @@ typedef struct fv_op {
     uint32_t packed_operands;   /* bit i: kernels fv_pack input i, so it is not uploaded as it is */
     /* Checks everything, as the call comes from a user's file; sets the output's type and shape. */
     fv_status (*infer)(const fv_call *call, fv_error *err);
+    /* May be NULL. Refuses operands' values, such as indices out of range, before a kernel runs on
+     * the host. A CUDA kernel must look out for itself, and store a fault. */
+    fv_status (*check)(const fv_call *call, fv_error *err);
     /* Slow and obvious, on host memory of any type and pitch. */
     void (*reference)(const fv_call *call);
     fv_plan_fn *plan_cpu, *plan_cuda; /* get float32 (or its float16), unless `moves` is set */
