@@ -8,8 +8,9 @@
 #include <math.h>
 #include <string.h>
 
-/* More lines than these hide the pictures and one another. Every match still has its two dots. */
-enum { MOST_INLIER_LINES = 60, MOST_OUTLIER_LINES = 15 };
+/* More than these hide the pictures and one another, so an even sample is drawn. */
+enum { MOST_INLIER_LINES = 60, MOST_OUTLIER_LINES = 15, MOST_DOTS = 10000 };
+enum { LAST_SHADED_OCTAVE = 7 };
 
 typedef struct colour {
     double red, green, blue;
@@ -39,22 +40,51 @@ static void stroke(cairo_t *cairo, colour ink, double width)
     cairo_stroke(cairo);
 }
 
+/* Stroking every ring anew would hold back a camera. */
+static cairo_surface_t *create_stamp(cairo_t *target, int side, double radius, colour ink,
+                                     double pen)
+{
+    cairo_surface_t *stamp = cairo_surface_create_similar(cairo_get_target(target),
+                                                          CAIRO_CONTENT_COLOR_ALPHA, side, side);
+    cairo_t *cairo = cairo_create(stamp);
+    cairo_arc(cairo, side / 2.0, side / 2.0, radius, 0, 2 * M_PI);
+    stroke(cairo, ink, pen);
+    cairo_destroy(cairo);
+    return stamp;
+}
+
+static void draw_octave(cairo_t *cairo, const fv_feature *keypoints, size_t count, int octave,
+                        double pen)
+{
+    const double coarseness = (double)octave / LAST_SHADED_OCTAVE;
+    const double radius = pen * (3.5 + 5 * coarseness);
+    const colour ink = shade(coarseness);
+    const int reach = (int)ceil(radius + 2 * pen);
+    cairo_surface_t *ring = create_stamp(cairo, 2 * reach + 1, radius, ink, pen);
+    cairo_set_line_width(cairo, pen);
+    for (const fv_feature *point = keypoints; point < keypoints + count; point++) {
+        if (fv_clamp(point->octave, 0, LAST_SHADED_OCTAVE) != octave ||
+            !fv_canvas_holds(point->x, point->y))
+            continue;
+        const double x = rintf(point->x), y = rintf(point->y), angle = point->angle * M_PI / 180;
+        cairo_set_source_surface(cairo, ring, x - reach, y - reach);
+        cairo_paint(cairo);
+        if (!isfinite(angle)) continue;
+        cairo_move_to(cairo, x + 0.5, y + 0.5);
+        cairo_rel_line_to(cairo, radius * cos(angle), radius * sin(angle));
+        cairo_set_source_rgb(cairo, ink.red, ink.green, ink.blue);
+        cairo_stroke(cairo);
+    }
+    cairo_surface_destroy(ring);
+}
+
 fv_status fv_picture_draw_features(fv_picture *picture, const fv_feature *keypoints, size_t count,
                                    fv_error *err)
 {
     if (!picture || (count && !keypoints)) return fv_fail_null(err);
-    const double pen = pen_width(&picture->image);
     cairo_t *cairo = fv_canvas_begin(picture);
-    cairo_translate(cairo, 0.5, 0.5);  /* keypoints have pixel centres at integers */
-    for (size_t i = count; i-- > 0;) { /* the small rings of the first octaves end up on top */
-        const fv_feature *point = &keypoints[i];
-        if (!fv_canvas_holds(point->x, point->y)) continue;
-        const double coarseness = (double)fv_clamp(point->octave, 0, 7) / 7;
-        const double angle = isfinite(point->angle) ? fmod(point->angle, 360) * M_PI / 180 : 0;
-        cairo_move_to(cairo, point->x, point->y);
-        cairo_arc(cairo, point->x, point->y, pen * (3.5 + 5 * coarseness), angle, angle + 2 * M_PI);
-        stroke(cairo, shade(coarseness), pen);
-    }
+    for (int octave = LAST_SHADED_OCTAVE; count && octave >= 0; octave--) /* small rings on top */
+        draw_octave(cairo, keypoints, count, octave, pen_width(&picture->image));
     return fv_canvas_end(cairo, err);
 }
 
@@ -70,6 +100,11 @@ static bool is_drawn(const pairs *all, size_t i, bool inliers)
     return (!all->inliers || all->inliers[i]) == inliers &&
            fv_canvas_holds(all->from[i].x, all->from[i].y) &&
            fv_canvas_holds(all->to[i].x, all->to[i].y);
+}
+
+static bool is_sampled(int64_t place, int64_t total, int64_t most)
+{
+    return place * most % total < most;
 }
 
 static void draw_dot(cairo_t *cairo, double x, double y, colour ink, double pen)
@@ -93,7 +128,10 @@ static void draw_pairs(cairo_t *cairo, const pairs *all, bool inliers, int64_t m
         if (!is_drawn(all, i, inliers)) continue;
         const fv_point from = all->from[i], to = {all->to[i].x + (float)first->width, all->to[i].y};
         const colour ink = inliers ? shade((double)from.y / first->height) : outlier_colour;
-        if (done++ * most_lines % total < most_lines) {
+        const int64_t place = done++;
+        const bool has_line = is_sampled(place, total, most_lines);
+        if (!has_line && !is_sampled(place, total, MOST_DOTS)) continue;
+        if (has_line) {
             cairo_move_to(cairo, from.x, from.y);
             cairo_line_to(cairo, to.x, to.y);
             stroke(cairo, ink, pen);
@@ -112,7 +150,7 @@ static fv_status draw_side_by_side(fv_picture *picture, const pairs *all, fv_err
     FV_TRY(fv_image_convert(&all->images[1], FV_PIXEL_BGRA,
                             picture->pixels + 4 * all->images[0].width, stride, err));
     cairo_t *cairo = fv_canvas_begin(picture);
-    cairo_translate(cairo, 0.5, 0.5);
+    cairo_translate(cairo, 0.5, 0.5); /* keypoints have pixel centres at integers */
     draw_pairs(cairo, all, false, MOST_OUTLIER_LINES);
     draw_pairs(cairo, all, true, MOST_INLIER_LINES);
     return fv_canvas_end(cairo, err);
