@@ -5,16 +5,16 @@ import re
 import pytest
 from conftest import ROOT
 
-COMMANDS = ["pose", "run", "inspect", "models", "bench", "bench pose"]
+COMMANDS = ["pose", "orb", "match", "run", "inspect", "models", "bench"]
 
 
 def test_help_lists_every_command_and_no_call_is_a_wrong_call(foveal):
     listed = foveal("--help").stdout
-    assert re.findall(r"^  (\w+)  ", listed, re.MULTILINE) == COMMANDS[:-1]
+    assert re.findall(r"^  (\w+)  ", listed, re.MULTILINE) == COMMANDS
     assert foveal(status=2).stderr == listed
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", [*COMMANDS, "bench pose", "bench orb"])
 def test_help_fits_a_terminal_and_the_manual_has_every_flag(foveal, command):
     text = foveal(*command.split(), "--help").stdout
     assert text.startswith(f"Usage: foveal {command}")

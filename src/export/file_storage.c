@@ -104,7 +104,7 @@ void fv_write_file_storage(FILE *to, const fv_export *content)
     const writer w = {to, &kinds[content->format]};
     const bool is_pair = content->image_count == 2;
     fputs(w.marks->start, to);
-    for (int i = 0; i < content->image_count; i++) {
+    for (int i = 0; i < (is_pair ? 2 : 1); i++) {
         write_keypoints(&w, names[is_pair + i][0], &content->images[i]);
         fputs(w.marks->between_nodes, to);
         write_descriptors(&w, names[is_pair + i][1], &content->images[i]);

@@ -98,7 +98,39 @@ static void any_keypoints_can_be_drawn_on_any_picture(void **state)
     }
 }
 
-FV_TEST_MAIN(cmocka_unit_test(a_limb_has_openposes_colour_and_lies_on_its_keypoints),
+static void any_features_and_matches_can_be_drawn(void **state)
+{
+    (void)state;
+    enum { COUNT = 30 };
+    static const float odd[] = {NAN, INFINITY, -1e30f, 1e5f, -1e5f, 0};
+    static const int32_t sizes[][2] = {{1, 1}, {3000, 1}, {37, 90}};
+    fv_random random = fv_random_seeded(2);
+    fv_error err;
+    for (int round = 0; round < 30; round++) {
+        float values[6 * COUNT]; /* as octaves, these are integers of any size and sign */
+        for (size_t i = 0; i < 6 * COUNT; i++)
+            values[i] = fv_random_int(&random, 0, 5) ? fv_random_float(&random, -20, 100)
+                                                     : odd[fv_random_int(&random, 0, 5)];
+        fv_feature features[COUNT];
+        fv_point ends[2][COUNT];
+        memcpy(features, values, sizeof features);
+        memcpy(ends, values, sizeof ends);
+        fv_picture *left = grey_picture(sizes[round % 3][0], sizes[round % 3][1]);
+        fv_picture *right = grey_picture(5, 20), *both;
+        FV_ASSERT_OK(fv_picture_draw_features(left, features, COUNT, &err));
+        const fv_image images[] = {left->image, right->image};
+        const uint8_t *inliers = round % 2 ? (const uint8_t *)values : NULL;
+        FV_ASSERT_OK(fv_picture_of_matches(images, ends[0], ends[1], inliers, COUNT, &both, &err));
+        assert_int_equal(both->image.width, left->image.width + 5);
+        assert_int_equal(pixel(both, both->image.width - 1, both->image.height - 1)[3], 255);
+        fv_picture_free(left);
+        fv_picture_free(right);
+        fv_picture_free(both);
+    }
+}
+
+FV_TEST_MAIN(cmocka_unit_test(any_features_and_matches_can_be_drawn),
+             cmocka_unit_test(a_limb_has_openposes_colour_and_lies_on_its_keypoints),
              cmocka_unit_test(lines_show_in_small_pictures_and_grow_with_large_ones),
              cmocka_unit_test(blazeposes_guesses_are_left_out),
              cmocka_unit_test(any_keypoints_can_be_drawn_on_any_picture))

@@ -4,6 +4,7 @@
 #include "device/cpu.h"
 
 #include <fnmatch.h>
+#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -140,4 +141,16 @@ fv_context *fv_test_cuda(void)
 bool fv_test_is_standin(const fv_context *context)
 {
     return strstr(fv_context_description(context), "Stand-in");
+}
+
+void fv_test_use_decimal_commas(void)
+{
+    char folder[] = "/tmp/foveal-locale-XXXXXX", command[200];
+    assert_non_null(mkdtemp(folder));
+    snprintf(command, sizeof command, "localedef -i de_DE -f ISO-8859-1 %s/de_DE", folder);
+    const bool is_set =
+        !system(command) && !setenv("LOCPATH", folder, 1) && setlocale(LC_NUMERIC, "de_DE");
+    snprintf(command, sizeof command, "rm -r %s", folder);
+    assert_int_equal(system(command), 0);
+    if (!is_set) fv_test_skip("localedef cannot make a German locale: install `locales`");
 }

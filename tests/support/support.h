@@ -62,6 +62,9 @@ fv_test_path fv_test_shared(const char *relative);
 /* The folder of a named model in $FOVEAL_CACHE. Skips the test if absent. */
 fv_test_path fv_test_model(const char *name);
 
+/* Sets LC_NUMERIC to German, which the test must undo. Skips it where that cannot be made. */
+void fv_test_use_decimal_commas(void);
+
 /* Skips the test where the processor lacks `level`. */
 fv_context *fv_test_cpu(fv_cpu_level level, int threads);
 

@@ -198,18 +198,11 @@ static void numbers_are_whole_words(void **state)
 static void numbers_keep_their_point_in_a_locale_with_a_comma(void **state)
 {
     (void)state;
-    char folder[] = "/tmp/foveal-locale-XXXXXX", command[200];
-    assert_non_null(mkdtemp(folder));
-    snprintf(command, sizeof command, "localedef -i de_DE -f ISO-8859-1 %s/de_DE", folder);
-    const bool is_set =
-        !system(command) && !setenv("LOCPATH", folder, 1) && setlocale(LC_NUMERIC, "de_DE");
+    fv_test_use_decimal_commas();
     float real = 0;
     const float local = strtof("0,25", NULL);
     const bool read = fv_text_to_float(BYTES("0.25"), &real);
     setlocale(LC_NUMERIC, "C");
-    snprintf(command, sizeof command, "rm -r %s", folder);
-    assert_int_equal(system(command), 0);
-    if (!is_set) fv_test_skip("localedef cannot make a German locale: install `locales`");
     assert_true(local == 0.25f && read && real == 0.25f);
 }
 
