@@ -52,9 +52,9 @@ static int by_time(const void *one, const void *other)
     return (*a > *b) - (*a < *b);
 }
 
-static void time_cameras(camera *cameras, int32_t threads)
+static void time_cameras(camera *cameras, int32_t threads, size_t runs)
 {
-    const size_t runs = cameras->given[RUNS], all = threads * runs;
+    const size_t all = threads * runs;
     double *seconds = calloc(all, sizeof *seconds);
     pthread_barrier_t start;
     pthread_barrier_init(&start, NULL, threads + 1);
@@ -90,7 +90,7 @@ static void run(const int32_t *given, const uint8_t *pixels, size_t bytes)
                                 .planes = {copy}};
         cameras[i] = (camera){.context = context, given, image, fv_features_create()};
     }
-    time_cameras(cameras, given[THREADS]);
+    time_cameras(cameras, given[THREADS], given[RUNS]);
     const fv_feature_list list = fv_list_features(cameras->features);
     fwrite(list.keypoints, sizeof *list.keypoints, list.count, stdout);
     fwrite(list.descriptors, FV_ORB_DESCRIPTOR_BYTES, list.count, stdout);
