@@ -4,6 +4,7 @@
 #include "graph/session.h"
 #include "standin.h"
 #include "support/dot_network.h"
+#include "support/orb_scenes.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -104,13 +105,15 @@ static void too_large_a_request_says_what_is_free(void **state)
     fv_context_free(context);
 }
 
-/* One network, run through a session and by a pose method. What is made is kept between tries. */
+/* One network, run through a session and by a pose method, and ORB. What is made is kept between
+ * tries. */
 typedef struct user {
     fv_context *context;
     fv_session *session;
     fv_pose_setup setup;
     void *model;
     float maps[2][MAP_VALUES];
+    fv_feature corner;
 } user;
 
 static fv_status run_session(user *u, fv_error *err)
@@ -156,10 +159,27 @@ static fv_status find_people(user *u, fv_error *err)
     return status;
 }
 
+static fv_status find_corner(user *u, fv_error *err)
+{
+    const uint8_t pixels[9 * 9] = {[4 * 9 + 4] = 255};
+    const fv_image image = {9, 9, FV_PIXEL_GREY, .planes = {pixels}};
+    fv_orb_options options = fv_orb_test_defaults();
+    options.features = options.levels = options.edge_threshold = 1;
+    fv_orb *orb = fv_orb_test_create(u->context, &options);
+    fv_features *features = fv_features_create();
+    const fv_status status = fv_orb_detect(orb, &image, NULL, features, err);
+    assert_int_equal(fv_features_count(features), status == FV_OK);
+    if (status == FV_OK) u->corner = *fv_features_keypoints(features);
+    fv_features_free(features);
+    fv_orb_free(orb);
+    return status;
+}
+
 static fv_status use(user *u, fv_error *err)
 {
     if (!u->context) FV_TRY(open_device(FV_DEVICE_CUDA, 0, &u->context, err));
     FV_TRY(run_session(u, err));
+    FV_TRY(find_corner(u, err));
     return find_people(u, err);
 }
 
@@ -197,6 +217,7 @@ static void check_every_call(const char *function, fv_cu_result result, fv_statu
         unsetenv("FOVEAL_STANDIN_FAIL");
         finish(&got);
         assert_memory_equal(got.maps, want.maps, sizeof want.maps);
+        assert_memory_equal(&got.corner, &want.corner, sizeof want.corner);
         if (!refused && !after) FV_TEST_FAIL("%s was never called", function);
         if (!refused) return;
         if (given != status || !strstr(err.message, words))

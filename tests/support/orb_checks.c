@@ -237,6 +237,50 @@ static void check_masks_of_ones(fv_context *context)
     fv_orb_test_image_free(&mask);
 }
 
+/* The cell's one strong corner is masked, and still keeps the lower threshold away. */
+static void check_masked_cell(fv_context *context)
+{
+    enum { SIDE = 64, STRONG = 25 * SIDE + 25, WEAK = 35 * SIDE + 35 };
+    fv_image image = fv_orb_test_blank(SIDE, SIDE), mask = fv_orb_test_blank(SIDE, SIDE);
+    uint8_t *pixels = (uint8_t *)image.planes[0];
+    fv_orb_options options = fv_orb_test_defaults();
+    options.levels = options.spread = 1;
+    ((uint8_t *)mask.planes[0])[WEAK] = pixels[WEAK] = 15;
+    assert_int_equal(count_in(context, &options, &image, &mask), 1);
+    pixels[STRONG] = 255;
+    assert_int_equal(count_in(context, &options, &image, &mask), 0);
+    fv_orb_test_image_free(&image);
+    fv_orb_test_image_free(&mask);
+}
+
+/* Resized with ORB-SLAM3's rounding, a few of these pinholes would be a pixel larger. */
+static void check_mask_of_spread(fv_context *context)
+{
+    enum { SIDE = 200 };
+    fv_error err;
+    fv_random random = fv_random_seeded(58);
+    fv_image image = fv_orb_test_blank(SIDE, SIDE), mask = fv_orb_test_blank(SIDE, SIDE);
+    for (int i = 0; i < SIDE * SIDE; i++) {
+        ((uint8_t *)image.planes[0])[i] = (uint8_t)fv_random_next(&random);
+        ((uint8_t *)mask.planes[0])[i] = i % SIDE % 3 || i / SIDE % 3;
+    }
+    fv_orb_options options = fv_orb_test_defaults();
+    options.features = 10000;
+    options.scale_factor = 1.07f;
+    options.levels = 2;
+    options.spread = 1;
+    fv_orb *reference = fv_orb_test_reference(context, &options);
+    fv_features *got = fv_orb_test_extract(context, &options, &image, &mask);
+    fv_features *want = fv_features_create();
+    FV_ASSERT_OK(fv_orb_extract(reference, &image, &mask, want, &err));
+    assert_true(fv_are_same_features(fv_list_features(got), fv_list_features(want)));
+    fv_features_free(got);
+    fv_features_free(want);
+    fv_orb_free(reference);
+    fv_orb_test_image_free(&image);
+    fv_orb_test_image_free(&mask);
+}
+
 /* Dots lie at 32, 36 and so on, up to 31 from the far edges. */
 static void check_dot_grid(fv_context *context)
 {
@@ -263,6 +307,8 @@ void fv_check_orb_plain_frames(fv_context *context)
 {
     check_empty_frames(context);
     check_masks_of_ones(context);
+    check_masked_cell(context);
+    check_mask_of_spread(context);
     check_dot_grid(context);
 }
 

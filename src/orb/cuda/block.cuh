@@ -8,25 +8,49 @@ struct running_sum {
     int before, total; /* of the threads before this one, and of all */
 };
 
+static __device__ __forceinline__ int sum_through_lane(int value)
+{
+#pragma unroll
+    for (int step = 1; step < 32; step *= 2) {
+        const int earlier = __shfl_up_sync(ALL_LANES, value, step);
+        if (threadIdx.x % 32 >= step) value += earlier;
+    }
+    return value;
+}
+
 static __device__ __forceinline__ running_sum sum_over_block(int value)
 {
     __shared__ int warp_totals[32];
-    const int lane = threadIdx.x % warpSize, warp = threadIdx.x / warpSize;
-    int through = value;
+    const int lane = threadIdx.x % 32, warp = threadIdx.x / 32;
+    const int through = sum_through_lane(value);
+    __syncthreads();
+    if (lane == 31) warp_totals[warp] = through;
+    __syncthreads();
+    const int own = lane < blockDim.x / 32 ? warp_totals[lane] : 0, warps = sum_through_lane(own);
+    return {__shfl_sync(ALL_LANES, warps - own, warp) + through - value,
+            __shfl_sync(ALL_LANES, warps, 31)};
+}
+
+constexpr int IN_FLIGHT = 4;
+
+/* use(i, load(i)) for each i below `count`. A thread loads several before it uses one, since a lone
+ * block has little else to do while it waits for memory. */
+template <typename Load, typename Use>
+static __device__ __forceinline__ void for_each(int count, Load load, Use use)
+{
+    for (int first = threadIdx.x; first < count; first += IN_FLIGHT * blockDim.x) {
+        decltype(load(0)) items[IN_FLIGHT];
 #pragma unroll
-    for (int step = 1; step < 32; step *= 2) {
-        const int earlier = __shfl_up_sync(ALL_LANES, through, step);
-        if (lane >= step) through += earlier;
+        for (int turn = 0; turn < IN_FLIGHT; turn++) {
+            const int i = first + turn * blockDim.x;
+            items[turn] = load(i < count ? i : first);
+        }
+#pragma unroll
+        for (int turn = 0; turn < IN_FLIGHT; turn++) {
+            const int i = first + turn * blockDim.x;
+            if (i < count) use(i, items[turn]);
+        }
     }
-    __syncthreads();
-    if (lane == warpSize - 1) warp_totals[warp] = through;
-    __syncthreads();
-    running_sum sum = {through - value, 0};
-    for (int other = 0; other < blockDim.x / warpSize; other++) {
-        sum.total += warp_totals[other];
-        if (other < warp) sum.before += warp_totals[other];
-    }
-    return sum;
 }
 
 /* The bin at which a count from the top reaches what was wanted, and how much of it that takes. */
@@ -75,7 +99,8 @@ static __device__ __forceinline__ weighted<Key> cut_keys(int count, int wanted, 
     return {prefix, wanted};
 }
 
-enum class verdict { DROP, TIE, KEEP };
+/* Such that one sum counts both kinds. */
+enum class verdict { DROP = 0, KEEP = 1, TIE = 1 << 16 };
 
 /* Closes up the corners that `judge(index, corner)` keeps, and the first `ties` that it calls a
  * tie. Gives their count. */
@@ -84,15 +109,28 @@ static __device__ __forceinline__ int keep_corners(fv_orb_corner *corners, int c
                                                    Judge judge)
 {
     int kept = 0;
-    for (int first = 0; first < count; first += blockDim.x) {
-        const int i = first + threadIdx.x;
-        const fv_orb_corner corner = i < count ? corners[i] : fv_orb_corner{};
-        const verdict own = i < count ? judge(i, corner) : verdict::DROP;
-        /* One sum counts both kinds, and its barriers part the reads from the writes. */
-        const running_sum sum =
-            sum_over_block((own == verdict::TIE) << 16 | (own == verdict::KEEP));
-        if (own == verdict::KEEP || (own == verdict::TIE && sum.before >> 16 < ties))
-            corners[kept + (sum.before & 0xffff) + min(sum.before >> 16, ties)] = corner;
+    for (int start = 0; start < count; start += IN_FLIGHT * blockDim.x) {
+        const int first = start + IN_FLIGHT * threadIdx.x;
+        fv_orb_corner own[IN_FLIGHT];
+        verdict verdicts[IN_FLIGHT] = {};
+        int both = 0;
+#pragma unroll
+        for (int j = 0; first < count && j < IN_FLIGHT; j++) {
+            const int i = min(first + j, count - 1);
+            own[j] = corners[i];
+            const verdict judged = judge(i, own[j]);
+            verdicts[j] = first + j < count ? judged : verdict::DROP;
+            both += int(verdicts[j]);
+        }
+        /* The sum's barriers part the reads from the writes. */
+        running_sum sum = sum_over_block(both);
+#pragma unroll
+        for (int j = 0; j < IN_FLIGHT; j++) {
+            if (verdicts[j] == verdict::KEEP ||
+                (verdicts[j] == verdict::TIE && sum.before >> 16 < ties))
+                corners[kept + (sum.before & 0xffff) + min(sum.before >> 16, ties)] = own[j];
+            sum.before += int(verdicts[j]);
+        }
         const int tied = min(sum.total >> 16, ties);
         kept += (sum.total & 0xffff) + tied;
         ties -= tied;

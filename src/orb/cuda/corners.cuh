@@ -1,73 +1,8 @@
-/* FAST and smoothing, on one tile of a level. A lane works on a word of 4 pixels, and a warp on a
- * row: the tile's 30 words, and one more at each side. */
+/* FAST with suppression on one tile, and the kernel that also smooths it. */
 #ifndef FV_ORB_CUDA_CORNERS_CUH
 #define FV_ORB_CUDA_CORNERS_CUH
 
-#include "orb/cuda/work.cuh"
-
-constexpr int ROW_WORDS = 32, ROW_BYTES = 4 * ROW_WORDS;
-constexpr int HALO = FV_ORB_RING + 1; /* the ring of a neighbour */
-constexpr int ROWS_PER_WARP = (FV_ORB_TILE_HEIGHT + 2) / FV_ORB_CORNER_WARPS;
-constexpr int PIXEL_ROWS = FV_ORB_TILE_HEIGHT + 2 * HALO;
-static_assert(FV_ORB_TILE_WIDTH + 2 * HALO == ROW_BYTES, "a warp spans a row");
-static_assert(ROWS_PER_WARP * FV_ORB_CORNER_WARPS == FV_ORB_TILE_HEIGHT + 2, "warps share rows");
-
-struct tile_memory {
-    float4 smoothed_rows[PIXEL_ROWS][ROW_WORDS];
-    /* The outer lanes read a word past their rows, for results that nobody uses. */
-    uint32_t padded_pixels[1 + PIXEL_ROWS * ROW_WORDS + 1];
-    uint32_t contrasts[FV_ORB_TILE_HEIGHT + 2][ROW_WORDS];
-    int32_t scores[FV_ORB_SCORES];
-
-    /* This lane's word, in a row counted from the top of the halo. */
-    __device__ uint32_t *pixels(int row)
-    {
-        return &padded_pixels[1 + row * ROW_WORDS + threadIdx.x];
-    }
-};
-
-struct tile_place {
-    int x, top; /* of this lane's word, and of the tile */
-    int width, height, pitch;
-    bool stores; /* the word is in the tile, and in the plane */
-};
-
-static __device__ __forceinline__ void load_tile(const uint8_t *plane, const tile_place &place,
-                                                 tile_memory &memory)
-{
-    constexpr int TURNS = (PIXEL_ROWS + FV_ORB_CORNER_WARPS - 1) / FV_ORB_CORNER_WARPS;
-    /* Mirrored or not, a word's pixels come from at most two aligned words. */
-    int columns[4];
-#pragma unroll
-    for (int i = 0; i < 4; i++)
-        columns[i] = fv_orb_mirror(min(place.x + i, place.width + FV_ORB_RING), place.width);
-    const int first = min(min(columns[0], columns[1]), min(columns[2], columns[3])) & ~3;
-    const int picks =
-        columns[0] + (columns[1] << 4) + (columns[2] << 8) + (columns[3] << 12) - first * 0x1111;
-    uint32_t low[TURNS], high[TURNS];
-#pragma unroll
-    for (int turn = 0; turn < TURNS; turn++) {
-        const int y = place.top - HALO + turn * FV_ORB_CORNER_WARPS + threadIdx.y;
-        const int row = fv_orb_mirror(min(y, place.height + FV_ORB_RING), place.height);
-        const uint32_t *words =
-            reinterpret_cast<const uint32_t *>(plane + (row * place.pitch + first));
-        low[turn] = words[0];
-        high[turn] = picks & 0x4444 ? words[1] : 0;
-    }
-#pragma unroll
-    for (int turn = 0; turn < TURNS; turn++) {
-        const int row = turn * FV_ORB_CORNER_WARPS + threadIdx.y;
-        if (row < PIXEL_ROWS) *memory.pixels(row) = __byte_perm(low[turn], high[turn], picks);
-    }
-}
-
-/* The 4 pixels that start `shift` to the right of the lane's own, from -4 to 3. */
-static __device__ __forceinline__ uint32_t shifted(const uint32_t *word, int shift)
-{
-    if (shift % 4 == 0) return word[shift / 4];
-    return shift < 0 ? __byte_perm(word[-1], word[0], 0x3210 + 0x1111 * (shift + 4))
-                     : __byte_perm(word[0], word[1], 0x3210 + 0x1111 * shift);
-}
+#include "orb/cuda/smooth.cuh"
 
 /* Over the 16 arcs of 9, the largest of their minima; or with DARK the smallest of their maxima.
  * Arcs 2 i and 2 i + 1 share 8 pixels, which are two of the runs of 4. */
@@ -139,15 +74,55 @@ static __device__ __forceinline__ neighbours neighbours_at(int at, int side, int
     return {within > 0, within + 1 < cell && at + 1 < side - edge};
 }
 
-static __device__ __forceinline__ bool is_peak(const uint8_t *own, neighbours across,
-                                               neighbours down)
+/* A byte of ones for each of a word's pixels that has a neighbour at that side, or may be a corner.
+ */
+struct column_masks {
+    uint32_t before, after, inside;
+};
+
+static __device__ __forceinline__ column_masks masks_at(const tile_place &place,
+                                                        const fv_orb_level &level)
 {
-    const auto column = [&](int x) {
-        return max(down.before ? own[x - ROW_BYTES] : 0, down.after ? own[x + ROW_BYTES] : 0);
+    column_masks masks = {};
+#pragma unroll
+    for (int i = 0; i < 4; i++) {
+        const int x = place.x + i;
+        const neighbours across = neighbours_at(x, place.width, level.edge, level.grid.cell_width);
+        if (across.before) masks.before |= 255u << 8 * i;
+        if (across.after) masks.after |= 255u << 8 * i;
+        if (x >= level.edge && x < place.width - level.edge) masks.inside |= 255u << 8 * i;
+    }
+    return masks;
+}
+
+/* A row's contrasts; and in high bytes, for its even and its odd pixels, the most of the threshold
+ * and the two beside each, then of those and the pixel itself. */
+struct row_of_rivals {
+    uint32_t own, beside[2], all[2];
+};
+
+static __device__ __forceinline__ row_of_rivals rivals_in(const uint32_t *word,
+                                                          const column_masks &masks, int threshold)
+{
+    const uint32_t left = shifted(word, -1) & masks.before, right = shifted(word, 1) & masks.after;
+    row_of_rivals row = {*word};
+#pragma unroll
+    for (int odd = 0; odd < 2; odd++) {
+        const int up = odd ? 0 : 8;
+        row.beside[odd] = __vimax3_u16x2(left << up, right << up, threshold * 0x01000100u);
+        row.all[odd] = __vmaxu2(row.beside[odd], row.own << up);
+    }
+    return row;
+}
+
+/* A byte of ones for each pixel of the middle row that beats all its rivals. */
+static __device__ __forceinline__ uint32_t peaks_of(const row_of_rivals *rows, neighbours down)
+{
+    const auto most = [&](int odd) {
+        return __vimax3_u16x2(down.before ? rows[0].all[odd] : 0, rows[1].beside[odd],
+                              down.after ? rows[2].all[odd] : 0);
     };
-    const int left = across.before ? max(column(-1), int(own[-1])) : 0;
-    const int right = across.after ? max(column(1), int(own[1])) : 0;
-    return *own > max(max(left, right), column(0));
+    return ~__vcmpgeu4(__byte_perm(most(0), most(1), 0x7351), rows[1].own);
 }
 
 /* Stores the score of each corner that survives, and 0 for every other pixel. A neighbour under the
@@ -156,102 +131,41 @@ static __device__ __forceinline__ void suppress(const level_work &work, const ti
                                                 tile_memory &memory)
 {
     const fv_orb_level &level = work.layer.level;
-    const int edge = level.edge, cell_width = level.grid.cell_width,
-              cell_height = level.grid.cell_height;
-    const uint32_t least = min(max(work.plan.low_threshold, 1) + 1, 255) * 0x01010101u;
+    const int edge = level.edge, cell_height = level.grid.cell_height;
+    const int first = threadIdx.y * ROWS_PER_WARP, threshold = max(work.plan.low_threshold, 1);
     const uint8_t *mask =
         work.plan.masked ? work.arena + work.layer.pixels_at + work.plan.to_mask : nullptr;
-    uint8_t *scores = work.arena + work.layer.pixels_at + work.plan.to_scores;
-    uint32_t inside = 0;
+    uint8_t *plane = work.arena + work.layer.pixels_at + work.plan.to_scores;
+    const column_masks masks = masks_at(place, level);
+    row_of_rivals rows[ROWS_PER_WARP + 2];
 #pragma unroll
-    for (int i = 0; i < 4; i++)
-        if (place.x + i >= edge && place.x + i < place.width - edge) inside |= 1u << 8 * i;
-    if (work.plan.low_threshold == 255) inside = 0;
-
-    const int rows = min(FV_ORB_TILE_HEIGHT, place.height - place.top);
-    for (int row = threadIdx.y; row < rows; row += FV_ORB_CORNER_WARPS) {
-        const int y = place.top + row, offset = y * place.pitch + place.x;
-        const uint32_t *contrasts = &memory.contrasts[row + 1][threadIdx.x];
-        uint32_t corners = 0, survivors = 0;
-        if (y >= edge && y < place.height - edge) corners = __vcmpgeu4(*contrasts, least) & inside;
-        if (corners && mask)
-            corners &= __vcmpgeu4(*reinterpret_cast<const uint32_t *>(mask + offset), 0x01010101);
-        const neighbours down = neighbours_at(y, place.height, edge, cell_height);
-        for (; corners; corners &= corners - 1) {
-            const int i = __ffs(corners) / 8, x = place.x + i;
-            const uint8_t *own = reinterpret_cast<const uint8_t *>(contrasts) + i;
-            if (!is_peak(own, neighbours_at(x, place.width, edge, cell_width), down)) continue;
-            const uint32_t score = *own - 1;
-            survivors |= score << 8 * i;
-            if (!cell_width)
-                atomicAdd(&memory.scores[score], 1);
-            else if (*own > work.plan.threshold)
-                work.arena[work.layer.strong_cells_at + cell_of(level, x, y)] = 1;
-        }
-        *reinterpret_cast<uint32_t *>(scores + offset) = survivors;
-    }
-}
-
-/* By distance from the centre. ORB-SLAM3's integer sums are exact in float, so both kinds of
- * smoothing differ only in these, and in how a half is rounded. */
-struct gaussian {
-    float weights[4];
-    bool halves_up;
-};
-
-static __device__ __forceinline__ gaussian gaussian_for(bool spread)
-{
-    if (!spread) return {{FV_ORB_G0, FV_ORB_G1, FV_ORB_G2, FV_ORB_G3}, false};
-    return {{FV_ORB_W0 / 256.0f, FV_ORB_W1 / 256.0f, FV_ORB_W2 / 256.0f, FV_ORB_W3 / 256.0f}, true};
-}
-
-static __device__ __forceinline__ void smooth_rows(const gaussian &filter, tile_memory &memory)
-{
-#pragma unroll 1
-    for (int row = 1 + threadIdx.y; row < PIXEL_ROWS - 1; row += FV_ORB_CORNER_WARPS) {
-        const uint32_t *word = memory.pixels(row);
-        float pixels[10], sums[4];
-#pragma unroll
-        for (int i = 0; i < 10; i++) pixels[i] = uint8_t(word[(i + 1) / 4 - 1] >> (i + 1) % 4 * 8);
-#pragma unroll
-        for (int i = 0; i < 4; i++) {
-            sums[i] = __fmul_rn(filter.weights[3], pixels[i]);
-#pragma unroll
-            for (int tap = 1; tap < 7; tap++)
-                sums[i] = __fmaf_rn(filter.weights[abs(tap - 3)], pixels[i + tap], sums[i]);
-        }
-        memory.smoothed_rows[row][threadIdx.x] = make_float4(sums[0], sums[1], sums[2], sums[3]);
-    }
-}
-
-static __device__ __forceinline__ void smooth_columns(const gaussian &filter,
-                                                      const tile_place &place, uint8_t *plane,
-                                                      const tile_memory &memory)
-{
-    const int first = threadIdx.y * ROWS_PER_WARP;
-    const int rows = min(FV_ORB_TILE_HEIGHT, place.height - place.top);
-    float sums[ROWS_PER_WARP + 6][4];
-#pragma unroll
-    for (int row = 0; row < ROWS_PER_WARP + 6; row++) {
-        const float4 four = memory.smoothed_rows[min(1 + first + row, PIXEL_ROWS - 2)][threadIdx.x];
-        sums[row][0] = four.x, sums[row][1] = four.y, sums[row][2] = four.z, sums[row][3] = four.w;
-    }
+    for (int row = 0; row < ROWS_PER_WARP + 2; row++)
+        rows[row] =
+            rivals_in(&memory.contrasts[min(first + row, FV_ORB_TILE_HEIGHT + 1)][threadIdx.x],
+                      masks, threshold);
 #pragma unroll
     for (int row = 0; row < ROWS_PER_WARP; row++) {
-        uint32_t word = 0;
-#pragma unroll
-        for (int i = 0; i < 4; i++) {
-            float sum = __fmul_rn(filter.weights[0], sums[row + 3][i]);
-#pragma unroll
-            for (int j = 1; j <= 3; j++)
-                sum =
-                    __fmaf_rn(filter.weights[j], sums[row + 3 + j][i] + sums[row + 3 - j][i], sum);
-            word |= uint32_t(filter.halves_up ? __float2int_rd(sum + 0.5f) : __float2int_rn(sum))
-                    << 8 * i;
+        const int y = place.top + first + row, offset = y * place.pitch + place.x;
+        if (first + row >= FV_ORB_TILE_HEIGHT || y >= place.height) break;
+        uint32_t peaks = 0;
+        if (y >= edge && y < place.height - edge)
+            peaks = peaks_of(rows + row, neighbours_at(y, place.height, edge, cell_height)) &
+                    masks.inside;
+        const uint32_t scores = (rows[row + 1].own & peaks) - (peaks & 0x01010101);
+        uint32_t allowed = scores;
+        if (mask)
+            allowed &= __vcmpgeu4(*reinterpret_cast<const uint32_t *>(mask + offset), 0x01010101);
+        *reinterpret_cast<uint32_t *>(plane + offset) = allowed;
+
+        /* A strong corner spares its cell the lower threshold even where it is masked. */
+        for (uint32_t rest = cell_height ? scores : allowed; rest;) {
+            const int i = 3 - __clz(rest) / 8, score = rest >> 8 * i;
+            rest ^= uint32_t(score) << 8 * i;
+            if (!cell_height)
+                atomicAdd(&memory.scores[score], 1);
+            else if (score >= work.plan.threshold)
+                work.arena[work.layer.strong_cells_at + cell_of(level, place.x + i, y)] = 1;
         }
-        if (first + row < rows)
-            *reinterpret_cast<uint32_t *>(
-                plane + ((place.top + first + row) * place.pitch + place.x)) = word;
     }
 }
 
@@ -261,7 +175,7 @@ static __device__ __forceinline__ void smooth_columns(const gaussian &filter,
  * Barriers: after loading, after the contrasts and smoothed rows, and before the tally is added.
  * Bound by: integer minima and maxima. Every pixel gets its full score, two to an instruction on
  *           Hopper, so the time hardly depends on the picture. */
-extern "C" __global__ void __launch_bounds__(32 * FV_ORB_CORNER_WARPS)
+extern "C" __global__ void __launch_bounds__(32 * FV_ORB_CORNER_WARPS, 4)
     fv_orb_corners(const fv_orb_args args)
 {
     static_assert(32 * FV_ORB_CORNER_WARPS == FV_ORB_SCORES, "a thread for each score");
@@ -276,8 +190,7 @@ extern "C" __global__ void __launch_bounds__(32 * FV_ORB_CORNER_WARPS)
                               layer.level.height,
                               layer.pitch,
                               lane > 0 && lane < ROW_WORDS - 1 && x < layer.pitch};
-    const bool finds = work.plan.finds, describes = work.plan.describes;
-    const gaussian filter = gaussian_for(work.plan.spread);
+    const bool finds = work.plan.finds, describes = work.plan.describes, spread = work.plan.spread;
     uint8_t *plane = work.arena + layer.pixels_at;
     memory.scores[thread] = 0;
     fv_wait_for_previous();
@@ -285,11 +198,15 @@ extern "C" __global__ void __launch_bounds__(32 * FV_ORB_CORNER_WARPS)
     load_tile(plane, place, memory);
     __syncthreads();
     if (finds) measure_contrasts(place, layer.level.edge, memory);
-    if (describes) smooth_rows(filter, memory);
+    if (describes) smooth_rows(gaussian_for(spread), memory);
     __syncthreads();
     if (place.stores && finds) suppress(work, place, memory);
-    if (place.stores && describes)
-        smooth_columns(filter, place, plane + work.plan.to_smooth, memory);
+    if (place.stores && describes) {
+        if (spread)
+            smooth_columns<true>(place, plane + work.plan.to_smooth, memory);
+        else
+            smooth_columns<false>(place, plane + work.plan.to_smooth, memory);
+    }
     __syncthreads();
     if (memory.scores[thread]) atomicAdd(&work.tally().scores[thread], memory.scores[thread]);
 }

@@ -34,10 +34,11 @@ static __device__ __forceinline__ float angle_of(const patch &at, const fv_orb_t
     const int radius = tables.radius;
     int x_moment = 0, y_moment = 0;
     for (int u = int(threadIdx.x) - radius; u <= radius; u += warpSize) {
+        const int extent = tables.disc[abs(u)]; /* the disc is symmetric */
         int column = 0;
 #pragma unroll(INSIDE ? 16 : 1)
         for (int v = -radius; v <= radius; v++) {
-            const int pixel = at.sample<INSIDE>(u, v, 0) * (abs(u) <= tables.disc[abs(v)]);
+            const int pixel = at.sample<INSIDE>(u, v, 0) * (abs(v) <= extent);
             column += pixel;
             y_moment += v * pixel;
         }

@@ -30,7 +30,7 @@ enum {
     FV_ORB_SCORES = 256,
     FV_ORB_GATHER_THREADS = FV_ORB_SCORES,
     FV_ORB_BAND_BYTES = 64 * FV_ORB_GATHER_THREADS,
-    FV_ORB_SELECT_THREADS = 512,
+    FV_ORB_SELECT_THREADS = 1024,
     FV_ORB_DESCRIBE_WARPS = 4
 };
 
@@ -51,7 +51,7 @@ typedef struct fv_orb_tally {
 } fv_orb_tally;
 
 /* One box of the even spread, with what a round needs for it. */
-typedef struct fv_orb_box {
+typedef struct __attribute__((aligned(8))) fv_orb_box {
     uint16_t x0, y0, x1, y1;
 } fv_orb_box;
 
@@ -115,7 +115,7 @@ typedef struct fv_orb_stage {
 typedef struct fv_orb_resize_args {
     uint8_t *arena;
     size_t frame_bytes, to_mask;
-    int32_t count, planes;
+    int32_t count, planes; /* 2 planes with a mask, otherwise 1 */
     bool spread, binary_mask;
     fv_orb_stage stages[1 + FV_ORB_MAX_STAGES]; /* the source, then `count` levels */
 } fv_orb_resize_args;

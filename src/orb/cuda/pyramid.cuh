@@ -48,11 +48,22 @@ struct resize_memory {
     uint8_t pixels[2][FV_ORB_STAGE_HEIGHT * FV_ORB_STAGE_WIDTH];
 };
 
+static __device__ __forceinline__ bool resizes_mask(const fv_orb_resize_args &args)
+{
+    return blockIdx.z & (args.planes - 1);
+}
+
+/* A mask is resized in OpenCV's way, whatever the image. */
+static __device__ __forceinline__ bool resizes_as_slam(const fv_orb_resize_args &args)
+{
+    return args.spread && !resizes_mask(args);
+}
+
 static __device__ __forceinline__ fv_orb_tap stage_tap(const fv_orb_resize_args &args, int stage,
                                                        int axis, int at)
 {
     return fv_orb_resize_tap(args.stages[stage].steps[axis], args.stages[stage - 1].sides[axis], at,
-                             args.spread);
+                             resizes_as_slam(args));
 }
 
 /* Works back from the block's tile of the last stage. Neighbours agree on where one's share ends
@@ -119,7 +130,7 @@ template <bool SPREAD>
 static __device__ __forceinline__ void resize_stages(const fv_orb_resize_args &args,
                                                      resize_memory &memory)
 {
-    const bool is_mask = blockIdx.z % args.planes;
+    const bool is_mask = resizes_mask(args);
     uint8_t *planes =
         args.arena + blockIdx.z / args.planes * args.frame_bytes + (is_mask ? args.to_mask : 0);
     const int least = is_mask && args.binary_mask ? 255 : 0;
@@ -148,7 +159,7 @@ extern "C" __global__ void __launch_bounds__(32 * FV_ORB_RESIZE_WARPS)
     if (stage <= args.count) list_taps(args, stage, threadIdx.y % 2, memory);
     __syncthreads();
     fv_wait_for_previous();
-    if (args.spread)
+    if (resizes_as_slam(args))
         resize_stages<true>(args, memory);
     else
         resize_stages<false>(args, memory);

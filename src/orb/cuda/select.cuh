@@ -17,11 +17,16 @@ static __device__ __forceinline__ int sort_bands(const level_work &work, fv_orb_
         count += sum.total;
     }
     __syncthreads();
-    for (int i = threadIdx.x; i < count; i += blockDim.x) {
-        const fv_orb_corner corner = work.at<fv_orb_corner>(layer.gathered_at)[i];
-        const fv_orb_band &band = bands[(corner.y * layer.pitch + corner.x) / FV_ORB_BAND_BYTES];
-        sorted[band.sorted_start + i - band.start] = corner;
-    }
+    const fv_orb_corner *gathered = work.at<fv_orb_corner>(layer.gathered_at);
+    const int pitch = layer.pitch;
+    for_each(
+        count,
+        [&](int i) {
+            const fv_orb_band &band =
+                bands[(gathered[i].y * pitch + gathered[i].x) / FV_ORB_BAND_BYTES];
+            return placed_corner{gathered[i], band.sorted_start + i - band.start};
+        },
+        [&](int, placed_corner one) { sorted[one.place] = one.corner; });
     __syncthreads();
     return count;
 }
@@ -48,7 +53,7 @@ static __device__ __forceinline__ int keep_strongest(fv_orb_corner *corners, int
 }
 
 /* Leaves each level's keypoints in order of y, then x, and their count in its tally.
- * Launch:   512 threads for each level that is searched.
+ * Launch:   1024 threads for each level that is searched.
  * Memory:   17 KiB shared; the lists stay in global memory, so any number of ties fits.
  * Bound by: the latency of its barriers. */
 extern "C" __global__ void __launch_bounds__(FV_ORB_SELECT_THREADS)

@@ -8,6 +8,11 @@
 
 constexpr int SHARED_QUARTERS = 4096;
 
+struct placed_corner {
+    fv_orb_corner corner;
+    int place;
+};
+
 struct quadtree {
     const fv_orb_corner *corners;
     int corner_count;
@@ -41,23 +46,30 @@ static __device__ __forceinline__ void plant(quadtree &tree, const fv_orb_level 
         tree.nodes[i].boxes[0] = {side(i), MARGIN, side(i + 1), uint16_t(level.height - MARGIN)};
         tree.nodes[i].successors[0] = i;
     }
-    for (int i = threadIdx.x; i < tree.corner_count; i += blockDim.x)
-        tree.homes[i] = 4 * min(int(float(tree.corners[i].x - MARGIN) / span), tree.node_count - 1);
+    for_each(
+        tree.corner_count, [&](int i) { return tree.corners[i].x; },
+        [&](int i, int x) {
+            tree.homes[i] = 4 * min(int(float(x - MARGIN) / span), tree.node_count - 1);
+        });
 }
 
 static __device__ __forceinline__ void count_quarters(quadtree &tree)
 {
     for (int i = threadIdx.x; i < 4 * tree.node_count; i += blockDim.x) tree.quarters[i] = 0;
     __syncthreads();
-    for (int i = threadIdx.x; i < tree.corner_count; i += blockDim.x) {
-        const fv_orb_corner corner = tree.corners[i];
-        const int node = tree.node_of(i);
-        const fv_orb_box box = tree.box(node);
-        const int home = 4 * node + (corner.x >= middle(box.x0, box.x1)) +
-                         2 * (corner.y >= middle(box.y0, box.y1));
-        tree.homes[i] = home;
-        atomicAdd(&tree.quarters[home], 1);
-    }
+    for_each(
+        tree.corner_count,
+        [&](int i) {
+            const fv_orb_corner corner = tree.corners[i];
+            const int node = tree.node_of(i);
+            const fv_orb_box box = tree.box(node);
+            return 4 * node + (corner.x >= middle(box.x0, box.x1)) +
+                   2 * (corner.y >= middle(box.y0, box.y1));
+        },
+        [&](int i, int home) {
+            tree.homes[i] = home;
+            atomicAdd(&tree.quarters[home], 1);
+        });
     __syncthreads();
 }
 
@@ -106,12 +118,11 @@ static __device__ __forceinline__ round_result split(quadtree &tree, uint64_t le
     return result;
 }
 
-/* The higher score wins, then the earlier cell, then the earlier corner. */
+/* Of equal scores the earlier cell wins, then the earlier corner. */
 static __device__ __forceinline__ unsigned long long merit_of(const fv_orb_level &level, int index,
                                                               fv_orb_corner corner)
 {
-    const uint64_t place = uint64_t(cell_of(level, corner.x, corner.y)) << 32 | index;
-    return (uint64_t(corner.response) << 56) - place;
+    return ~(uint64_t(cell_of(level, corner.x, corner.y)) << 32 | index);
 }
 
 /* Keeps each box's best of the sorted corners, and gives their count. */
@@ -141,14 +152,24 @@ static __device__ int spread_evenly(const level_work &work, fv_orb_corner *corne
         fullest_first |= boxes.after + 3 * boxes.crowded > level.quota;
     }
 
-    for (int i = threadIdx.x; i < tree.node_count; i += blockDim.x) tree.nodes[i].best = 0;
+    /* Only a corner with its box's top score is worth an atomic in global memory. */
+    int32_t *top_scores = tree.quarters;
+    for (int i = threadIdx.x; i < tree.node_count; i += blockDim.x)
+        tree.nodes[i].best = top_scores[i] = 0;
     __syncthreads();
-    for (int i = threadIdx.x; i < count; i += blockDim.x)
-        atomicMax(&tree.nodes[tree.node_of(i)].best, merit_of(level, i, corners[i]));
+    const auto in_box = [&](int i) { return placed_corner{corners[i], tree.node_of(i)}; };
+    for_each(count, in_box, [&](int, placed_corner one) {
+        atomicMax(&top_scores[one.place], int(one.corner.response));
+    });
     __syncthreads();
-    return keep_corners(corners, count, 0, [&](int i, fv_orb_corner corner) {
-        const bool wins = tree.nodes[tree.node_of(i)].best == merit_of(level, i, corner);
-        return wins ? verdict::KEEP : verdict::DROP;
+    for_each(count, in_box, [&](int i, placed_corner one) {
+        if (int(one.corner.response) == top_scores[one.place])
+            atomicMax(&tree.nodes[one.place].best, merit_of(level, i, one.corner));
+    });
+    __syncthreads();
+    return keep_corners(corners, count, 0, [&](int i, fv_orb_corner) {
+        return ~uint32_t(tree.nodes[tree.node_of(i)].best) == uint32_t(i) ? verdict::KEEP
+                                                                          : verdict::DROP;
     });
 }
 
