@@ -187,7 +187,7 @@ static fv_status run_match(cli_call *call, fv_error *err)
          "save the matches (with --fit, the inliers) as .npz, as .yml, .xml or .json for OpenCV, "
          "or as .txt for COLMAP",
          .text = &p.files.path},
-        {"draw", "PICTURE", "draw the matches side by side; outliers are red", .text = &p.draw},
+        {"draw", "FILE", "draw the matches side by side; outliers are red", .text = &p.draw},
         {"show", NULL, "draw them in a window", .on = &p.show},
         CLI_MATCHER_FLAGS(&p.matcher),
         CLI_FIT_FLAGS(&p.fit),
@@ -212,7 +212,7 @@ const cli_command cli_match_command = {
     .name = "match",
     .summary = "match the features of two pictures, and find their geometry",
     .usage = "foveal match A B [--fit homography|essential] [--json FILE|-] [--export FILE] "
-             "[--draw PICTURE]",
+             "[--draw FILE]",
     .details =
         "Finds ORB features in both pictures and looks for A's among B's. With none of "
         "--ratio,\n--cross-check, --k and --radius, it takes --ratio 0.8. With no output, it "
