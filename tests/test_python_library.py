@@ -7,7 +7,7 @@ import subprocess
 import foveal as fv
 import pytest
 from conftest import ROOT
-from foveal import _abi, _errors
+from foveal import _abi, _errors, _prototypes
 from python_support import package_with, run_script
 
 STRUCTS = [kind for name, kind in vars(_abi).items() if name.startswith("fv_")]
@@ -59,7 +59,7 @@ def test_layouts_equal_the_compilers():
 def test_prototypes_equal_the_compilers():
     assert_in_cpp(
         f"std::is_same_v<decltype(signature({name})), list<{str([*map(kind, types)])[1:-1]}>>"
-        for name, types in {**_abi.SLOW_FUNCTIONS, **_abi.QUICK_FUNCTIONS}.items()
+        for name, types in {**_prototypes.SLOW_FUNCTIONS, **_prototypes.QUICK_FUNCTIONS}.items()
     )
 
 

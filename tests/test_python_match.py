@@ -141,6 +141,7 @@ def test_json_and_files_are_the_commands(foveal, paths, tmp_path, extension):
     [
         (lambda: fv.match(ORB.detect(GREY), SECOND), "query features have no descriptors"),
         (lambda: fv.match(FIRST, np.ones((5, 128), "f4")), r"train.*float32 of \(5, 128\)"),
+        (lambda: fv.match(FIRST, fv.ORB(wta_k=3)(GREY)), "different wta_k"),
         (lambda: fv.match(ROWS[0], ROWS), r"\(32,\)"),
         (lambda: fv.match(FIRST, SECOND, k=2, ratio=0.8), "set k to 1"),
         (lambda: fv.match(FIRST, SECOND, ratio=80), "ratio is 80"),

@@ -142,7 +142,9 @@ def test_batches_and_jobs_give_what_single_calls_do():
         assert_same_features(features, ORB(image, mask))
     job = ORB.submit(GREY.copy(), LEFT * 1)
     gc.collect()
-    for features in job.result(), job.result(), *ORB.map(np.stack([GREY] * 6), LEFT):
+    stack = np.stack([GREY] * 6)
+    batches = ORB.batch(stack, LEFT) + ORB.batch(stack, np.stack([LEFT] * 6))
+    for features in job.result(), job.result(), *ORB.map(stack, LEFT), *batches:
         assert_same_features(features, got[0])
 
 

@@ -91,3 +91,38 @@ def test_cuda_after_a_fork_is_a_clear_error(script):
         assert os.wait()[1] == 0
         assert np.array_equal(kept, session.run(x, "t2")["t2"])
     """)
+
+
+def test_features_stay_on_the_device_and_are_matched_there(script):
+    script("""
+        noise = np.random.default_rng(0).integers(0, 256, (50, 60), "u1")
+        options = {"features": 30, "levels": 2, "edge_threshold": 9}
+        orb, on_cpu = foveal.ORB(**options), foveal.ORB(**options, device="cpu")
+        images = noise, noise[:, 3:]
+        kept = [orb(image, image > 9, on_device=True) for image in images]
+        want = [on_cpu(image, image > 9) for image in images]
+        for name in "points", "sizes", "angles", "responses", "octaves", "descriptors":
+            assert np.array_equal(getattr(kept[0], name), getattr(want[0], name)), name
+        assert len(kept[0]) >= 30
+        assert pickle.loads(pickle.dumps(kept[0])).draw(noise) == want[0].draw()
+
+        allowed = np.tri(len(want[0]), len(want[1]), 5)
+        for options in {}, {"window": 4}, {"stereo": True, "query_points": want[0].points - [3, 0]}:
+            expected = foveal.match(*want, allowed, device="cpu", **options)
+            for sets in kept, (want[0], kept[1]):
+                got = foveal.match(*sets, allowed, **options)
+                assert len(got) and got.to_json() == expected.to_json()
+        assert not foveal.match(orb(0 * noise, on_device=True), kept[0], window=4)
+        assert "runs on cpu" in refusal(foveal.Matcher(device="cpu"), *kept)
+    """)
+
+
+def test_ties_past_the_first_guess_all_stay_on_the_device(script):
+    script("""
+        dots = np.zeros((64, 96), "u1")
+        dots[::6, ::6] = 255
+        options = {"features": 2, "levels": 1, "edge_threshold": 4}
+        got = foveal.ORB(**options)(dots, on_device=True).to_host()
+        want = foveal.ORB(**options, device="cpu")(dots)
+        assert len(got) > 100 and got.to_json() == want.to_json()
+    """)

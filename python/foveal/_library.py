@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from types import SimpleNamespace
 from typing import Any, TypeVar
 
-from . import _abi
+from . import _abi, _prototypes
 from ._errors import BY_STATUS, ArgumentError, Error, OutOfMemoryError
 
 FilePath = str | os.PathLike[str]
@@ -29,7 +29,10 @@ def _load() -> SimpleNamespace:
                 f"{_PATH} has ABI version {version}, but this foveal package needs ABI version "
                 f"{_abi.ABI_VERSION}: they come from different releases. {remedy}"
             )
-        for library, table in (slow, _abi.SLOW_FUNCTIONS), (quick, _abi.QUICK_FUNCTIONS):
+        for library, table in (
+            (slow, _prototypes.SLOW_FUNCTIONS),
+            (quick, _prototypes.QUICK_FUNCTIONS),
+        ):
             for name, (result, *parameters) in table.items():
                 function = library[name]
                 function.restype, function.argtypes = result, parameters

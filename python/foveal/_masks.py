@@ -27,3 +27,14 @@ def mask_view(given: Pixels) -> View:
     if mask.ndim != 2 and not (mask.ndim == 3 and 1 in mask.shape[::2]):
         raise ArgumentError(f"The mask's shape is {mask.shape}. Give the image's (height, width).")
     return View(Placed(as_bytes(mask, place), place))
+
+
+def one_each(masks: Any, count: int) -> list[Pixels | None]:
+    is_stack = getattr(masks, "ndim", 0) > 2 and len(masks) == count
+    if not (is_stack or isinstance(masks, list | tuple)):
+        return [masks] * count
+    if len(masks) != count:
+        raise ArgumentError(
+            f"There are {len(masks)} masks for {count} images. Give a mask or None for each image."
+        )
+    return list(masks)

@@ -15,6 +15,13 @@ from ._library import Handle, call, choose, lib, options
 from ._matches import Matches
 
 
+def _norm_of(*sets: DescriptorSet) -> str:
+    norms = {each.features.norm for each in sets if each.features is not None}
+    if len(norms) > 1:
+        raise ArgumentError("The two sets were described with different wta_k. Use one for both.")
+    return norms.pop() if norms else "hamming"
+
+
 class Matcher:
     """Call it with two sets of descriptors to get their `Matches`, the same as OpenCV's BFMatcher.
 
@@ -85,8 +92,7 @@ class Matcher:
         placed = chosen.region != _abi.MATCH_ANYWHERE
         first = DescriptorSet("query", query, query_points, placed)
         second = DescriptorSet("train", train, train_points, placed)
-        norms = (each.features.norm for each in (first, second) if each.features is not None)
-        chosen.norm = choose("norm", self._norm or next(norms, "hamming"), _abi.MATCH_NORMS)
+        chosen.norm = choose("norm", self._norm or _norm_of(first, second), _abi.MATCH_NORMS)
         if mask is not None:
             chosen.mask = first.mask_address(mask, second.c.count)
         context = self._context_for((first, second))._handle()

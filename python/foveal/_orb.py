@@ -15,9 +15,10 @@ from ._features import FIELDS, DeviceFeatures, FeatureBuffers, Features, as_c_ke
 from ._images import Frame, ImageLike, Pixels, View, many
 from ._jobs import Job, in_order
 from ._library import Handle, call, choose, create, lib, options
-from ._masks import mask_view
+from ._masks import mask_view, one_each
 
 _Inputs = tuple[View, View | None]
+_ImagePointer = ctypes.POINTER(_abi.fv_image)
 _FIRST_CAPACITY = 1 << 16
 
 
@@ -42,8 +43,10 @@ def _given_keypoints(given: ArrayLike | DeviceFeatures, size: int) -> NDArray[np
 def _c_batch(inputs: Sequence[_Inputs]) -> tuple[Any, Any, int]:
     """The arrays hold on to `inputs`."""
     images = (_abi.fv_image * len(inputs))(*(view.image for view, _ in inputs))
-    pointers = (_abi.image() if mask is None else _abi.image(mask.image) for _, mask in inputs)
-    masks = (_abi.image * len(inputs))(*pointers)
+    pointers = (
+        _ImagePointer() if mask is None else _ImagePointer(mask.image) for _, mask in inputs
+    )
+    masks = (_ImagePointer * len(inputs))(*pointers)
     images.borrowed = inputs  # type: ignore[attr-defined]
     return images, masks, len(inputs)
 
@@ -247,19 +250,19 @@ class ORB(Model):
     def batch(
         self,
         images: Iterable[ImageLike],
-        masks: Iterable[Pixels | None] | None = None,
+        masks: Pixels | Sequence[Pixels | None] | None = None,
         *,
         format: str | None = None,
     ) -> list[Features]:
-        """The features of images of any sizes, such as one from each camera, found as one job."""
+        """The features of images of any sizes, such as one from each camera, found as one job.
+
+        Args:
+            masks: One mask for all, or a list with a mask or None for each image.
+        """
         images = list(many(images))
-        masks = [None] * len(images) if masks is None else list(masks)
-        if len(masks) != len(images):
-            raise ArgumentError(
-                f"There are {len(masks)} masks for {len(images)} images. Give a mask or None for "
-                "each image."
-            )
-        return Job(lib.fv_orb_submit, *self._start(images, masks, format)).result()
+        return Job(
+            lib.fv_orb_submit, *self._start(images, one_each(masks, len(images)), format)
+        ).result()
 
     def map(
         self, images: Iterable[ImageLike], mask: Pixels | None = None, *, format: str | None = None
