@@ -35,7 +35,9 @@ test sanitize release-check test-model: export FOVEAL_CACHE := $(abspath $(BUILD
 all:
 	@scripts/build.sh $(BUILD) $(CMAKE_FLAGS)
 
-install: all
+# sudo has its own PATH and CC, under which `all` would replace the build that the user made.
+install: $(if $(and $(SUDO_USER),$(wildcard $(BUILD)/build.ninja)),,all)
+	@cmake --build $(BUILD)
 	cmake --install $(BUILD) --prefix "$(PREFIX)"
 
 wheel:

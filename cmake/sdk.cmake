@@ -4,14 +4,13 @@ include(CMakePackageConfigHelpers)
 
 set(shared_libraries foveal)
 set(pc_files foveal.pc)
-file(GLOB headers CONFIGURE_DEPENDS include/foveal/*.h)
 if(TARGET foveal_media)
   list(APPEND shared_libraries foveal_media)
   list(APPEND pc_files foveal-media.pc)
   set_target_properties(foveal_media PROPERTIES EXPORT_NAME media INSTALL_RPATH $ORIGIN)
   install(TARGETS foveal_program)
 else()
-  list(FILTER headers EXCLUDE REGEX "/media\\.h$")
+  set(without_media PATTERN media.h EXCLUDE)
 endif()
 
 set(exports ${CMAKE_CURRENT_LIST_DIR}/exports.map)
@@ -24,8 +23,8 @@ set_target_properties(foveal_static PROPERTIES EXPORT_NAME static)
 
 install(TARGETS ${shared_libraries} foveal_static EXPORT foveal-targets
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(FILES ${headers} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/foveal)
-install(FILES LICENSE TYPE DOC)
+install(DIRECTORY include/foveal TYPE INCLUDE ${without_media})
+install(FILES LICENSE NOTICE TYPE DOC)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/foveal)
 write_basic_package_version_file(foveal-config-version.cmake COMPATIBILITY SameMajorVersion)

@@ -64,6 +64,11 @@ def build(folder, *options, **how):
     return run(ROOT / "scripts/build.sh", folder, "-DFOVEAL_WERROR=ON", *options, **how)
 
 
+def files_in(folder):
+    files = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".pyc")
+    return {str(path.relative_to(folder)) for path in files}
+
+
 def assert_one_nose(printed):
     """The last two words are the x and y of the only person's nose."""
     (line,) = printed.splitlines()
@@ -87,6 +92,11 @@ class Install:
 
     def evaluate(self, expression, **how):
         return self.run(self.python, "-c", f"import foveal; print({expression})", **how)
+
+    def check_files(self):
+        assert files_in(ROOT / "python/foveal") <= files_in(self.package)
+        (licences,) = self.package.parent.glob("foveal-*.dist-info/licenses")
+        assert {"LICENSE", "NOTICE"} <= files_in(licences)
 
     def check_python(self):
         assert_one_nose(self.evaluate("*foveal.Pose()('photo.jpg').keypoints[:, 0, :2].flat"))

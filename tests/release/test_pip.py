@@ -25,6 +25,7 @@ def sdist(folder):
 )
 def test_a_c_compiler_is_enough(tmp_path, source):
     install = Install(tmp_path, source(tmp_path), without=[*NVCC, *CXX, *BUILD_TOOLS])
+    install.check_files()
     install.check_python()
     assert "nvidia-cuda-nvcc" not in install.log
     assert "gpu kernels: none (there was no C++" in install.run(install.command, "--version")

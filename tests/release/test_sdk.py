@@ -1,11 +1,12 @@
-"""What `cmake --install` gives, built by GCC and then moved to another folder."""
+"""What `make install` gives, built by GCC and then moved to another folder."""
 
+import re
 import shutil
 
 import pytest
 from conftest import ROOT
 from PIL import Image
-from release_support import PHOTO, assert_one_nose, build, run
+from release_support import PHOTO, assert_one_nose, files_in, run
 
 OUTSIDE = ROOT / "tests/release/outside"
 EXAMPLE = ROOT / "examples/pose.c"
@@ -16,8 +17,9 @@ pytestmark = pytest.mark.usefixtures("blazepose")
 @pytest.fixture(scope="module")
 def sdk(tmp_path_factory):
     folder = tmp_path_factory.mktemp("sdk")
-    build(folder / "build", "-DFOVEAL_CUDA=OFF", "-DCMAKE_INSTALL_LIBDIR=lib", CC="gcc")
-    run("cmake", "--install", folder / "build", "--prefix", folder / "first")
+    make = ["make", "-C", ROOT, f"BUILD={folder}/build"]
+    run(*make, "CMAKE_FLAGS=-DFOVEAL_WERROR=ON -DFOVEAL_CUDA=OFF", CC="gcc")
+    run(*make, "install", f"PREFIX={folder}/first", SUDO_USER="user", CC="clang")
     shutil.rmtree(folder / "build")
     return (folder / "first").rename(folder / "moved")
 
@@ -37,6 +39,23 @@ def test_the_libraries_are_versioned_and_the_program_runs(sdk, tmp_path):
     for name in "libfoveal", "libfoveal-media":
         assert f"soname: [{name}.so.1]" in run("readelf", "--dynamic", sdk / f"lib/{name}.so")
     assert "1 person" in run(sdk / "bin/foveal", "pose", PHOTO, cwd=tmp_path)
+
+
+def test_sudo_installs_what_the_user_built(sdk):
+    version = run(sdk / "bin/foveal", "--version")
+    assert "GNU" in version and "FOVEAL_CUDA=OFF" in version
+
+
+def test_it_has_every_header_and_the_notices(sdk):
+    assert files_in(sdk / "include") == files_in(ROOT / "include")
+    assert files_in(sdk / "share/doc/foveal") == {"LICENSE", "NOTICE"}
+
+
+def test_libfoveal_loads_only_libc_and_libm(sdk):
+    assert set(re.findall(r"(\w+)\.so\S* =>", run("ldd", sdk / "lib/libfoveal.so"))) == {
+        "libc",
+        "libm",
+    }
 
 
 def test_an_outside_cmake_project_builds(sdk, tmp_path, caller_arguments):

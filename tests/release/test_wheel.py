@@ -36,6 +36,10 @@ def test_it_is_small_and_serves_every_python(wheel):
     assert wheel.stat().st_size < 25e6
 
 
+def test_it_has_every_module_and_the_notices(install):
+    install.check_files()
+
+
 def test_python_and_the_command_find_people(install):
     install.check_python()
     install.check_command(without=[TOOLCHAIN])
