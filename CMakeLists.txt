@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 3.21)
 
 file(STRINGS include/foveal/core.h version_lines REGEX "^#define FV_(ABI_)?VERSION ")
 string(REGEX MATCH "FV_VERSION \"([0-9.]+)\".*FV_ABI_VERSION ([0-9]+)" _ "${version_lines}")

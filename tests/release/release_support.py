@@ -78,12 +78,12 @@ def assert_one_nose(printed):
 class Install:
     """foveal in a new virtual environment, used from a folder that holds only a picture."""
 
-    def __init__(self, folder, *requirement, **how):
+    def __init__(self, folder, *requirement, python="python3", **how):
         self.folder = folder
         self.python = folder / "venv/bin/python"
         self.command = folder / "venv/bin/foveal"
         shutil.copy(PHOTO, folder / "photo.jpg")
-        run("python3", "-m", "venv", folder / "venv")
+        run(python, "-m", "venv", folder / "venv")
         self.log = self.run(self.python, "-m", "pip", "install", "-v", *requirement, **how)
         self.package = Path(self.evaluate("foveal.__path__[0]").strip())
 
@@ -99,6 +99,8 @@ class Install:
         assert {"LICENSE", "NOTICE"} <= files_in(licences)
 
     def check_python(self):
+        modules = "__import__('pkgutil').walk_packages(foveal.__path__, 'foveal.')"
+        self.evaluate(f"[__import__(module.name) for module in {modules}]")
         assert_one_nose(self.evaluate("*foveal.Pose()('photo.jpg').keypoints[:, 0, :2].flat"))
 
     def check_command(self, *command, **how):

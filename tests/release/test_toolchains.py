@@ -74,6 +74,15 @@ def test_asking_for_gpu_code_that_cannot_be_built_is_an_error(tmp_path, without,
     assert cause in configure(tmp_path, status=1, without=without, FOVEAL_CUDA="ON")
 
 
+def test_only_the_missing_libraries_of_the_command_are_named(tmp_path):
+    for name in "libjpeg", "libpng", "cairo", "libcurl", "libcrypto":
+        (tmp_path / f"{name}.pc").write_text(f"Name: {name}\nDescription:\nVersion: 1\n")
+    how = {"PKG_CONFIG_LIBDIR": tmp_path, "FOVEAL_CUDA": "OFF"}
+    remedy = "sudo apt install libexif-dev libjansson-dev Fedora"
+    assert remedy in configure(tmp_path / "a", status=1, **how)
+    assert remedy in configure(tmp_path / "b", "-DFOVEAL_PROGRAM=AUTO", **how)
+
+
 def unpack_arm_packages(folder, *packages):
     """With lists of its own, so that the machine's apt stays as it is."""
     (folder / "partial").mkdir(parents=True)

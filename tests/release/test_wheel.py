@@ -45,6 +45,20 @@ def test_python_and_the_command_find_people(install):
     install.check_command(without=[TOOLCHAIN])
 
 
+@pytest.mark.parametrize(
+    ("python", "pins"),
+    [("3.10", ["numpy==1.25.0", "pillow==10.1.0"]), ("3.14", [])],
+    ids=["oldest", "newest"],
+)
+def test_other_pythons_take_it(wheel, tmp_path, python, pins):
+    prefix = tmp_path / "python"
+    create = ["create", "--yes", "--prefix", prefix, "--override-channels", "--channel=conda-forge"]
+    run(shutil.which("micromamba"), *create, f"python={python}")
+    install = Install(tmp_path, wheel, *pins, python=prefix / "bin/python")
+    install.check_python()
+    install.check_command()
+
+
 def test_it_has_code_for_every_card(install):
     targets = "60 70 75 80 90 100 120 90-ptx (nvcc 12.9)"
     assert f"gpu kernels: {targets}" in install.run(install.command, "--version")
