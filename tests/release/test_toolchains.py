@@ -78,9 +78,9 @@ def test_only_the_missing_libraries_of_the_command_are_named(tmp_path):
     for name in "libjpeg", "libpng", "cairo", "libcurl", "libcrypto":
         (tmp_path / f"{name}.pc").write_text(f"Name: {name}\nDescription:\nVersion: 1\n")
     how = {"PKG_CONFIG_LIBDIR": tmp_path, "FOVEAL_CUDA": "OFF"}
-    remedy = "sudo apt install libexif-dev libjansson-dev Fedora"
-    assert remedy in configure(tmp_path / "a", status=1, **how)
-    assert remedy in configure(tmp_path / "b", "-DFOVEAL_PROGRAM=AUTO", **how)
+    for choice, status in ("ON", 1), ("AUTO", 0):
+        said = configure(tmp_path / choice, f"-DFOVEAL_PROGRAM={choice}", status=status, **how)
+        assert "apt install libexif-dev libjansson-dev" in said and "libcairo2-dev" not in said
 
 
 def unpack_arm_packages(folder, *packages):
