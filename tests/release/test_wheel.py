@@ -2,6 +2,7 @@
 
 import functools
 import http.server
+import json
 import os
 import re
 import shutil
@@ -10,9 +11,10 @@ import threading
 import zipfile
 from pathlib import Path
 
+import cv2
 import pytest
 from conftest import ROOT
-from release_support import BUILD_TOOLS, CXX, NVCC, Install, run
+from release_support import BUILD_TOOLS, CXX, NVCC, PHOTO, Install, run
 
 TOOLCHAIN = Path(os.environ.get("FOVEAL_WHEEL_TOOLCHAIN", ROOT / "build/wheel/toolchain"))
 
@@ -57,6 +59,18 @@ def test_other_pythons_take_it(wheel, tmp_path, python, pins):
     install = Install(tmp_path, wheel, *pins, python=prefix / "bin/python")
     install.check_python()
     install.check_command()
+
+
+def test_orb_gives_the_descriptors_of_opencv(install):
+    grey = cv2.imread(str(PHOTO), cv2.IMREAD_GRAYSCALE)
+    cv2.imwrite(str(install.folder / "grey.png"), grey)
+    expected = sorted(bytes(row).hex() for row in cv2.ORB_create().detectAndCompute(grey, None)[1])
+    printed = install.evaluate(
+        "*(bytes(row).hex() for row in foveal.ORB()('grey.png').descriptors)"
+    )
+    assert sorted(printed.split()) == expected
+    printed = install.run(install.command, "orb", "grey.png", "--json", "-", "--quiet")
+    assert sorted(json.loads(printed)["descriptors"]) == expected
 
 
 def test_it_has_code_for_every_card(install):
