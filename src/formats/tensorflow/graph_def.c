@@ -29,8 +29,6 @@ typedef struct edge {
     bool only_orders;
 } edge;
 
-static const fv_rule *const rules[] = {fv_tf_rules, NULL};
-
 /* Takes the next "name", "name:port" or "^name". False at the end, or after a failure. */
 static bool next_edge(const graph_def *g, fv_wire *message, edge *e)
 {
@@ -103,7 +101,7 @@ static void lower(const graph_def *g, entry *at)
                        at->output_count))
         return;
     node.type = fv_wire_bytes(message, FV_TF_OP);
-    node.rule = fv_rule_find(rules, node.type);
+    node.rule = fv_rule_find(fv_tf_tables, node.type);
     node.details = &at->message;
     fv_tf_check_attributes(&node);
     node.input_count = 0;

@@ -1,0 +1,10 @@
+/* Every table of rules. Of two rules with one name, the earlier counts. */
+#include "formats/tensorflow/tensorflow.h"
+
+/* One file's table to a line, in alphabetical order. */
+extern const fv_rule fv_tf_rules[];
+
+const fv_rule *const fv_tf_tables[] = {
+    fv_tf_rules,
+    NULL,
+};
