@@ -42,9 +42,9 @@ typedef struct fv_byte_range {
 fv_byte_range fv_channel_range(const fv_frame *frame, const fv_channel *channel);
 
 /* Makes `frames` readable by the workspace's kernels, and points them at the copies, if any. These
- * last until the next call on this workspace, which must not come before its queue was waited for.
- * Pinned and device pixels must stay as they are until that wait. On the CPU this only refuses
- * device memory. */
+ * last until the next call on this workspace, which must not come while its `staging_in_use` is
+ * set. Pinned and device pixels must stay as they are until its queue has got past this. On the CPU
+ * this only refuses device memory. */
 fv_status fv_frames_to_device(struct fv_workspace *workspace, fv_frame *frames, size_t count,
                               fv_error *err);
 

@@ -1,5 +1,7 @@
 /* A frame in ordinary memory has to be copied to pinned memory anyway, so it is made grey on the
- * way: a third of the bytes to write, and to send. */
+ * way: for colour, a third of the bytes to write, and to send. Pinned frames are copied too: having
+ * the first kernel read them across the bus was no faster for one thread, and a fifth slower for
+ * eight. */
 #include "core/arith.h"
 #include "core/error.h"
 #include "image/grey.h"
