@@ -69,7 +69,7 @@ def make_set(path: str, count: int, random: np.random.Generator) -> tuple[Any, A
     points = np.array([point.pt for point in keypoints])[source] + offsets
     flips = np.packbits(random.integers(10, size=(count, 256), dtype=np.uint8) == 0, axis=1)
     flips[copy == 0] = 0
-    return rows[source] ^ flips, points.astype(np.float32)
+    return rows[source].astype(np.uint8) ^ flips, points.astype(np.float32)
 
 
 def opencv_call(case: Case, arrays: dict[str, Any]) -> Callable[[], Any] | None:
