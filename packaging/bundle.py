@@ -71,7 +71,9 @@ def main() -> None:
     ]
     used = copy_libraries(wheel / "foveal/bin/foveal", installed)
     copy_licences(used, information / "licenses/bundled")
-    patchelf("--remove-rpath", wheel / "foveal/lib/libfoveal.so")
+    library = wheel / "foveal/lib/libfoveal.so"
+    patchelf("--set-rpath", "$ORIGIN", library)  # removing alone leaves the old path's text behind
+    patchelf("--remove-rpath", library)
 
 
 if __name__ == "__main__":

@@ -21,6 +21,7 @@ def environment() -> dict[str, str]:
     settings = dict(os.environ)
     if os.path.isdir(os.path.join(PACKAGE, "bin", "libs")):
         settings.setdefault("FONTCONFIG_PATH", "/etc/fonts")
+        settings.setdefault("FONTCONFIG_FILE", "fonts.conf")
         if not settings.get("SSL_CERT_FILE"):
             settings["SSL_CERT_FILE"] = next(
                 filter(os.path.isfile, CERTIFICATE_FILES), CERTIFICATE_FILES[0]
