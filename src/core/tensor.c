@@ -1,10 +1,9 @@
 #include "core/tensor.h"
 
 #include "core/arith.h"
-#include "core/half.h"
+#include "core/element.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
 
 static const struct {
@@ -30,7 +29,7 @@ const char *fv_dtype_name(fv_dtype dtype)
 
 bool fv_dtype_is_float(fv_dtype dtype)
 {
-    return dtype == FV_FLOAT32 || dtype == FV_FLOAT16 || dtype == FV_FLOAT64;
+    return fv_element_is_real(dtype);
 }
 
 bool fv_shape_is_valid(const fv_shape *shape)
@@ -127,64 +126,26 @@ static int64_t position(const fv_view *view, int64_t index)
     return view->pitch == length ? index : index / length * view->pitch + index % length;
 }
 
-static int64_t truncated(double value)
-{
-    if (isnan(value)) return 0;
-    if (value >= 0x1p63) return INT64_MAX;
-    return value <= -0x1p63 ? INT64_MIN : (int64_t)value;
-}
-
 double fv_view_get(const fv_view *view, int64_t index)
 {
-    const int64_t at = position(view, index);
-    switch (view->dtype) {
-    case FV_FLOAT32: return ((const float *)view->data)[at];
-    case FV_FLOAT16: return fv_half_to_float(((const uint16_t *)view->data)[at]);
-    case FV_FLOAT64: return ((const double *)view->data)[at];
-    case FV_UINT64: return (double)((const uint64_t *)view->data)[at];
-    default: return (double)fv_view_get_int(view, index);
-    }
+    return fv_element_real(view->data, view->dtype, position(view, index));
 }
 
 int64_t fv_view_get_int(const fv_view *view, int64_t index)
 {
-    if (fv_dtype_is_float(view->dtype)) return truncated(fv_view_get(view, index));
-    const int64_t at = position(view, index);
-    switch (view->dtype) {
-    case FV_INT8: return ((const int8_t *)view->data)[at];
-    case FV_INT16: return ((const int16_t *)view->data)[at];
-    case FV_UINT16: return ((const uint16_t *)view->data)[at];
-    case FV_INT32: return ((const int32_t *)view->data)[at];
-    case FV_UINT32: return ((const uint32_t *)view->data)[at];
-    case FV_INT64:
-    case FV_UINT64: return ((const int64_t *)view->data)[at];
-    default: return ((const uint8_t *)view->data)[at];
-    }
+    if (fv_dtype_is_float(view->dtype)) return fv_truncated(fv_view_get(view, index));
+    return fv_element_integer(view->data, view->dtype, position(view, index));
 }
 
 void fv_view_set(const fv_view *view, int64_t index, double value)
 {
-    const int64_t at = position(view, index);
-    switch (view->dtype) {
-    case FV_FLOAT32: ((float *)view->data)[at] = (float)value; break;
-    case FV_FLOAT16: ((uint16_t *)view->data)[at] = fv_half_from_float((float)value); break;
-    case FV_FLOAT64: ((double *)view->data)[at] = value; break;
-    case FV_BOOL: ((uint8_t *)view->data)[at] = value != 0; break;
-    default: fv_view_set_int(view, index, truncated(value));
-    }
+    fv_element_set_real(view->data, view->dtype, position(view, index), value);
 }
 
 void fv_view_set_int(const fv_view *view, int64_t index, int64_t value)
 {
-    if (fv_dtype_is_float(view->dtype) || view->dtype == FV_BOOL) {
+    if (fv_dtype_is_float(view->dtype))
         fv_view_set(view, index, (double)value);
-        return;
-    }
-    const int64_t at = position(view, index);
-    switch (fv_dtype_size(view->dtype)) {
-    case 1: ((uint8_t *)view->data)[at] = (uint8_t)value; break;
-    case 2: ((uint16_t *)view->data)[at] = (uint16_t)value; break;
-    case 4: ((uint32_t *)view->data)[at] = (uint32_t)value; break;
-    default: ((int64_t *)view->data)[at] = value;
-    }
+    else
+        fv_element_set_integer(view->data, view->dtype, position(view, index), value);
 }

@@ -5,7 +5,7 @@
 #define FV_OPS_ATTRS_H
 
 #include "core/tensor.h"
-#include "ops/elementwise/functions.h"
+#include "ops/elementwise/formula.h"
 
 typedef enum fv_op_kind {
     FV_OP_UNSUPPORTED, /* anything; an error, but only for a run that needs it */
@@ -28,6 +28,19 @@ typedef enum fv_op_kind {
      * flat: all the befores, then all the afters. */
     FV_OP_PAD,
     FV_OP_DEPTH_TO_SPACE, /* x */
+
+    FV_OP_SELECT,    /* condition, a, b: a where the boolean is true, broadcast as in NumPy */
+    FV_OP_CAST_LIKE, /* x, like: to the other's type */
+    FV_OP_REDUCE,    /* x, [static axes] */
+    FV_OP_SCAN,      /* x, static axis: running sums or products */
+    FV_OP_SOFTMAX,   /* x */
+    /* x, [scale], [bias]: to a mean of 0 and a variance of 1 over an axis and those after it. Only
+     * over the last axis alone does it take the vectors. */
+    FV_OP_LAYER_NORM,
+    FV_OP_LRN, /* x */
+    /* Never in a graph: floats, broadcast as in NumPy, for a chain of element-wise functions. */
+    FV_OP_FORMULA,
+
     /* Never in a graph: the operands of each convolution in turn, with x left out after the first.
      */
     FV_OP_CONV_CHAIN,
@@ -159,6 +172,60 @@ typedef struct fv_depth_to_space_attrs {
     bool channels_outermost; /* ONNX's CRD; otherwise TensorFlow's order, DCR */
 } fv_depth_to_space_attrs;
 
+typedef enum fv_reduction {
+    FV_REDUCE_SUM,
+    FV_REDUCE_MEAN,
+    FV_REDUCE_MAXIMUM, /* of booleans, "any"; NaN wins */
+    FV_REDUCE_MINIMUM, /* of booleans, "all" */
+    FV_REDUCE_PRODUCT,
+    FV_REDUCE_SUM_OF_SQUARES,
+    FV_REDUCE_L1,
+    FV_REDUCE_L2,
+    FV_REDUCE_LOG_SUM,
+    FV_REDUCE_LOG_SUM_EXP,
+    FV_REDUCE_ARG_MAXIMUM, /* these two count through the reduced axes in row-major order */
+    FV_REDUCE_ARG_MINIMUM
+} fv_reduction;
+
+/* Which axes a list stands for. Without the operand, every axis is reduced. */
+typedef enum fv_axes_meaning {
+    FV_AXES_LISTED,
+    FV_AXES_LISTED_OR_ALL, /* all, if the list is empty */
+    FV_AXES_ONWARD,        /* the first that is listed, and all after it */
+    FV_AXES_OTHERS
+} fv_axes_meaning;
+
+typedef struct fv_reduce_attrs {
+    fv_reduction kind;
+    bool keeps_axes; /* with a size of 1 */
+    fv_axes_meaning axes;
+    fv_dtype index_type; /* FV_DTYPE_NONE: int64 */
+    bool last_of_equals; /* the index; otherwise the first */
+} fv_reduce_attrs;
+
+typedef struct fv_scan_attrs {
+    bool multiplies, exclusive, reverse;
+} fv_scan_attrs;
+
+typedef enum fv_softmax_kind { FV_SOFTMAX, FV_LOG_SOFTMAX, FV_HARDMAX } fv_softmax_kind;
+
+typedef struct fv_softmax_attrs {
+    fv_softmax_kind kind;
+    int32_t axis; /* may be negative */
+    bool onward;  /* over the axes after it too, as one */
+} fv_softmax_attrs;
+
+typedef struct fv_layer_norm_attrs {
+    int32_t axis; /* may be negative */
+    float epsilon;
+} fv_layer_norm_attrs;
+
+/* x / (bias + alpha * sum of squares) ^ beta, over a window of neighbours along one axis. */
+typedef struct fv_lrn_attrs {
+    int32_t axis, before, after;
+    float bias, alpha, beta;
+} fv_lrn_attrs;
+
 typedef union fv_attrs {
     const char *unsupported; /* the file's name for the operator, and why if that is not plain */
     fv_conv_attrs conv;
@@ -174,6 +241,14 @@ typedef union fv_attrs {
     int32_t concat_axis; /* may be negative */
     fv_slice_attrs slice;
     fv_depth_to_space_attrs depth_to_space;
+
+    bool select_picks_rows; /* a vector condition runs along the first axis, as in TensorFlow 1 */
+    fv_reduce_attrs reduce;
+    fv_scan_attrs scan;
+    fv_softmax_attrs softmax;
+    fv_layer_norm_attrs layer_norm;
+    fv_lrn_attrs lrn;
+    fv_formula formula;
 
     bool when;
     int32_t later; /* the id of a loop's end, or of a state's next value */

@@ -6,6 +6,7 @@
 #include "ops/move/move.h"
 #include "ops/normalize/normalize.h"
 #include "ops/pool/pool.h"
+#include "ops/reduce/reduce.h"
 #include "ops/resize/resize.h"
 
 static const fv_op unsupported = {.name = "unsupported", .operands = -1};
@@ -29,6 +30,14 @@ static const fv_op *const table[FV_OP_COUNT] = {
     [FV_OP_SLICE] = &fv_op_slice,
     [FV_OP_PAD] = &fv_op_pad,
     [FV_OP_DEPTH_TO_SPACE] = &fv_op_depth_to_space,
+    [FV_OP_SELECT] = &fv_op_select,
+    [FV_OP_CAST_LIKE] = &fv_op_cast_like,
+    [FV_OP_REDUCE] = &fv_op_reduce,
+    [FV_OP_SCAN] = &fv_op_scan,
+    [FV_OP_SOFTMAX] = &fv_op_softmax,
+    [FV_OP_LAYER_NORM] = &fv_op_layer_norm,
+    [FV_OP_LRN] = &fv_op_lrn,
+    [FV_OP_FORMULA] = &fv_op_formula,
     [FV_OP_CONV_CHAIN] = &fv_op_conv_chain,
 };
 
@@ -100,7 +109,7 @@ static fv_status run_reference(const fv_call *call, const fv_step *step, fv_erro
 bool fv_call_suits_tuned_kernels(const fv_planner *planner, const fv_call *call)
 {
     const fv_op *op = fv_op_of(call->op);
-    if (op->moves) return true;
+    if (op->moves || op->any_type) return true;
     for (int32_t i = 0; i < call->input_count; i++) {
         const fv_view *input = &call->inputs[i];
         if (!input->dtype || fv_operand_in(op->static_operands, i)) continue;

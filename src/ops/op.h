@@ -69,6 +69,7 @@ typedef struct fv_op {
     int32_t required, operands; /* how many inputs must be, and can be, given; -1: any number */
     uint32_t static_operands;   /* bit i: the shape rule reads input i's values */
     uint32_t packed_operands;   /* bit i: kernels fv_pack input i, so it is not uploaded as it is */
+    bool any_type;              /* its plan functions get every call, and decline for themselves */
     /* Checks everything, as the call comes from a user's file; sets the output's type and shape. */
     fv_status (*infer)(const fv_call *call, fv_error *err);
     /* May be NULL. Refuses operands' values, such as indices out of range, before a kernel runs on

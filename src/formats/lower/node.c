@@ -68,6 +68,11 @@ static int32_t implied_rank(const fv_file_node *node, const fv_value *value)
     case FV_OP_DEPTH_TO_SPACE: return 4;
     case FV_OP_UNARY:
     case FV_OP_CAST:
+    case FV_OP_CAST_LIKE:
+    case FV_OP_SCAN:
+    case FV_OP_SOFTMAX:
+    case FV_OP_LAYER_NORM:
+    case FV_OP_LRN:
     case FV_OP_IDENTITY:
     case FV_OP_TRANSPOSE:
     case FV_OP_CONCAT:
@@ -75,6 +80,10 @@ static int32_t implied_rank(const fv_file_node *node, const fv_value *value)
     case FV_OP_SLICE:
         return value->attrs.slice.new_axis_mask || value->attrs.slice.shrink_mask ? -1 : a;
     case FV_OP_BINARY: return a < 0 || b < 0 ? -1 : (int32_t)fv_max(a, b);
+    case FV_OP_REDUCE:
+        if (value->attrs.reduce.keeps_axes) return a;
+        return a < 0 || listed < 1 || value->attrs.reduce.axes > FV_AXES_LISTED_OR_ALL ? -1
+                                                                                       : a - listed;
     case FV_OP_RESHAPE: return listed;
     case FV_OP_SQUEEZE: return a < 0 || listed < 1 ? -1 : a - listed;
     case FV_OP_UNSQUEEZE: return a < 0 || listed < 0 ? -1 : a + listed;

@@ -31,7 +31,7 @@ typedef struct fv_rule {
 
 #define FV_UNARY_RULE(kind, alpha, beta) .op = FV_OP_UNARY, .attrs.unary = {kind, alpha, beta}
 #define FV_RELU_RULE FV_UNARY_RULE(FV_ACT_CLIP, 0, INFINITY)
-#define FV_ABS_RULE FV_UNARY_RULE(FV_ACT_LEAKY_RELU, -1, 0)
+#define FV_ABS_RULE FV_UNARY_RULE(FV_ACT_ABS, 0, 0)
 #define FV_BINARY_RULE(how) .op = FV_OP_BINARY, .attrs.binary.kind = (how)
 
 /* `tables` ends with NULL. */

@@ -1,27 +1,9 @@
-/* Functions of one and two tensors: the shape rules and references. */
+/* Functions of the elements of tensors: the shape rules and references. */
 #include "ops/elementwise/elementwise.h"
 
 #include "core/arith.h"
 #include "core/error.h"
-
-static fv_status infer_unary(const fv_call *call, fv_error *err)
-{
-    return call->attrs->unary.kind == FV_ACT_CLIP ? FV_OK : fv_call_needs_floats(call, err);
-}
-
-static void unary_reference(const fv_call *call)
-{
-    const fv_activation function = call->attrs->unary;
-    const fv_view *x = &call->inputs[0];
-    for (int64_t i = 0; i < fv_shape_elements(&x->shape); i++) {
-        const double value = fv_view_get(x, i);
-        if (function.kind != FV_ACT_CLIP)
-            fv_view_set(call->output, i, fv_activate(function, (float)value));
-        else /* in double, as 32-bit integers do not fit a float */
-            fv_view_set(call->output, i,
-                        isnan(value) ? value : fmin(fmax(value, function.alpha), function.beta));
-    }
-}
+#include "ops/move/rules.h"
 
 void fv_broadcast_strides(const fv_view *operand, const fv_shape *result,
                           int64_t strides[FV_MAX_RANK])
@@ -34,72 +16,198 @@ void fv_broadcast_strides(const fv_view *operand, const fv_shape *result,
             axis < missing || operand->shape.dims[axis - missing] == 1 ? 0 : own[axis - missing];
 }
 
+/* As it is broadcast. */
+static fv_view operand_of(const fv_call *call, int32_t index)
+{
+    fv_view view = call->inputs[index];
+    if (call->op != FV_OP_SELECT || index || !call->attrs->select_picks_rows ||
+        view.shape.rank != 1)
+        return view;
+    for (; view.shape.rank < call->inputs[1].shape.rank; view.pitch = 1)
+        view.shape.dims[view.shape.rank++] = 1;
+    return view;
+}
+
+void fv_operand_strides(const fv_call *call, int32_t operand, int64_t strides[FV_MAX_RANK])
+{
+    const fv_view view = operand_of(call, operand);
+    fv_broadcast_strides(&view, &call->output->shape, strides);
+}
+
 static int64_t dim_from_end(const fv_shape *shape, int back)
 {
     return back <= shape->rank ? shape->dims[shape->rank - back] : 1;
 }
 
-static fv_status infer_binary(const fv_call *call, fv_error *err)
+static fv_status broadcast(const fv_call *call, fv_error *err)
 {
-    const fv_view *a = &call->inputs[0], *b = &call->inputs[1];
-    if (a->dtype != b->dtype && !(fv_dtype_is_float(a->dtype) && fv_dtype_is_float(b->dtype)))
-        return fv_fail(err, FV_ERR_ARGUMENT, "it cannot combine %s with %s.",
-                       fv_dtype_name(a->dtype), fv_dtype_name(b->dtype));
     fv_shape *out = &call->output->shape;
-    out->rank = (int32_t)fv_max(a->shape.rank, b->shape.rank);
-    for (int back = 1; back <= out->rank; back++) {
-        const int64_t left = dim_from_end(&a->shape, back), right = dim_from_end(&b->shape, back);
-        if (left != right && left != 1 && right != 1)
-            return fv_fail(err, FV_ERR_ARGUMENT,
-                           "shapes %s and %s do not fit together. Check the input's shape.",
-                           fv_shape_text(&a->shape).text, fv_shape_text(&b->shape).text);
-        out->dims[out->rank - back] = left == 1 ? right : left;
+    *out = operand_of(call, 0).shape;
+    for (int32_t i = 1; i < call->input_count; i++) {
+        const fv_shape a = *out, *b = &call->inputs[i].shape;
+        out->rank = (int32_t)fv_max(a.rank, b->rank);
+        for (int back = 1; back <= out->rank; back++) {
+            const int64_t left = dim_from_end(&a, back), right = dim_from_end(b, back);
+            if (left != right && left != 1 && right != 1)
+                return fv_fail(err, FV_ERR_ARGUMENT,
+                               "shapes %s and %s do not fit together. Check the input's shape.",
+                               fv_shape_text(&a).text, fv_shape_text(b).text);
+            out->dims[out->rank - back] = left == 1 ? right : left;
+        }
     }
     return FV_OK;
 }
 
-/* Sums and products wrap round, as they do in the frameworks. */
-static int64_t combine_integers(fv_binary_kind kind, int64_t a, int64_t b)
+static fv_status needs_integers(const fv_call *call, fv_error *err)
 {
-    switch (kind) {
-    case FV_ADD: return (int64_t)((uint64_t)a + (uint64_t)b);
-    case FV_SUBTRACT: return (int64_t)((uint64_t)a - (uint64_t)b);
-    case FV_MULTIPLY: return (int64_t)((uint64_t)a * (uint64_t)b);
-    case FV_DIVIDE: return b == 0 || b == -1 ? combine_integers(FV_MULTIPLY, a, b) : a / b;
-    case FV_MAXIMUM: return fv_max(a, b);
-    case FV_MINIMUM: return fv_min(a, b);
-    default: return a < 0 ? combine_integers(FV_MULTIPLY, a, b) : a;
+    if (!fv_dtype_is_float(call->inputs[0].dtype)) return FV_OK;
+    return fv_fail(err, FV_ERR_ARGUMENT, "it needs integers or booleans, and was given %s.",
+                   fv_dtype_name(call->inputs[0].dtype));
+}
+
+static fv_status infer_unary(const fv_call *call, fv_error *err)
+{
+    if (call->attrs->unary.kind >= FV_ACT_NOT) {
+        call->output->dtype = FV_BOOL;
+        return FV_OK;
+    }
+    switch (call->attrs->unary.kind) {
+    case FV_ACT_INVERT: return needs_integers(call, err);
+    case FV_ACT_CLIP:
+    case FV_ACT_ERF:
+    case FV_ACT_RECIPROCAL:
+    case FV_ACT_NEGATE:
+    case FV_ACT_ABS:
+    case FV_ACT_SQUARE:
+    case FV_ACT_SHRINK:
+    case FV_ACT_SIGN:
+    case FV_ACT_FLOOR:
+    case FV_ACT_CEIL:
+    case FV_ACT_ROUND: return FV_OK;
+    default: return fv_call_needs_floats(call, err);
     }
 }
 
-static int64_t broadcast_index(const fv_shape *operand, int rank, const int64_t at[FV_MAX_RANK])
+/* Floats may differ, as importers write their own constants in float32. */
+static fv_status common_type(const fv_view pair[2], fv_dtype *dtype, fv_error *err)
 {
-    int64_t index = 0;
-    for (int axis = 0; axis < operand->rank; axis++)
-        index = index * operand->dims[axis] +
-                (operand->dims[axis] == 1 ? 0 : at[rank - operand->rank + axis]);
-    return index;
+    const fv_dtype a = pair[0].dtype, b = pair[1].dtype;
+    *dtype = b == FV_FLOAT64 ? b : a;
+    if (a == b || (fv_dtype_is_float(a) && fv_dtype_is_float(b))) return FV_OK;
+    return fv_fail(err, FV_ERR_ARGUMENT, "it cannot combine %s with %s.", fv_dtype_name(a),
+                   fv_dtype_name(b));
 }
 
-static void binary_reference(const fv_call *call)
+static fv_status infer_binary(const fv_call *call, fv_error *err)
 {
+    const fv_binary_kind kind = call->attrs->binary.kind;
+    if (kind != FV_POWER) FV_TRY(common_type(call->inputs, &call->output->dtype, err));
+    if (kind == FV_ATAN2) FV_TRY(fv_call_needs_floats(call, err));
+    if (kind >= FV_AND && kind < FV_EQUAL) FV_TRY(needs_integers(call, err));
+    if (kind >= FV_EQUAL) call->output->dtype = FV_BOOL;
+    return broadcast(call, err);
+}
+
+static fv_status infer_select(const fv_call *call, fv_error *err)
+{
+    if (call->inputs[0].dtype != FV_BOOL)
+        return fv_fail(err, FV_ERR_ARGUMENT, "its condition is %s, not bool.",
+                       fv_dtype_name(call->inputs[0].dtype));
+    FV_TRY(common_type(call->inputs + 1, &call->output->dtype, err));
+    return broadcast(call, err);
+}
+
+static fv_status infer_formula(const fv_call *call, fv_error *err)
+{
+    FV_TRY(fv_call_needs_floats(call, err));
+    return broadcast(call, err);
+}
+
+static fv_status infer_cast_like(const fv_call *call, fv_error *err)
+{
+    (void)err;
+    call->output->dtype = call->inputs[1].dtype;
+    return FV_OK;
+}
+
+fv_recipe fv_recipe_of(const fv_call *call)
+{
+    const fv_dtype y = call->output->dtype, a = call->inputs[0].dtype;
+    if (call->op == FV_OP_UNARY) return (fv_recipe){y, a, .function = call->attrs->unary};
     const fv_binary_attrs *attrs = &call->attrs->binary;
-    const fv_view *a = &call->inputs[0], *b = &call->inputs[1], *out = call->output;
-    for (int64_t index = 0; index < fv_shape_elements(&out->shape); index++) {
-        int64_t at[FV_MAX_RANK];
-        fv_shape_unravel(&out->shape, index, at);
-        const int64_t i = broadcast_index(&a->shape, out->shape.rank, at);
-        const int64_t j = broadcast_index(&b->shape, out->shape.rank, at);
-        if (fv_dtype_is_float(out->dtype))
-            fv_view_set(
-                out, index,
-                fv_activate(attrs->activation, fv_combine(attrs->kind, (float)fv_view_get(a, i),
-                                                          (float)fv_view_get(b, j))));
-        else
-            fv_view_set_int(
-                out, index,
-                combine_integers(attrs->kind, fv_view_get_int(a, i), fv_view_get_int(b, j)));
+    return (fv_recipe){y, a, call->inputs[1].dtype, attrs->kind, attrs->activation};
+}
+
+/* `at` has the element's offset in the output, and then in each operand. */
+static void each_element(const fv_call *call, void (*visit)(const fv_call *, const int64_t *at))
+{
+    const fv_shape *shape = &call->output->shape;
+    int64_t strides[1 + FV_FORMULA_OPERANDS][FV_MAX_RANK];
+    fv_view_strides(call->output, strides[0]);
+    for (int32_t i = 0; i < call->input_count; i++) fv_operand_strides(call, i, strides[1 + i]);
+    int64_t index[FV_MAX_RANK] = {0}, at[1 + FV_FORMULA_OPERANDS] = {0};
+    for (int64_t left = fv_shape_elements(shape); left > 0; left--) {
+        visit(call, at);
+        for (int axis = shape->rank - 1; axis >= 0; axis--) {
+            const int64_t move = index[axis] + 1 < shape->dims[axis] ? 1 : -index[axis];
+            index[axis] += move;
+            for (int32_t i = 0; i <= call->input_count; i++) at[i] += move * strides[i][axis];
+            if (move > 0) break;
+        }
     }
+}
+
+static double real_at(const fv_call *call, int32_t operand, const int64_t *at)
+{
+    return fv_element_real(call->inputs[operand].data, call->inputs[operand].dtype,
+                           at[1 + operand]);
+}
+
+static void recipe_one(const fv_call *call, const int64_t *at)
+{
+    const fv_recipe recipe = fv_recipe_of(call);
+    fv_follow_recipe(&recipe, call->output->data, call->inputs[0].data,
+                     recipe.b ? call->inputs[1].data : NULL, at);
+}
+
+static void select_one(const fv_call *call, const int64_t *at)
+{
+    const int32_t chosen = real_at(call, 0, at) != 0 ? 1 : 2;
+    const fv_view *from = &call->inputs[chosen], *to = call->output;
+    if (fv_dtype_is_float(to->dtype))
+        fv_element_set_real(to->data, to->dtype, at[0], real_at(call, chosen, at));
+    else
+        fv_element_set_integer(to->data, to->dtype, at[0],
+                               fv_element_integer(from->data, from->dtype, at[1 + chosen]));
+}
+
+static void formula_one(const fv_call *call, const int64_t *at)
+{
+    const fv_formula *formula = &call->attrs->formula;
+    double x = real_at(call, 0, at);
+    for (const fv_term *term = formula->terms; term < formula->terms + formula->count; term++) {
+        if (term->operand == FV_TERM_UNARY) {
+            x = (float)fv_real_unary(fv_term_function(*term), x);
+            continue;
+        }
+        const double other = term->operand < 0 ? term->alpha : real_at(call, term->operand, at);
+        x = (float)fv_real_binary((fv_binary_kind)term->kind, term->swapped ? other : x,
+                                  term->swapped ? x : other, true);
+    }
+    fv_element_set_real(call->output->data, call->output->dtype, at[0], x);
+}
+
+static void reference(const fv_call *call)
+{
+    each_element(call, call->op == FV_OP_SELECT    ? select_one
+                       : call->op == FV_OP_FORMULA ? formula_one
+                                                   : recipe_one);
+}
+
+static void cast_moves(const fv_call *call, int32_t index, fv_move *move)
+{
+    (void)index;
+    *move = fv_move_between(&call->inputs[0], call->output);
 }
 
 const fv_op fv_op_unary = {
@@ -107,7 +215,7 @@ const fv_op fv_op_unary = {
     .required = 1,
     .operands = 1,
     .infer = infer_unary,
-    .reference = unary_reference,
+    .reference = reference,
     .plan_cpu = fv_unary_plan_cpu,
     .plan_cuda = fv_unary_plan_cuda,
 };
@@ -117,7 +225,16 @@ const fv_op fv_op_binary = {
     .required = 2,
     .operands = 2,
     .infer = infer_binary,
-    .reference = binary_reference,
+    .reference = reference,
     .plan_cpu = fv_binary_plan_cpu,
     .plan_cuda = fv_binary_plan_cuda,
 };
+
+const fv_op fv_op_select = {
+    .name = "select", .required = 3, .operands = 3, .infer = infer_select, .reference = reference};
+const fv_op fv_op_formula = {.name = "formula",
+                             .required = 1,
+                             .operands = FV_FORMULA_OPERANDS,
+                             .infer = infer_formula,
+                             .reference = reference};
+const fv_op fv_op_cast_like = FV_MOVING_OP("cast", 2, 2, 0, infer_cast_like, cast_moves);

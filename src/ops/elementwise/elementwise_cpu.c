@@ -45,6 +45,7 @@ static fv_walk walk_of(const fv_call *call, int operands)
 fv_status fv_unary_plan_cpu(const fv_planner *planner, const fv_call *call, fv_kernel *kernel,
                             fv_error *err)
 {
+    if (call->attrs->unary.kind > FV_ACT_RSQRT) return FV_OK;
     if (call->output->dtype != FV_FLOAT32) return FV_OK;
     const elementwise_plan plan = {walk_of(call, 1),
                                    FV_SIMD_PICK(planner->context->cpu_level, fv_unary_sheet),
@@ -55,6 +56,7 @@ fv_status fv_unary_plan_cpu(const fv_planner *planner, const fv_call *call, fv_k
 fv_status fv_binary_plan_cpu(const fv_planner *planner, const fv_call *call, fv_kernel *kernel,
                              fv_error *err)
 {
+    if (call->attrs->binary.kind > FV_PRELU) return FV_OK;
     if (call->output->dtype != FV_FLOAT32) return FV_OK;
     const elementwise_plan plan = {walk_of(call, 2),
                                    FV_SIMD_PICK(planner->context->cpu_level, fv_binary_sheet),

@@ -41,7 +41,8 @@ static fv_status run(const fv_call *call, const fv_step *step, fv_error *err)
 fv_status fv_unary_plan_cuda(const fv_planner *planner, const fv_call *call, fv_kernel *kernel,
                              fv_error *err)
 {
-    (void)planner, (void)call, (void)err;
+    if (call->attrs->unary.kind > FV_ACT_LAST_QUICK) return FV_OK;
+    (void)planner, (void)err;
     *kernel = (fv_kernel){.name = "unary_cuda", .run = run};
     return FV_OK;
 }
@@ -49,7 +50,8 @@ fv_status fv_unary_plan_cuda(const fv_planner *planner, const fv_call *call, fv_
 fv_status fv_binary_plan_cuda(const fv_planner *planner, const fv_call *call, fv_kernel *kernel,
                               fv_error *err)
 {
-    (void)planner, (void)call, (void)err;
+    if (call->attrs->binary.kind > FV_PRELU) return FV_OK;
+    (void)planner, (void)err;
     *kernel = (fv_kernel){.name = "binary_cuda", .run = run};
     return FV_OK;
 }

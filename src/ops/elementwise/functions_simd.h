@@ -1,4 +1,4 @@
-/* The functions of functions.h on vectors. A level's vector header comes first. */
+/* The quick functions of functions.h on vectors. A level's vector header comes first. */
 #ifndef FV_OPS_ELEMENTWISE_FUNCTIONS_SIMD_H
 #define FV_OPS_ELEMENTWISE_FUNCTIONS_SIMD_H
 
@@ -38,11 +38,17 @@ FV_INLINE fv_vec fv_vec_exp_parts(fv_vec x, fv_vec *power)
     return fv_vec_fma(series * r, r, r);
 }
 
-FV_INLINE fv_vec fv_vec_sigmoid(fv_vec x)
+/* For x <= 0. */
+FV_INLINE fv_vec fv_vec_small_exp(fv_vec x)
 {
     fv_vec power;
-    const fv_vec part = fv_vec_exp_parts(fv_vec_negative_abs(x), &power), one = fv_vec_all(1);
-    const fv_vec small = fv_vec_fma(power, part, power);
+    const fv_vec part = fv_vec_exp_parts(x, &power);
+    return fv_vec_fma(power, part, power);
+}
+
+FV_INLINE fv_vec fv_vec_sigmoid(fv_vec x)
+{
+    const fv_vec small = fv_vec_small_exp(fv_vec_negative_abs(x)), one = fv_vec_all(1);
     return fv_vec_if_less(x, fv_vec_all(0), small, one) / (one + small);
 }
 

@@ -4,6 +4,8 @@
 #include "ops/cuda/packs.cuh"
 #include "ops/move/move_cuda.h"
 
+#include "core/element.h"
+
 template <typename T> FV_DEVICE T &as(const void *address)
 {
     return *static_cast<T *>(const_cast<void *>(address));
@@ -34,52 +36,17 @@ FV_DEVICE void convert_floats(char *to, const char *from, bool to_half, uint32_t
         fv_store(&as<float>(to), fv_load<N>(&as<uint16_t>(from)));
 }
 
-FV_DEVICE int64_t read_integer(const char *from, fv_dtype type)
-{
-    switch (type) {
-    case FV_INT8: return as<int8_t>(from);
-    case FV_INT16: return as<int16_t>(from);
-    case FV_UINT16: return as<uint16_t>(from);
-    case FV_INT32: return as<int32_t>(from);
-    case FV_UINT32: return as<uint32_t>(from);
-    case FV_INT64:
-    case FV_UINT64: return as<int64_t>(from);
-    default: return as<uint8_t>(from);
-    }
-}
-
-FV_DEVICE double read_real(const char *from, fv_dtype type)
-{
-    switch (type) {
-    case FV_FLOAT16: return fv_load<1>(&as<uint16_t>(from)).v[0];
-    case FV_FLOAT32: return as<float>(from);
-    case FV_FLOAT64: return as<double>(from);
-    case FV_UINT64: return double(as<uint64_t>(from));
-    default: return double(read_integer(from, type));
-    }
-}
-
-FV_DEVICE int64_t truncated(double value)
-{
-    if (isnan(value)) return 0;
-    return value >= 0x1p63 ? INT64_MAX : value <= -0x1p63 ? INT64_MIN : int64_t(value);
-}
-
 /* Any type to any other, by the rules of fv_view_set. */
 FV_DEVICE void convert_element(const fv_move_part &part, char *to, const char *from,
                                uint32_t *overflow)
 {
-    const double real = read_real(from, part.from_type);
-    switch (part.to_type) {
-    case FV_FLOAT16: return fv_store(&as<uint16_t>(to), fv_repeat<1>(float(real)), overflow);
-    case FV_FLOAT32: as<float>(to) = float(real); return;
-    case FV_FLOAT64: as<double>(to) = real; return;
-    case FV_BOOL: as<uint8_t>(to) = real != 0; return;
-    default:
-        const uint64_t bits =
-            part.from_float ? truncated(real) : read_integer(from, part.from_type);
-        copy(to, nullptr, part.to_size, make_uint4(uint32_t(bits), uint32_t(bits >> 32), 0, 0));
-    }
+    const double real = fv_element_real(from, part.from_type, 0);
+    if (part.to_type == FV_FLOAT16)
+        fv_store(&as<uint16_t>(to), fv_repeat<1>(float(real)), overflow);
+    else if (part.from_float || fv_element_is_real(part.to_type))
+        fv_element_set_real(to, part.to_type, 0, real);
+    else
+        fv_element_set_integer(to, part.to_type, 0, fv_element_integer(from, part.from_type, 0));
 }
 
 FV_OP_KERNEL(fv_move_parts, fv_move_args)
