@@ -5,6 +5,7 @@
 ONNX Runtime's binding is the peer. Figures are medians.
 """
 
+import multiprocessing
 import os
 import statistics
 import subprocess
@@ -12,8 +13,9 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from threading import Thread
+from typing import Any
 
 import foveal
 import numpy as np
@@ -58,25 +60,36 @@ def call_us(call: Callable[[], object], runs: int, without: str | None = None) -
     return statistics.median(times) * 1e6
 
 
-def calls_a_second(call: Callable[[], object], threads: int, each: int) -> float:
-    def repeat(_: int) -> None:
+def calls_a_second(call: Callable[[], object], each: int, count: int, kind: Any) -> float:
+    """With `count` threads or processes of `kind`, timed once each has made a first call."""
+    barrier, moments = multiprocessing.Barrier(count), multiprocessing.RawArray("d", 2 * count)
+
+    def repeat(index: int) -> None:
+        call()
+        barrier.wait()
+        moments[index] = time.monotonic()
         for _ in range(each):
             call()
+        moments[count + index] = time.monotonic()
 
-    with ThreadPoolExecutor(threads) as pool:
-        start = time.perf_counter()
-        list(pool.map(repeat, range(threads)))
-        return threads * each / (time.perf_counter() - start)
+    workers = [kind(target=repeat, args=[index]) for index in range(count)]
+    for worker in workers:
+        worker.start()
+    for worker in workers:
+        worker.join()
+    return count * each / float(np.ptp(moments[:]))
 
 
 def report(name: str, call: Callable[[], object], function: str) -> None:
+    """Two processes share no GIL, so they show what the machine allows."""
     runs = max(round(2e5 / call_us(call, 3)), 5)
     added = call_us(call, 3 * runs, without=function)
-    rates = [[calls_a_second(call, threads, runs) for threads in (1, 2)] for _ in range(5)]
-    one, two = np.median(rates, axis=0)
+    ways = (1, Thread), (2, Thread), (2, multiprocessing.get_context("fork").Process)
+    rates = [[calls_a_second(call, runs, *way) for way in ways] for _ in range(7)]
+    one, threads, processes = np.median(rates, axis=0)
     print(
-        f"{name}: a call adds {added:.1f} us; {one:.0f} a second on one thread, {two:.0f} on two, "
-        f"{two / one:.2f} times"
+        f"{name}: a call adds {added:.1f} us; {one:.0f} a second on one thread, "
+        f"{threads / one:.2f} times that on two, {processes / one:.2f} in two processes"
     )
 
 
@@ -95,7 +108,10 @@ def main() -> None:
 
     image = foveal.Frame(sys.argv[1] if sys.argv[1:] else SAMPLE).to_rgb()
     pose, orb = foveal.Pose(device=context, tiles=0), foveal.ORB(device=context)
-    features, matcher = orb(image), foveal.Matcher(ratio=0.8, device=context)
+    features, matcher = (
+        foveal.ORB(2000, device=context)(image),
+        foveal.Matcher(ratio=0.8, device=context),
+    )
     corner = image[100:180, 180:260]
     few = orb(corner)
     added = call_us(lambda: orb(corner), 2000, without="fv_orb_extract")
@@ -106,7 +122,7 @@ def main() -> None:
     print("Longer calls push the interpreter out of the processor's caches:")
     report("pose", lambda: pose(image), "fv_pose_detect")
     report("ORB", lambda: orb(image), "fv_orb_extract")
-    report("matching", lambda: matcher(features, features), "fv_match_descriptors")
+    report("matching 2000", lambda: matcher(features, features), "fv_match_descriptors")
 
 
 if __name__ == "__main__":
