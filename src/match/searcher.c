@@ -72,10 +72,17 @@ static fv_status arrange(fv_searcher *searcher, size_t scratch_bytes, layout *ho
     return move_set(searcher, &searcher->train, host, device, err);
 }
 
+/* Generously, as counts differ a little from frame to frame and GPU memory is slow to get. */
+static fv_status reserve(fv_workspace *workspace, fv_slot slot, size_t bytes, void **out,
+                         fv_error *err)
+{
+    return fv_workspace_reserve(workspace, slot, fv_round_up(bytes, 1 << 18), out, err);
+}
+
 static fv_status provide(fv_workspace *workspace, fv_slot slot, layout *memory, fv_error *err)
 {
     void *base = NULL;
-    if (memory->bytes) FV_TRY(fv_workspace_reserve(workspace, slot, memory->bytes, &base, err));
+    if (memory->bytes) FV_TRY(reserve(workspace, slot, memory->bytes, &base, err));
     *memory = (layout){base, 0};
     return FV_OK;
 }
@@ -139,13 +146,12 @@ fv_status fv_searcher_aim(fv_searcher *searcher, bool reversed, fv_error *err)
 
 fv_status fv_searcher_reserve(fv_searcher *searcher, size_t asks, size_t keys, fv_error *err)
 {
-    /* Rounded up, as counts differ a little from frame to frame and pinning is slow. */
-    const size_t bytes = fv_round_up(asks * sizeof(fv_ask) + keys * sizeof(fv_match_key), 1 << 18);
+    const size_t bytes = asks * sizeof(fv_ask) + keys * sizeof(fv_match_key);
     void *host, *device;
-    FV_TRY(fv_workspace_reserve(searcher->workspace, FV_SLOT_JOB_PINNED, bytes, &host, err));
+    FV_TRY(reserve(searcher->workspace, FV_SLOT_JOB_PINNED, bytes, &host, err));
     device = host;
     if (searcher->workspace->queue)
-        FV_TRY(fv_workspace_reserve(searcher->workspace, FV_SLOT_JOB_DEVICE, bytes, &device, err));
+        FV_TRY(reserve(searcher->workspace, FV_SLOT_JOB_DEVICE, bytes, &device, err));
     searcher->asks = host;
     searcher->keys = (fv_match_key *)(searcher->asks + asks);
     searcher->pass.asks = device;
