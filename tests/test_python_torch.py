@@ -53,8 +53,7 @@ def test_any_layout_on_the_gpu_gives_the_same(pose, torch):
 def copied_bytes(torch, call, folder):
     """What the GPU's profiler sees crossing to or from the host."""
     call()
-    # torch.profiler would spend seconds importing PyTorch's compiler.
-    with torch.autograd.profiler.profile(use_device="cuda", use_kineto=True) as profile:
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
         call()
     profile.export_chrome_trace(str(trace := folder / "trace.json"))
     events = json.loads(trace.read_text())["traceEvents"]
