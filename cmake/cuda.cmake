@@ -80,11 +80,13 @@ function(foveal_embed_kernels result)
     set(embedded 0)
     if(gencode)
       set(embedded 1)
+      # Relative, as nvcc leaves spaces in a rule's target unescaped.
+      file(RELATIVE_PATH rule ${CMAKE_CURRENT_BINARY_DIR} ${fatbin})
       add_custom_command(OUTPUT ${fatbin}
         COMMAND ${FOVEAL_NVCC_COMMAND} -fatbin ${gencode} -std=c++17 -O3 -Xfatbin=-compress-all
           -Wno-deprecated-gpu-targets "$<$<BOOL:${FOVEAL_WERROR}>:-Werror=all-warnings>"
           -I${PROJECT_SOURCE_DIR}/src -I${PROJECT_SOURCE_DIR}/include
-          -MD -MF ${fatbin}.d ${source} -o ${fatbin}
+          -MD -MT ${rule} -MF ${fatbin}.d ${source} -o ${fatbin}
         DEPENDS ${source} ${PROJECT_BINARY_DIR}/nvcc-version.txt DEPFILE ${fatbin}.d
         COMMENT "Building GPU kernels ${name}.cu" COMMAND_EXPAND_LISTS VERBATIM)
       set_source_files_properties(${module} PROPERTIES OBJECT_DEPENDS ${fatbin})

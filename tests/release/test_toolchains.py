@@ -45,6 +45,16 @@ def test_another_compiler_rebuilds_everything_and_no_nvcc_means_the_cpu(tmp_path
     assert "clang" in comments and "GCC" not in comments
 
 
+def test_a_kernel_is_rebuilt_only_after_a_change_even_in_a_path_with_spaces(tmp_path, nvcc):
+    checkout = tmp_path / "a checkout"
+    run("git", "clone", ROOT, checkout)
+    make = ["make", "-C", checkout, "TARGETS=kernels/probe.fatbin", f"FOVEAL_NVCC={nvcc}"]
+    assert "probe.cu" in run(*make)
+    assert "no work to do" in run(*make)
+    (checkout / "src/device/kernel.cuh").touch()
+    assert "probe.cu" in run(*make)
+
+
 def test_a_compiler_too_new_for_nvcc_is_explained_or_passed_over(tmp_path, nvcc):
     future = script(tmp_path / "g++-99", 'exec g++ -U__GNUC__ -D__GNUC__=99 "$@"')
     said = configure(tmp_path / "a", status=1, FOVEAL_NVCC=nvcc, CUDAHOSTCXX=future)
