@@ -46,10 +46,10 @@ def test_result_recorded_with_the_real_framework(foveal, shared, tmp_path, name)
 @pytest.mark.parametrize(
     ("builder", "known", "unknown"),
     [
-        (Onnx, "Relu", ["Softmax", "Erf", "Sin"]),
-        (Lite, "RELU", ["SOFTMAX", "MyOperator", "SIN"]),
-        (GraphDef, "Relu", ["Softmax", "Erf", "Sin"]),
-        (Caffe, "ReLU", ["Softmax", "LRN", "Python"]),
+        (Onnx, "Relu", ["Alpha", "Beta", "Gamma"]),
+        (Lite, "RELU", ["LSTM", "MyOperator", "SVDF"]),
+        (GraphDef, "Relu", ["Alpha", "Beta", "Gamma"]),
+        (Caffe, "ReLU", ["LSTM", "Embed", "Python"]),
     ],
 )
 def test_only_the_missing_operators_that_are_needed_are_listed(
@@ -75,7 +75,6 @@ def test_only_the_missing_operators_that_are_needed_are_listed(
         (Onnx(lambda m: m.Relu(m.x(3), domain="org.example")), "org.example.Relu"),
         (Onnx(lambda m: m.Pad(m.x(3), [1, 1], mode="reflect")), "Pad (with mode reflect)"),
         (Onnx(lambda m: m.Conv(m.x(1, 1, 5), m.w(1, 1, 3))), "Conv (on 3 dimensions)"),
-        (Onnx(lambda m: m.ReduceMean(m.x(1, 2, 3, 4), [1])), "other axes than height and width"),
         (Onnx(lambda m: m.Dropout(m.x(3), outputs=2)), "Dropout (output 1)"),
         (GraphDef(lambda m: m.Relu(m.x(3), novel=1)), "Relu (with the attribute novel)"),
         (

@@ -21,7 +21,7 @@ typedef struct fv_caffe_layer {
 } fv_caffe_layer;
 
 /* In these rules, the first word of `known` names the message that holds the parameters. */
-extern const fv_rule fv_caffe_rules[];
+extern const fv_rule fv_caffe_rules[], fv_caffe_map_rules[];
 
 void fv_caffe_weights_index(fv_import *import, fv_caffe_weights *weights);
 void fv_caffe_weights_free(fv_caffe_weights *weights);
@@ -34,5 +34,12 @@ void fv_caffe_blobs(fv_file_node *node, const fv_shape *shapes, size_t count, fv
 int64_t fv_caffe_int(fv_import *import, const fv_text *field, int64_t fallback);
 float fv_caffe_float(fv_import *import, const fv_text *field, float fallback);
 bool fv_caffe_flag(fv_import *import, const fv_text *field, bool fallback);
+
+/* The same of a layer's parameters, by name. */
+const fv_text *fv_caffe_parameter(const fv_file_node *node, const char *name);
+int32_t fv_caffe_number(fv_file_node *node, const char *name, int32_t fallback);
+float fv_caffe_real(fv_file_node *node, const char *name, float fallback);
+bool fv_caffe_switch(fv_file_node *node, const char *name, bool fallback);
+int fv_caffe_choice(fv_file_node *node, const char *name, const char *words, int fallback);
 
 #endif

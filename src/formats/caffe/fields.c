@@ -32,3 +32,29 @@ bool fv_caffe_flag(fv_import *import, const fv_text *field, bool fallback)
     if (choice < 0) refuse(import, field, "true or false");
     return choice % 2 == 1;
 }
+
+const fv_text *fv_caffe_parameter(const fv_file_node *node, const char *name)
+{
+    return fv_text_find(((const fv_caffe_layer *)node->details)->parameters, name);
+}
+
+int32_t fv_caffe_number(fv_file_node *node, const char *name, int32_t fallback)
+{
+    return (int32_t)fv_caffe_int(node->import, fv_caffe_parameter(node, name), fallback);
+}
+
+float fv_caffe_real(fv_file_node *node, const char *name, float fallback)
+{
+    return fv_caffe_float(node->import, fv_caffe_parameter(node, name), fallback);
+}
+
+bool fv_caffe_switch(fv_file_node *node, const char *name, bool fallback)
+{
+    return fv_caffe_flag(node->import, fv_caffe_parameter(node, name), fallback);
+}
+
+int fv_caffe_choice(fv_file_node *node, const char *name, const char *words, int fallback)
+{
+    const fv_text *field = fv_caffe_parameter(node, name);
+    return field ? fv_node_choice(node, name, field->value, words) : fallback;
+}

@@ -1,31 +1,5 @@
 #include "formats/caffe/caffe.h"
 
-static const fv_text *parameter(const fv_file_node *node, const char *name)
-{
-    return fv_text_find(((const fv_caffe_layer *)node->details)->parameters, name);
-}
-
-static int32_t number(fv_file_node *node, const char *name, int32_t fallback)
-{
-    return (int32_t)fv_caffe_int(node->import, parameter(node, name), fallback);
-}
-
-static float real(fv_file_node *node, const char *name, float fallback)
-{
-    return fv_caffe_float(node->import, parameter(node, name), fallback);
-}
-
-static bool flag(fv_file_node *node, const char *name, bool fallback)
-{
-    return fv_caffe_flag(node->import, parameter(node, name), fallback);
-}
-
-static int choice(fv_file_node *node, const char *name, const char *words, int fallback)
-{
-    const fv_text *field = parameter(node, name);
-    return field ? fv_node_choice(node, name, field->value, words) : fallback;
-}
-
 /* A repeated number, as far as there is room. */
 static int32_t numbers(fv_file_node *node, const fv_text *field, int64_t *values, int32_t capacity)
 {
@@ -41,9 +15,9 @@ static void sides(fv_file_node *node, const char *both, const char *height, cons
                   int32_t fallback, int32_t pair[2])
 {
     int64_t listed[2] = {fallback};
-    if (numbers(node, parameter(node, both), listed, 2) < 2) listed[1] = listed[0];
-    pair[0] = number(node, height, (int32_t)listed[0]);
-    pair[1] = number(node, width, (int32_t)listed[1]);
+    if (numbers(node, fv_caffe_parameter(node, both), listed, 2) < 2) listed[1] = listed[0];
+    pair[0] = fv_caffe_number(node, height, (int32_t)listed[0]);
+    pair[1] = fv_caffe_number(node, width, (int32_t)listed[1]);
 }
 
 static fv_window window_of(fv_file_node *node, int32_t size[2])
@@ -63,22 +37,23 @@ static fv_id convolution(fv_file_node *node)
     int32_t size[2];
     const fv_attrs attrs = {.conv = {.window = window_of(node, size),
                                      .layout = FV_FILTER_OIHW,
-                                     .groups = number(node, "group", 1)}};
-    if (number(node, "axis", 1) != 1) return fv_node_decline(node, "with channels on another axis");
+                                     .groups = fv_caffe_number(node, "group", 1)}};
+    if (fv_caffe_number(node, "axis", 1) != 1)
+        return fv_node_decline(node, "with channels on another axis");
     if (node->input_count > 1) return fv_node_decline(node, "with several bottoms");
-    const int32_t units = number(node, "num_output", 0);
+    const int32_t units = fv_caffe_number(node, "num_output", 0);
     fv_id blobs[2] = {FV_NO_VALUE, FV_NO_VALUE};
     fv_caffe_blobs(node, (fv_shape[]){FV_SHAPE(units, -1, size[0], size[1]), FV_SHAPE(units)},
-                   1 + flag(node, "bias_term", true), blobs);
+                   1 + fv_caffe_switch(node, "bias_term", true), blobs);
     return fv_lower_on_image(node, true, FV_OP_CONV, &attrs, blobs[0], blobs[1]);
 }
 
 static fv_id pooling(fv_file_node *node)
 {
-    fv_attrs attrs = {.pool = {.global = flag(node, "global_pooling", false),
-                               .average = choice(node, "pool", "MAX AVE 0 1", 0) % 2,
-                               .round_up = flag(node, "ceil_mode", true) &&
-                                           !choice(node, "round_mode", "CEIL FLOOR", 0),
+    fv_attrs attrs = {.pool = {.global = fv_caffe_switch(node, "global_pooling", false),
+                               .average = fv_caffe_choice(node, "pool", "MAX AVE 0 1", 0) % 2,
+                               .round_up = fv_caffe_switch(node, "ceil_mode", true) &&
+                                           !fv_caffe_choice(node, "round_mode", "CEIL FLOOR", 0),
                                .counts_padding = true}};
     attrs.pool.window = window_of(node, attrs.pool.size);
     return fv_lower_on_image(node, true, FV_OP_POOL, &attrs, FV_NO_VALUE, FV_NO_VALUE);
@@ -86,51 +61,42 @@ static fv_id pooling(fv_file_node *node)
 
 static fv_id inner_product(fv_file_node *node)
 {
-    const int32_t units = number(node, "num_output", 0);
-    const bool unit_rows = !flag(node, "transpose", false);
+    const int32_t units = fv_caffe_number(node, "num_output", 0);
+    const bool unit_rows = !fv_caffe_switch(node, "transpose", false);
     const fv_shape matrix = unit_rows ? FV_SHAPE(units, -1) : FV_SHAPE(-1, units);
     fv_id blobs[2] = {FV_NO_VALUE, FV_NO_VALUE};
-    fv_caffe_blobs(node, (fv_shape[]){matrix, FV_SHAPE(units)}, 1 + flag(node, "bias_term", true),
-                   blobs);
-    return fv_lower_dense(node, fv_node_input(node, 0), number(node, "axis", 1), blobs[0],
+    fv_caffe_blobs(node, (fv_shape[]){matrix, FV_SHAPE(units)},
+                   1 + fv_caffe_switch(node, "bias_term", true), blobs);
+    return fv_lower_dense(node, fv_node_input(node, 0), fv_caffe_number(node, "axis", 1), blobs[0],
                           unit_rows, blobs[1]);
 }
 
 static fv_id relu(fv_file_node *node)
 {
-    const fv_activation leaky = {FV_ACT_LEAKY_RELU, real(node, "negative_slope", 0), 0};
+    const fv_activation leaky = {FV_ACT_LEAKY_RELU, fv_caffe_real(node, "negative_slope", 0), 0};
     return fv_graph_unary(node->graph, leaky.alpha == 0 ? FV_RELU : leaky, fv_node_input(node, 0));
 }
 
 static fv_id prelu(fv_file_node *node)
 {
     fv_id slopes;
-    fv_caffe_blobs(node, &FV_SHAPE(flag(node, "channel_shared", false) ? 1 : -1), 1, &slopes);
+    fv_caffe_blobs(node, &FV_SHAPE(fv_caffe_switch(node, "channel_shared", false) ? 1 : -1), 1,
+                   &slopes);
     return fv_lower_per_channel(node, FV_PRELU, fv_node_input(node, 0), slopes);
-}
-
-static fv_id power(fv_file_node *node)
-{
-    fv_graph *graph = node->graph;
-    const float exponent = real(node, "power", 1), shift = real(node, "shift", 0);
-    if (exponent != 1 && exponent != 2) return fv_node_decline(node, "other than 1 and 2");
-    fv_id x = fv_lower_times(graph, fv_node_input(node, 0), real(node, "scale", 1));
-    if (shift != 0) x = fv_graph_binary(graph, FV_ADD, x, fv_graph_scalar(graph, shift));
-    return exponent == 1 ? x : fv_graph_binary(graph, FV_MULTIPLY, x, x);
 }
 
 /* The blobs are sums over training, and the count to divide them by. */
 static fv_id batch_norm(fv_file_node *node)
 {
     fv_graph *graph = node->graph;
-    if (!flag(node, "use_global_stats", true))
+    if (!fv_caffe_switch(node, "use_global_stats", true))
         return fv_node_decline(node, "with use_global_stats false");
     fv_id blobs[3];
     fv_caffe_blobs(node, (fv_shape[]){FV_SHAPE(-1), FV_SHAPE(-1), FV_SHAPE(1)}, 3, blobs);
     fv_view count;
     if (!fv_node_stored(node, blobs[2], &count)) return fv_node_decline(node, "in float64");
     const float share = fv_view_get(&count, 0) == 0 ? 0 : 1 / (float)fv_view_get(&count, 0);
-    fv_statistics stored = {.epsilon = real(node, "eps", 1e-5f)};
+    fv_statistics stored = {.epsilon = fv_caffe_real(node, "eps", 1e-5f)};
     stored.scale = fv_graph_scalar(graph, 1);
     stored.bias = fv_graph_scalar(graph, 0);
     stored.mean = fv_lower_times(graph, blobs[0], share);
@@ -155,11 +121,11 @@ static fv_id aligned_operand(fv_file_node *node, int32_t axis)
 static fv_id scale(fv_file_node *node)
 {
     const fv_binary_kind kind = node->rule->attrs.binary.kind;
-    const int32_t axis = number(node, "axis", 1);
-    const bool has_bias = flag(node, "bias_term", false);
+    const int32_t axis = fv_caffe_number(node, "axis", 1);
+    const bool has_bias = fv_caffe_switch(node, "bias_term", false);
     if (node->input_count == 2 && !has_bias)
         return fv_graph_binary(node->graph, kind, node->inputs[0], aligned_operand(node, axis));
-    if (node->input_count != 1 || axis != 1 || number(node, "num_axes", 1) != 1)
+    if (node->input_count != 1 || axis != 1 || fv_caffe_number(node, "num_axes", 1) != 1)
         return fv_node_decline(node, "with weights that are not one for each channel");
     fv_id blobs[2];
     fv_caffe_blobs(node, (fv_shape[]){FV_SHAPE(-1), FV_SHAPE(-1)}, 1 + has_bias, blobs);
@@ -170,8 +136,9 @@ static fv_id scale(fv_file_node *node)
 static fv_id eltwise(fv_file_node *node)
 {
     static const fv_binary_kind kinds[] = {FV_MULTIPLY, FV_ADD, FV_MAXIMUM};
-    const fv_binary_kind kind = kinds[choice(node, "operation", "PROD SUM MAX 0 1 2", 1) % 3];
-    const fv_text *coefficient = kind == FV_ADD ? parameter(node, "coeff") : NULL;
+    const fv_binary_kind kind =
+        kinds[fv_caffe_choice(node, "operation", "PROD SUM MAX 0 1 2", 1) % 3];
+    const fv_text *coefficient = kind == FV_ADD ? fv_caffe_parameter(node, "coeff") : NULL;
     fv_id result = FV_NO_VALUE;
     for (int32_t i = 0; i < node->input_count; i++) {
         const fv_id term = fv_lower_times(node->graph, node->inputs[i],
@@ -185,7 +152,7 @@ static fv_id eltwise(fv_file_node *node)
 static fv_id concat(fv_file_node *node)
 {
     return fv_lower_concat(node, node->input_count,
-                           number(node, "axis", number(node, "concat_dim", 1)));
+                           fv_caffe_number(node, "axis", fv_caffe_number(node, "concat_dim", 1)));
 }
 
 static fv_id slice(fv_file_node *node)
@@ -193,12 +160,12 @@ static fv_id slice(fv_file_node *node)
     int64_t *sizes = fv_import_alloc(node->import, (size_t)node->output_count, sizeof *sizes);
     if (!sizes) return FV_NO_VALUE;
     const int32_t cuts =
-        numbers(node, parameter(node, "slice_point"), sizes, node->output_count - 1);
+        numbers(node, fv_caffe_parameter(node, "slice_point"), sizes, node->output_count - 1);
     for (int32_t i = cuts - 1; i > 0; i--) sizes[i] -= sizes[i - 1];
     sizes[cuts] = -1;
     return fv_lower_split(node, fv_node_input(node, 0),
-                          number(node, "axis", number(node, "slice_dim", 1)), sizes,
-                          cuts ? (size_t)cuts + 1 : 0);
+                          fv_caffe_number(node, "axis", fv_caffe_number(node, "slice_dim", 1)),
+                          sizes, cuts ? (size_t)cuts + 1 : 0);
 }
 
 static fv_id copies(fv_file_node *node)
@@ -224,17 +191,18 @@ static fv_id replace_axes(fv_file_node *node, int64_t start, int64_t end, const 
 
 static fv_id flatten(fv_file_node *node)
 {
-    const int64_t last = number(node, "end_axis", -1);
-    return replace_axes(node, number(node, "axis", 1), last == -1 ? FV_TO_THE_END : last + 1,
-                        &(int64_t){-1}, 1);
+    const int64_t last = fv_caffe_number(node, "end_axis", -1);
+    return replace_axes(node, fv_caffe_number(node, "axis", 1),
+                        last == -1 ? FV_TO_THE_END : last + 1, &(int64_t){-1}, 1);
 }
 
 static fv_id reshape(fv_file_node *node)
 {
     int64_t dims[FV_MAX_RANK];
     const int32_t count =
-        numbers(node, fv_text_find(parameter(node, "shape"), "dim"), dims, FV_MAX_RANK);
-    const int64_t start = number(node, "axis", 0), replaced = number(node, "num_axes", -1);
+        numbers(node, fv_text_find(fv_caffe_parameter(node, "shape"), "dim"), dims, FV_MAX_RANK);
+    const int64_t start = fv_caffe_number(node, "axis", 0),
+                  replaced = fv_caffe_number(node, "num_axes", -1);
     if (start < 0) return fv_node_decline(node, "with a negative axis");
     return replace_axes(node, start, replaced < 0 ? FV_TO_THE_END : start + replaced, dims, count);
 }
@@ -243,7 +211,7 @@ static fv_id reshape(fv_file_node *node)
 static fv_id permute(fv_file_node *node)
 {
     int64_t axes[FV_MAX_RANK];
-    int32_t count = numbers(node, parameter(node, "order"), axes, FV_MAX_RANK);
+    int32_t count = numbers(node, fv_caffe_parameter(node, "order"), axes, FV_MAX_RANK);
     const int32_t rank = fv_node_rank(node, fv_node_input(node, 0));
     for (int32_t axis = 0; axis < rank && count < rank; axis++) {
         bool listed = false;
@@ -266,7 +234,6 @@ const fv_rule fv_caffe_rules[] = {
     {"Scale", scale, FV_BINARY_RULE(FV_MULTIPLY), .known = "scale_param axis num_axes bias_term"},
     {"Bias", scale, FV_BINARY_RULE(FV_ADD), .known = "bias_param axis num_axes"},
     {"Eltwise", eltwise, .known = "eltwise_param operation coeff stable_prod_grad"},
-    {"Power", power, .known = "power_param power scale shift"},
     {"ReLU", relu, .known = "relu_param negative_slope"},
     {"PReLU", prelu, .known = "prelu_param channel_shared"},
     {"ReLU6", FV_UNARY_RULE(FV_ACT_CLIP, 0, 6), .known = "relu6_param"},

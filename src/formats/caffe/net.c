@@ -90,13 +90,15 @@ static bool is_for_inference(fv_import *import, const fv_text *layer)
 /* The old generation spells InnerProduct as INNER_PRODUCT. */
 static const fv_rule *find_rule(fv_bytes type)
 {
-    for (const fv_rule *rule = fv_caffe_rules; rule->name; rule++) {
-        const char *name = rule->name;
-        size_t at = 0;
-        for (; at < type.size && *name; at++)
-            if (type.data[at] != '_' && (type.data[at] | 0x20) != (*name++ | 0x20)) break;
-        if (at == type.size && !*name) return rule;
-    }
+    static const fv_rule *const tables[] = {fv_caffe_rules, fv_caffe_map_rules};
+    for (size_t i = 0; i < FV_COUNT_OF(tables); i++)
+        for (const fv_rule *rule = tables[i]; rule->name; rule++) {
+            const char *name = rule->name;
+            size_t at = 0;
+            for (; at < type.size && *name; at++)
+                if (type.data[at] != '_' && (type.data[at] | 0x20) != (*name++ | 0x20)) break;
+            if (at == type.size && !*name) return rule;
+        }
     return NULL;
 }
 

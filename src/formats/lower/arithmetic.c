@@ -15,12 +15,6 @@ fv_id fv_lower_times(fv_graph *graph, fv_id x, float factor)
     return factor == 1 ? x : fv_graph_binary(graph, FV_MULTIPLY, x, fv_graph_scalar(graph, factor));
 }
 
-fv_id fv_lower_square(fv_file_node *node)
-{
-    const fv_id x = fv_node_input(node, 0);
-    return fv_graph_binary(node->graph, FV_MULTIPLY, x, x);
-}
-
 fv_id fv_lower_resize(fv_file_node *node, bool nearest, bool align_corners, bool half_pixel)
 {
     if (align_corners && half_pixel)
@@ -46,23 +40,6 @@ fv_id fv_lower_on_image(fv_file_node *node, bool channels_first, fv_op_kind op,
     const int32_t count = third != FV_NO_VALUE ? 3 : second != FV_NO_VALUE ? 2 : 1;
     const fv_id result = fv_graph_node(graph, op, attrs, operands, count);
     return channels_first ? fv_graph_to_channels_first(graph, result) : result;
-}
-
-fv_id fv_lower_reduce(fv_file_node *node, const int64_t *axes, int32_t count, bool keep_axes)
-{
-    enum { CHANNELS_LAST = 1 << 1 | 1 << 2, CHANNELS_FIRST = 1 << 2 | 1 << 3 };
-    uint32_t named = 0;
-    for (int32_t i = 0; i < count; i++)
-        named |= axes[i] >= -4 && axes[i] < 4 ? 1u << (axes[i] + 4) % 4 : 1;
-    if (count != 2 || (named != CHANNELS_LAST && named != CHANNELS_FIRST))
-        return fv_node_decline(node, "over other axes than height and width");
-    const fv_attrs attrs = {.pool = {.window = FV_PLAIN_WINDOW,
-                                     .average = node->rule->attrs.pool.average,
-                                     .global = true}};
-    const fv_id pooled = fv_lower_on_image(node, named == CHANNELS_FIRST, FV_OP_POOL, &attrs,
-                                           FV_NO_VALUE, FV_NO_VALUE);
-    if (keep_axes) return pooled;
-    return FV_NODE(node->graph, FV_OP_SQUEEZE, NULL, pooled, fv_graph_ints(node->graph, axes, 2));
 }
 
 fv_id fv_lower_dense(fv_file_node *node, fv_id x, int64_t axis, fv_id weights, bool unit_rows,

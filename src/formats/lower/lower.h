@@ -11,7 +11,6 @@
 /* Rules. */
 fv_lower_fn fv_lower_chain; /* joins all the inputs with the rule's binary operator */
 fv_lower_fn fv_lower_first_input;
-fv_lower_fn fv_lower_square;
 fv_lower_fn fv_lower_sized_slice; /* x, starts, sizes; a size of -1 takes the rest */
 fv_lower_fn fv_lower_transpose;   /* x, constant axes */
 fv_lower_fn fv_lower_axis_split;  /* constant axis, x */
@@ -44,9 +43,6 @@ fv_id fv_lower_resize(fv_file_node *node, bool nearest, bool align_corners, bool
  * The other operands may be FV_NO_VALUE. */
 fv_id fv_lower_on_image(fv_file_node *node, bool channels_first, fv_op_kind op,
                         const fv_attrs *attrs, fv_id second, fv_id third);
-
-/* The rule's kind of pooling over `axes`, which must be an image's height and width. */
-fv_id fv_lower_reduce(fv_file_node *node, const int64_t *axes, int32_t count, bool keep_axes);
 
 /* A fully connected layer, as a convolution. x's axes from `axis` on are the inputs of one unit.
  * `weights` is a matrix with a row, or else a column, for each unit. `bias` may be left out. */

@@ -1,4 +1,5 @@
 /* Operators on images, which are channels-first. */
+#include "formats/lower/maps.h"
 #include "formats/onnx/onnx.h"
 
 enum { FIRST_RESIZE_WITH_MODES = 11 };
@@ -51,33 +52,8 @@ static fv_id pool(fv_file_node *node)
 
 static fv_id global_pool(fv_file_node *node)
 {
-    return fv_lower_reduce(node, (const int64_t[]){2, 3}, 2, true);
-}
-
-static fv_id reduce(fv_file_node *node)
-{
-    int64_t axes[FV_MAX_RANK];
-    const int32_t count = fv_onnx_ints_or_input(node, "axes", 1, axes, FV_MAX_RANK);
-    return fv_lower_reduce(node, axes, count, fv_onnx_int(node, "keepdims", 1));
-}
-
-static fv_id batch_norm(fv_file_node *node)
-{
-    if (fv_onnx_int(node, "training_mode", 0) || node->output_count > 1)
-        return fv_node_decline(node, "in training mode");
-    if (!fv_onnx_int(node, "spatial", 1)) return fv_node_decline(node, "with spatial 0");
-    const fv_statistics stored = {fv_node_input(node, 1), fv_node_input(node, 2),
-                                  fv_node_input(node, 3), fv_node_input(node, 4),
-                                  fv_onnx_float(node, "epsilon", 1e-5f)};
-    return fv_lower_batch_norm(node, true, &stored);
-}
-
-static fv_id instance_norm(fv_file_node *node)
-{
-    const fv_attrs attrs = {
-        .normalize = {.epsilon = fv_onnx_float(node, "epsilon", 1e-5f), .per_image = true}};
-    return fv_lower_on_image(node, true, FV_OP_NORMALIZE, &attrs, fv_node_input(node, 1),
-                             fv_node_input(node, 2));
+    const fv_reduction kind = node->rule->attrs.pool.average ? FV_REDUCE_MEAN : FV_REDUCE_MAXIMUM;
+    return fv_lower_reduce_from(node->graph, kind, fv_node_input(node, 0), 2, FV_AXES_ONWARD);
 }
 
 static fv_id depth_to_space(fv_file_node *node)
@@ -150,7 +126,6 @@ static fv_id resize(fv_file_node *node)
 }
 
 #define WINDOW "auto_pad kernel_shape strides dilations pads "
-#define REDUCE "axes keepdims noop_with_empty_axes"
 
 const fv_rule fv_onnx_image_rules[] = {
     {"Conv", conv, .known = WINDOW "group"},
@@ -159,10 +134,6 @@ const fv_rule fv_onnx_image_rules[] = {
      .known = WINDOW "ceil_mode count_include_pad"},
     {"GlobalMaxPool", .lower = global_pool},
     {"GlobalAveragePool", global_pool, .attrs.pool.average = true},
-    {"ReduceMax", reduce, .known = REDUCE},
-    {"ReduceMean", reduce, .attrs.pool.average = true, .known = REDUCE},
-    {"BatchNormalization", batch_norm, .known = "epsilon momentum spatial is_test training_mode"},
-    {"InstanceNormalization", instance_norm, .known = "epsilon"},
     {"DepthToSpace", depth_to_space, .known = "blocksize mode"},
     {"Upsample", resize, .known = "mode scales"},
     {"Resize", resize,

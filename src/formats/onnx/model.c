@@ -14,8 +14,10 @@ enum { NODE_INPUT = 1, NODE_OUTPUT = 2, NODE_TYPE = 4, NODE_DOMAIN = 7 };
 enum { PORT_NAME = 1, PORT_TYPE = 2, TYPE_TENSOR = 1, TENSOR_ELEMENT = 1, TENSOR_SHAPE = 2 };
 enum { SHAPE_AXIS = 1, AXIS_SIZE = 1, SPARSE_VALUES = 1 };
 
-static const fv_rule *const rules[] = {fv_onnx_image_rules, fv_onnx_arithmetic_rules,
-                                       fv_onnx_move_rules, NULL};
+static const fv_rule *const rules[] = {
+    fv_onnx_image_rules, fv_onnx_arithmetic_rules, fv_onnx_move_rules,
+    fv_onnx_map_rules,   fv_onnx_reduction_rules,  NULL,
+};
 
 static bool is_standard(fv_bytes domain)
 {

@@ -18,6 +18,7 @@ typedef struct fv_onnx_node {
 } fv_onnx_node;
 
 extern const fv_rule fv_onnx_image_rules[], fv_onnx_arithmetic_rules[], fv_onnx_move_rules[];
+extern const fv_rule fv_onnx_map_rules[], fv_onnx_reduction_rules[];
 
 fv_dtype fv_onnx_dtype(int64_t code); /* FV_DTYPE_NONE for one that we lack */
 fv_id fv_onnx_tensor(fv_onnx *model, fv_wire tensor);

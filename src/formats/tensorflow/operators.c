@@ -65,13 +65,6 @@ static fv_id pool(fv_file_node *node)
                              FV_NO_VALUE);
 }
 
-static fv_id reduce(fv_file_node *node)
-{
-    int64_t axes[FV_MAX_RANK];
-    const int32_t count = fv_node_ints(node, 1, axes, FV_MAX_RANK);
-    return fv_lower_reduce(node, axes, count, fv_tf_flag(message_of(node), "keep_dims", false));
-}
-
 static fv_id matmul(fv_file_node *node)
 {
     fv_id x = fv_node_input(node, 0);
@@ -113,13 +106,6 @@ static fv_id depth_to_space(fv_file_node *node)
     const fv_attrs attrs = {.depth_to_space.block = fv_node_narrow(node, block)};
     return fv_lower_on_image(node, is_channels_first(node), FV_OP_DEPTH_TO_SPACE, &attrs,
                              FV_NO_VALUE, FV_NO_VALUE);
-}
-
-static fv_id leaky_relu(fv_file_node *node)
-{
-    const fv_activation leaky = {FV_ACT_LEAKY_RELU, fv_tf_float(message_of(node), "alpha", 0.2f),
-                                 0};
-    return fv_graph_unary(node->graph, leaky, fv_node_input(node, 0));
 }
 
 /* Also Shape. */
@@ -200,8 +186,6 @@ const fv_rule fv_tf_rules[] = {
     {"DepthwiseConv2dNative", conv, .attrs.conv.depthwise_hwcm = true, .known = WINDOW "dilations"},
     {"MaxPool", pool, .known = WINDOW "ksize"},
     {"AvgPool", pool, .attrs.pool.average = true, .known = WINDOW "ksize"},
-    {"Mean", reduce, .attrs.pool.average = true, .known = "keep_dims"},
-    {"Max", reduce, .known = "keep_dims"},
     {"MatMul", matmul, .known = "transpose_a transpose_b grad_a grad_b"},
     {"BiasAdd", bias_add, .known = "data_format"},
     {"FusedBatchNorm", BATCH_NORM},
@@ -211,23 +195,6 @@ const fv_rule fv_tf_rules[] = {
     {"ResizeNearestNeighbor", RESIZE(FV_NEAREST_FLOOR)},
     {"DepthToSpace", depth_to_space, .known = "block_size data_format"},
 
-    {"Add", FV_BINARY_RULE(FV_ADD)},
-    {"AddV2", FV_BINARY_RULE(FV_ADD)},
-    {"AddN", fv_lower_chain, FV_BINARY_RULE(FV_ADD)},
-    {"Sub", FV_BINARY_RULE(FV_SUBTRACT)},
-    {"Mul", FV_BINARY_RULE(FV_MULTIPLY)},
-    {"Div", FV_BINARY_RULE(FV_DIVIDE)},
-    {"RealDiv", FV_BINARY_RULE(FV_DIVIDE)},
-    {"Maximum", FV_BINARY_RULE(FV_MAXIMUM)},
-    {"Minimum", FV_BINARY_RULE(FV_MINIMUM)},
-    {"Square", .lower = fv_lower_square},
-    {"Abs", FV_ABS_RULE},
-    {"Relu", FV_RELU_RULE},
-    {"Relu6", FV_UNARY_RULE(FV_ACT_CLIP, 0, 6)},
-    {"LeakyRelu", leaky_relu, .known = "alpha"},
-    {"Sigmoid", FV_UNARY_RULE(FV_ACT_SIGMOID, 0, 0)},
-    {"Tanh", FV_UNARY_RULE(FV_ACT_TANH, 0, 0)},
-    {"Rsqrt", FV_UNARY_RULE(FV_ACT_RSQRT, 0, 0)},
     {"Cast", cast, .op = FV_OP_CAST},
 
     {"Shape", cast, .op = FV_OP_SHAPE, .known = "out_type"},

@@ -2,9 +2,11 @@
 #include "formats/tensorflow/tensorflow.h"
 
 /* One file's table to a line, in alphabetical order. */
+extern const fv_rule fv_tf_map_rules[];
 extern const fv_rule fv_tf_rules[];
 
 const fv_rule *const fv_tf_tables[] = {
+    fv_tf_map_rules,
     fv_tf_rules,
     NULL,
 };

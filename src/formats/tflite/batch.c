@@ -62,6 +62,21 @@ static bool moves_first_axis(const fv_file_node *node)
            fv_view_get_int(&axes, 0);
 }
 
+static bool reduces(const fv_file_node *node)
+{
+    return node->rule && (node->rule->op == FV_OP_REDUCE || node->rule->op == FV_OP_SCAN);
+}
+
+static bool reduces_first_axis(const fv_file_node *node, int32_t rank)
+{
+    fv_view axes;
+    if (!reduces(node)) return false;
+    if (!fv_node_stored(node, fv_node_input(node, 1), &axes)) return true;
+    for (int64_t i = 0; i < fv_shape_elements(&axes.shape); i++)
+        if (fv_view_get_int(&axes, i) % rank == 0) return true;
+    return false;
+}
+
 bool fv_tflite_pass_batch_on(const fv_file_node *node)
 {
     const fv_tflite_operator *details = node->details;
@@ -69,8 +84,8 @@ bool fv_tflite_pass_batch_on(const fv_file_node *node)
     const int32_t rank = batched_rank(details);
     if (!rank || fv_bytes_are(node->type, "SHAPE")) return false;
     const bool may_change_rank =
-        fv_bytes_among(node->type, "RESHAPE SQUEEZE MEAN REDUCE_MAX FULLY_CONNECTED") >= 0;
-    bool kept = !moves_first_axis(node);
+        reduces(node) || fv_bytes_among(node->type, "RESHAPE SQUEEZE FULLY_CONNECTED") >= 0;
+    bool kept = !moves_first_axis(node) && !reduces_first_axis(node, rank);
     for (size_t i = 0; i < details->outputs.count; i++) {
         const int32_t index = fv_flat_int_at(details->outputs, i);
         if (index == FV_TFLITE_OMITTED) continue;

@@ -8,7 +8,11 @@ enum { OPERATOR_CODE, OPERATOR_INPUTS, OPERATOR_OUTPUTS, OPERATOR_OPTIONS = 4 };
 enum { CODE_OLD_BUILTIN, CODE_CUSTOM_NAME, CODE_BUILTIN = 3 };
 enum { TYPE_NAME_SIZE = 128 };
 
-static const fv_rule *const rules[] = {fv_tflite_rules, NULL};
+static const fv_rule *const rules[] = {
+    fv_tflite_rules,
+    fv_tflite_map_rules,
+    NULL,
+};
 
 static void bind(fv_tflite *model, int32_t index, fv_id value)
 {

@@ -12,7 +12,7 @@ enum { DENSE_ACTIVATION, DENSE_WEIGHTS_FORMAT, DENSE_KEEPS_AXES };
 enum { GATHER_AXIS, GATHER_BATCH_AXES };
 enum { PACK_AXIS = 1, ONLY_OPTION = 0 };
 
-static fv_flat_table options_of(const fv_file_node *node)
+fv_flat_table fv_tflite_options(const fv_file_node *node)
 {
     return ((const fv_tflite_operator *)node->details)->options;
 }
@@ -31,7 +31,7 @@ static fv_dtype result_type(const fv_file_node *node)
 
 static int32_t listed_option(fv_file_node *node, int64_t values[FV_MAX_RANK])
 {
-    const fv_flat_vector list = fv_flat_items(options_of(node), ONLY_OPTION, 4);
+    const fv_flat_vector list = fv_flat_items(fv_tflite_options(node), ONLY_OPTION, 4);
     if (list.count > FV_MAX_RANK) {
         fv_node_decline(node, "with %zu axes", list.count);
         return 0;
@@ -40,18 +40,18 @@ static int32_t listed_option(fv_file_node *node, int64_t values[FV_MAX_RANK])
     return (int32_t)list.count;
 }
 
-static fv_id activate(fv_file_node *node, int field, fv_id x)
+fv_id fv_tflite_activate(fv_file_node *node, int field, fv_id x)
 {
     static const fv_activation fused[] = {
         {FV_ACT_NONE, 0, 0}, {FV_ACT_CLIP, 0, INFINITY}, {FV_ACT_CLIP, -1, 1}, {FV_ACT_CLIP, 0, 6}};
-    const uint8_t code = fv_flat_byte(options_of(node), field);
+    const uint8_t code = fv_flat_byte(fv_tflite_options(node), field);
     if (code >= FV_COUNT_OF(fused)) return fv_node_decline(node, "with fused activation %d", code);
     return fv_graph_unary(node->graph, fused[code], x);
 }
 
 static fv_window window_of(const fv_file_node *node)
 {
-    const fv_flat_table options = options_of(node);
+    const fv_flat_table options = fv_tflite_options(node);
     return (fv_window){.strides = {fv_flat_int(options, WINDOW_STRIDE_H, 0),
                                    fv_flat_int(options, WINDOW_STRIDE_W, 0)},
                        .dilations = {1, 1},
@@ -63,11 +63,11 @@ static fv_id convolve(fv_file_node *node, fv_filter_layout layout, fv_id filter,
                       int activation_field)
 {
     fv_attrs attrs = {.conv = {.window = window_of(node), .layout = layout}};
-    attrs.conv.window.dilations[0] = fv_flat_int(options_of(node), activation_field + 2, 1);
-    attrs.conv.window.dilations[1] = fv_flat_int(options_of(node), activation_field + 1, 1);
-    return activate(node, activation_field,
-                    FV_NODE(node->graph, FV_OP_CONV, &attrs, fv_node_input(node, 0), filter,
-                            fv_node_input(node, 2)));
+    attrs.conv.window.dilations[0] = fv_flat_int(fv_tflite_options(node), activation_field + 2, 1);
+    attrs.conv.window.dilations[1] = fv_flat_int(fv_tflite_options(node), activation_field + 1, 1);
+    return fv_tflite_activate(node, activation_field,
+                              FV_NODE(node->graph, FV_OP_CONV, &attrs, fv_node_input(node, 0),
+                                      filter, fv_node_input(node, 2)));
 }
 
 static fv_id conv(fv_file_node *node)
@@ -87,59 +87,41 @@ static fv_id pool(fv_file_node *node)
 {
     fv_attrs attrs = node->rule->attrs;
     attrs.pool.window = window_of(node);
-    attrs.pool.size[0] = fv_flat_int(options_of(node), POOL_HEIGHT, 0);
-    attrs.pool.size[1] = fv_flat_int(options_of(node), POOL_WIDTH, 0);
-    return activate(node, POOL_ACTIVATION,
-                    FV_NODE(node->graph, FV_OP_POOL, &attrs, fv_node_input(node, 0)));
-}
-
-static fv_id reduce(fv_file_node *node)
-{
-    int64_t axes[FV_MAX_RANK];
-    const int32_t count = fv_node_ints(node, 1, axes, FV_MAX_RANK);
-    return fv_lower_reduce(node, axes, count, fv_flat_byte(options_of(node), ONLY_OPTION));
+    attrs.pool.size[0] = fv_flat_int(fv_tflite_options(node), POOL_HEIGHT, 0);
+    attrs.pool.size[1] = fv_flat_int(fv_tflite_options(node), POOL_WIDTH, 0);
+    return fv_tflite_activate(node, POOL_ACTIVATION,
+                              FV_NODE(node->graph, FV_OP_POOL, &attrs, fv_node_input(node, 0)));
 }
 
 static fv_id fully_connected(fv_file_node *node)
 {
     fv_graph *graph = node->graph;
-    if (fv_flat_byte(options_of(node), DENSE_WEIGHTS_FORMAT))
+    if (fv_flat_byte(fv_tflite_options(node), DENSE_WEIGHTS_FORMAT))
         return fv_node_decline(node, "with shuffled weights");
     const fv_id weights = fv_node_input(node, 1);
     fv_id x = fv_node_input(node, 0);
-    if (!fv_flat_byte(options_of(node), DENSE_KEEPS_AXES)) {
+    if (!fv_flat_byte(fv_tflite_options(node), DENSE_KEEPS_AXES)) {
         const fv_id depth = fv_lower_dimensions(graph, weights, 1, 2);
         const fv_id rows = FV_NODE(graph, FV_OP_CONCAT, NULL, fv_lower_int(graph, -1), depth);
         x = FV_NODE(graph, FV_OP_RESHAPE, NULL, x, rows);
     }
-    return activate(node, DENSE_ACTIVATION,
-                    fv_lower_dense(node, x, -1, weights, true, fv_node_input(node, 2)));
+    return fv_tflite_activate(node, DENSE_ACTIVATION,
+                              fv_lower_dense(node, x, -1, weights, true, fv_node_input(node, 2)));
 }
 
 static fv_id resize(fv_file_node *node)
 {
     const bool nearest = node->rule->attrs.resize.interpolation != FV_LINEAR;
     const int field = nearest ? NEAREST_ALIGN_CORNERS : BILINEAR_ALIGN_CORNERS;
-    return fv_lower_resize(node, nearest, fv_flat_byte(options_of(node), field),
-                           fv_flat_byte(options_of(node), field + 1));
+    return fv_lower_resize(node, nearest, fv_flat_byte(fv_tflite_options(node), field),
+                           fv_flat_byte(fv_tflite_options(node), field + 1));
 }
 
 static fv_id depth_to_space(fv_file_node *node)
 {
-    const fv_attrs attrs = {.depth_to_space.block = fv_flat_int(options_of(node), ONLY_OPTION, 0)};
+    const fv_attrs attrs = {.depth_to_space.block =
+                                fv_flat_int(fv_tflite_options(node), ONLY_OPTION, 0)};
     return FV_NODE(node->graph, FV_OP_DEPTH_TO_SPACE, &attrs, fv_node_input(node, 0));
-}
-
-static fv_id arithmetic(fv_file_node *node)
-{
-    return activate(node, ONLY_OPTION, fv_lower_chain(node));
-}
-
-static fv_id leaky_relu(fv_file_node *node)
-{
-    const fv_activation leaky = {FV_ACT_LEAKY_RELU, fv_flat_float(options_of(node), ONLY_OPTION),
-                                 0};
-    return fv_graph_unary(node->graph, leaky, fv_node_input(node, 0));
 }
 
 static fv_id cast(fv_file_node *node)
@@ -197,25 +179,26 @@ static fv_id squeeze(fv_file_node *node)
 
 static fv_id concatenation(fv_file_node *node)
 {
-    const int32_t axis = fv_flat_int(options_of(node), CONCAT_AXIS, 0);
-    return activate(node, CONCAT_ACTIVATION, fv_lower_concat(node, node->input_count, axis));
+    const int32_t axis = fv_flat_int(fv_tflite_options(node), CONCAT_AXIS, 0);
+    return fv_tflite_activate(node, CONCAT_ACTIVATION,
+                              fv_lower_concat(node, node->input_count, axis));
 }
 
 static fv_id pack(fv_file_node *node)
 {
-    return fv_lower_stack(node, fv_flat_int(options_of(node), PACK_AXIS, 0));
+    return fv_lower_stack(node, fv_flat_int(fv_tflite_options(node), PACK_AXIS, 0));
 }
 
 static fv_id unpack(fv_file_node *node)
 {
-    return fv_lower_unstack(node, fv_flat_int(options_of(node), PACK_AXIS, 0));
+    return fv_lower_unstack(node, fv_flat_int(fv_tflite_options(node), PACK_AXIS, 0));
 }
 
 static fv_id gather(fv_file_node *node)
 {
-    if (fv_flat_int(options_of(node), GATHER_BATCH_AXES, 0))
+    if (fv_flat_int(fv_tflite_options(node), GATHER_BATCH_AXES, 0))
         return fv_node_decline(node, "with batch_dims");
-    return fv_lower_gather(node, fv_flat_int(options_of(node), GATHER_AXIS, 0));
+    return fv_lower_gather(node, fv_flat_int(fv_tflite_options(node), GATHER_AXIS, 0));
 }
 
 static fv_id slice(fv_file_node *node)
@@ -231,7 +214,7 @@ static fv_id slice(fv_file_node *node)
 
 static fv_id strided_slice(fv_file_node *node)
 {
-    const fv_flat_table options = options_of(node);
+    const fv_flat_table options = fv_tflite_options(node);
     if (fv_flat_byte(options, SLICE_OFFSET)) return fv_node_decline(node, "with offset");
     const fv_attrs attrs = {
         .slice = {.begin_mask = (uint32_t)fv_flat_int(options, SLICE_BEGIN, 0),
@@ -247,32 +230,11 @@ const fv_rule fv_tflite_rules[] = {
     {"DEPTHWISE_CONV_2D", .lower = depthwise},
     {"MAX_POOL_2D", .lower = pool},
     {"AVERAGE_POOL_2D", pool, .attrs.pool.average = true},
-    {"MEAN", reduce, .attrs.pool.average = true},
-    {"REDUCE_MAX", .lower = reduce},
     {"FULLY_CONNECTED", .lower = fully_connected},
     {"RESIZE_BILINEAR", resize, .attrs.resize.interpolation = FV_LINEAR},
     {"RESIZE_NEAREST_NEIGHBOR", resize, .attrs.resize.interpolation = FV_NEAREST_FLOOR},
     {"DEPTH_TO_SPACE", .lower = depth_to_space},
 
-    {"ADD", arithmetic, FV_BINARY_RULE(FV_ADD)},
-    {"SUB", arithmetic, FV_BINARY_RULE(FV_SUBTRACT)},
-    {"MUL", arithmetic, FV_BINARY_RULE(FV_MULTIPLY)},
-    {"DIV", arithmetic, FV_BINARY_RULE(FV_DIVIDE)},
-    {"ADD_N", fv_lower_chain, FV_BINARY_RULE(FV_ADD)},
-    {"MAXIMUM", FV_BINARY_RULE(FV_MAXIMUM)},
-    {"MINIMUM", FV_BINARY_RULE(FV_MINIMUM)},
-    {"PRELU", FV_BINARY_RULE(FV_PRELU)},
-    {"SQUARE", .lower = fv_lower_square},
-    {"ABS", FV_ABS_RULE},
-    {"RELU", FV_RELU_RULE},
-    {"RELU6", FV_UNARY_RULE(FV_ACT_CLIP, 0, 6)},
-    {"RELU_N1_TO_1", FV_UNARY_RULE(FV_ACT_CLIP, -1, 1)},
-    {"RELU_0_TO_1", FV_UNARY_RULE(FV_ACT_CLIP, 0, 1)},
-    {"LEAKY_RELU", .lower = leaky_relu},
-    {"LOGISTIC", FV_UNARY_RULE(FV_ACT_SIGMOID, 0, 0)},
-    {"TANH", FV_UNARY_RULE(FV_ACT_TANH, 0, 0)},
-    {"HARD_SWISH", FV_UNARY_RULE(FV_ACT_HARD_SWISH, 0, 0)},
-    {"RSQRT", FV_UNARY_RULE(FV_ACT_RSQRT, 0, 0)},
     {"CAST", cast, .op = FV_OP_CAST},
     {"DEQUANTIZE", .lower = dequantize},
     {"DENSIFY", .op = FV_OP_IDENTITY},

@@ -29,6 +29,12 @@ typedef struct fv_tflite_operator {
 } fv_tflite_operator;
 
 extern const fv_rule fv_tflite_rules[];
+extern const fv_rule fv_tflite_map_rules[];
+
+fv_flat_table fv_tflite_options(const fv_file_node *node);
+
+/* x with the fused activation that this field of the options names. */
+fv_id fv_tflite_activate(fv_file_node *node, int field, fv_id x);
 
 /* Empty for a code that is newer than we are. */
 fv_bytes fv_tflite_operator_name(int32_t code);

@@ -61,6 +61,11 @@ fv_id fv_settle(fv_builder *builder, fv_deferred *x);
 /* Builds `node`, whose inputs index `values`, putting off their transposes where it can. */
 fv_deferred fv_build_deferred(fv_builder *builder, const fv_value *node, fv_deferred *values);
 
+/* For an operator that works along axes of its first operand: if it can, gives it the axes that it
+ * would have before that operand's transpose, and makes `order` what the result then needs. */
+bool fv_lines_move_before(fv_builder *builder, const fv_value *node, fv_transpose_attrs *order,
+                          fv_attrs *attrs, fv_id *inputs);
+
 /* Folds per-channel products and sums, such as batch normalisation, into the convolutions that
  * they follow. Leaves prepared->uses stale. */
 fv_status fv_fold_into_convolutions(fv_prepared *prepared, fv_error *err);

@@ -73,7 +73,7 @@ static bool align_operands(fv_builder *builder, const fv_value *node, const fv_d
         if (node->inputs[i] == FV_NO_VALUE) return false;
         const fv_deferred *x = &values[node->inputs[i]];
         const fv_view constant = fv_constant_view(builder->graph, x->base);
-        const int least_rank = node->op == FV_OP_BINARY ? 0 : order->rank;
+        const int least_rank = node->op == FV_OP_CONCAT ? order->rank : 0;
         if (!memcmp(&x->order, order, sizeof *order)) continue;
         if (!constant.dtype || constant.shape.rank < least_rank ||
             constant.shape.rank > order->rank)
@@ -124,14 +124,25 @@ static bool only_first_is_deferred(const fv_value *node, const fv_deferred *valu
 }
 
 /* Turns `attrs` and `inputs`, which start as the bases, into those of the node as it would be
- * before the transpose. */
+ * before the transpose, and `order` into what its result then needs. */
 static bool move_before(fv_builder *builder, const fv_value *node, const fv_deferred *values,
-                        const fv_transpose_attrs *order, fv_attrs *attrs, fv_id *inputs)
+                        fv_transpose_attrs *order, fv_attrs *attrs, fv_id *inputs)
 {
     switch (node->op) {
     case FV_OP_UNARY:
     case FV_OP_CAST:
     case FV_OP_BINARY: return align_operands(builder, node, values, order, inputs);
+    case FV_OP_SELECT:
+        return !attrs->select_picks_rows && align_operands(builder, node, values, order, inputs);
+    case FV_OP_CAST_LIKE:
+        return node->inputs[0] != FV_NO_VALUE &&
+               !memcmp(&values[node->inputs[0]].order, order, sizeof *order);
+    case FV_OP_SOFTMAX:
+    case FV_OP_LRN:
+    case FV_OP_SCAN:
+    case FV_OP_REDUCE:
+        return node->inputs[0] != FV_NO_VALUE && only_first_is_deferred(node, values) &&
+               fv_lines_move_before(builder, node, order, attrs, inputs);
     case FV_OP_CONCAT: {
         int64_t axis = attrs->concat_axis;
         if (!reorder_axis(order, &axis)) return false;
@@ -158,9 +169,10 @@ static fv_deferred build_with(fv_builder *builder, const fv_value *node, fv_defe
         if (id != FV_NO_VALUE && !order.rank) order = values[id].order;
     }
     fv_attrs attrs = node->attrs;
-    if (order.rank && move_before(builder, node, values, &order, &attrs, inputs))
-        return (fv_deferred){fv_build(builder, node->op, &attrs, inputs, node->input_count),
-                             FV_NO_VALUE, order};
+    if (order.rank && move_before(builder, node, values, &order, &attrs, inputs)) {
+        const fv_id base = fv_build(builder, node->op, &attrs, inputs, node->input_count);
+        return (fv_deferred){base, order.rank ? FV_NO_VALUE : base, order};
+    }
     for (int32_t i = 0; i < node->input_count; i++)
         if (node->inputs[i] != FV_NO_VALUE)
             inputs[i] = fv_settle(builder, &values[node->inputs[i]]);
