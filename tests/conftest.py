@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
+SHARED = Path(os.environ.get("FOVEAL_SHARED", ROOT.parent / "shared")).resolve()
 
 
 class Program:
@@ -48,10 +49,9 @@ def foveal():
 
 @pytest.fixture(scope="session")
 def shared():
-    folder = Path(os.environ.get("FOVEAL_SHARED", ROOT.parent / "shared")).resolve()
-    if not (folder / "pose").is_dir():
-        pytest.skip(f"the test data is not in {folder}; FOVEAL_SHARED names another place")
-    return folder
+    if not (SHARED / "pose").is_dir():
+        pytest.skip(f"the test data is not in {SHARED}; FOVEAL_SHARED names another place")
+    return SHARED
 
 
 @pytest.fixture(scope="session", params=["cpu", "cuda"])
