@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "graph/evaluate.h"
 #include "graph/plan/plan.h"
+#include "ops/on_host.h"
 
 #include <stdlib.h>
 
@@ -59,6 +60,11 @@ void fv_program_free(fv_program *program)
     fv_weights_free(program->context, &program->weights);
     fv_graph_free(program->prepared.graph);
     free(program);
+}
+
+bool fv_program_plans_by(const fv_program *program, size_t feed)
+{
+    return program->prepared.decides_shape[program->prepared.feeds[feed]];
 }
 
 fv_status fv_program_infer(const fv_program *program, const fv_view *feeds, fv_view *fetches,
@@ -139,8 +145,9 @@ static fv_status run_step(const fv_run *run, const fv_plan_step *step, fv_error 
                            .overflow = run->overflow};
     const fv_op *op = fv_op_of(step->op);
     fv_status status = op->check && !means.queue ? op->check(&call, err) : FV_OK;
-    if (status != FV_OK) fv_blame_node(err, run->program->prepared.graph->path, step->op, step->name);
     if (status == FV_OK) status = step->kernel.run(&call, &means, err);
+    if (status == FV_ERR_ARGUMENT)
+        fv_blame_node(err, run->program->prepared.graph->path, step->op, step->name);
     if (inputs != few) free(inputs);
     return status;
 }
@@ -159,7 +166,8 @@ static fv_status run_steps(const void *work, fv_cuda_queue *queue, fv_error *err
 fv_status fv_run_execute(const fv_run *run, fv_error *err)
 {
     FV_TRY(fv_workspace_check(run->workspace, err));
-    if (!run->workspace->queue || !run->plan->step_count) return run_steps(run, NULL, err);
+    if (!run->workspace->queue || !run->plan->step_count || run->plan->leaves_gpu)
+        return run_steps(run, NULL, err);
     return fv_workspace_replay(run->workspace, run->plan->serial, run_steps, run, err);
 }
 
@@ -184,8 +192,10 @@ size_t fv_run_step_count(const fv_run *run)
 fv_step_report fv_run_step(const fv_run *run, size_t index)
 {
     const fv_plan_step *step = &run->plan->steps[index];
-    return (fv_step_report){step->name, fv_op_of(step->op)->name, step->kernel.name,
-                            step->output.view.shape, step->multiply_adds};
+    return (fv_step_report){
+        step->name,          fv_op_of(step->op)->name,
+        step->kernel.name,   step->output.view.shape,
+        step->multiply_adds, run->workspace->queue && step->kernel.run != fv_run_on_host};
 }
 
 size_t fv_run_arena_bytes(const fv_run *run)

@@ -1,6 +1,7 @@
-/* Running a graph. A program is the graph prepared for one set of feeds and fetches: pruned, folded
- * and turned channels-last. It makes a plan for each set of feed shapes (fusion, layouts, kernels,
- * one arena) and keeps the latest. Any number of threads may run one program at once.
+/* Running a graph of kernels. A program is the graph prepared for one set of feeds and fetches:
+ * pruned, folded and turned channels-last. It makes a plan for each set of feed shapes (fusion,
+ * layouts, kernels, one arena) and keeps the latest. Any number of threads may run one program at
+ * once.
  *
  *     fv_run_begin(program, workspace, feeds, &run, err);
  *     ... write fv_run_feed(&run, 0).data, or queue kernels that do ...
@@ -24,12 +25,16 @@ typedef struct fv_program_options {
     /* Feeds and fetches are images, given and wanted as N, H, W, C whatever the graph's habit. */
     bool channels_last;
     bool normalize_per_image; /* even where the file takes statistics over the batch */
+    const fv_graph *whole;    /* what the graph was cut from, which has its files; or NULL */
 } fv_program_options;
 
 /* `context` and `graph` must outlive the program. */
 fv_status fv_program_create(fv_context *context, const fv_graph *graph,
                             const fv_program_options *options, fv_program **out, fv_error *err);
 void fv_program_free(fv_program *program);
+
+/* Whether a feed's values decide a shape, so that each plan is for one set of them. */
+bool fv_program_plans_by(const fv_program *program, size_t feed);
 
 /* The types and shapes of the fetches for such feeds, without packing or allocating for a run. */
 fv_status fv_program_infer(const fv_program *program, const fv_view *feeds, fv_view *fetches,
@@ -68,6 +73,7 @@ typedef struct fv_step_report {
     const char *op, *kernel;
     fv_shape shape;
     double multiply_adds;
+    bool on_gpu;
 } fv_step_report;
 
 size_t fv_run_step_count(const fv_run *run);

@@ -27,10 +27,10 @@ typedef struct fv_case {
     fv_precision precision; /* default float32 */
     fv_dtype output_dtype;  /* in float16 precision, float16 unless this says float32 */
     int32_t output_gap;
+    bool overflows; /* expect the overflow flag, and compare nothing */
     uint64_t seed;
     /* The largest error over the largest |expected|. Default 1e-5, or 2e-3 in float16. */
     double tolerance;
-    bool overflows;   /* expect the overflow flag, and compare nothing */
     fv_plan_fn *plan; /* a particular variant; default the operator's own choice */
     uint64_t *digest; /* if given, gets a hash of the output's bytes */
 } fv_case;

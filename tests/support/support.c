@@ -154,3 +154,12 @@ void fv_test_use_decimal_commas(void)
     assert_int_equal(system(command), 0);
     if (!is_set) fv_test_skip("localedef cannot make a German locale: install `locales`");
 }
+
+fv_precision fv_test_quickest_precision(const fv_context *context)
+{
+    fv_precision precision;
+    fv_error err;
+    FV_ASSERT_OK(
+        fv_context_precision(context, FV_PRECISION_AUTO, FV_PRECISION_FLOAT16, &precision, &err));
+    return precision;
+}

@@ -71,6 +71,9 @@ fv_context *fv_test_cpu(fv_cpu_level level, int threads);
 /* The GPU, or the stand-in driver if the loader finds that first. Skips the test, with the cause,
  * where there is neither. */
 fv_context *fv_test_cuda(void);
+
+/* Float16 where the device has tensor cores, and otherwise float32. */
+fv_precision fv_test_quickest_precision(const fv_context *context);
 bool fv_test_is_standin(const fv_context *context);
 
 #endif

@@ -6,6 +6,21 @@ static void random_networks_match_the_references(void **state)
     (void)state;
     fv_context *context = fv_test_cuda();
     fv_check_random_networks(context, FV_PRECISION_FLOAT32, 60);
+    fv_context_free(context);
+}
+
+static fv_context *with_tensor_cores(void)
+{
+    fv_context *context = fv_test_cuda();
+    if (fv_test_quickest_precision(context) == FV_PRECISION_FLOAT16) return context;
+    fv_context_free(context);
+    fv_test_skip("float16 needs a GPU with tensor cores");
+}
+
+static void they_do_so_in_float16(void **state)
+{
+    (void)state;
+    fv_context *context = with_tensor_cores();
     fv_check_random_networks(context, FV_PRECISION_FLOAT16, 150);
     fv_context_free(context);
 }
@@ -14,7 +29,7 @@ static void eight_threads_give_the_bytes_of_one(void **state)
 {
     (void)state;
     fv_context *context = fv_test_cuda();
-    fv_check_threads_agree(context, FV_PRECISION_FLOAT16);
+    fv_check_threads_agree(context, fv_test_quickest_precision(context));
     fv_context_free(context);
 }
 
@@ -34,7 +49,7 @@ static fv_session *two_layers(fv_context *context, fv_precision precision, fv_te
 static void an_overflow_is_reported_for_its_own_run_alone(void **state)
 {
     (void)state;
-    fv_context *context = fv_test_cuda();
+    fv_context *context = with_tensor_cores();
     fv_tensor feed;
     fv_session *session = two_layers(context, FV_PRECISION_FLOAT16, &feed);
     const fv_request request = {.size = sizeof request, .feeds = &feed, .feed_count = 1};
@@ -78,6 +93,7 @@ static void a_result_can_stay_on_the_device_and_be_fed_back(void **state)
 }
 
 FV_TEST_MAIN(cmocka_unit_test(random_networks_match_the_references),
+             cmocka_unit_test(they_do_so_in_float16),
              cmocka_unit_test(eight_threads_give_the_bytes_of_one),
              cmocka_unit_test(an_overflow_is_reported_for_its_own_run_alone),
              cmocka_unit_test(a_result_can_stay_on_the_device_and_be_fed_back))

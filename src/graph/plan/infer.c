@@ -5,14 +5,11 @@
 #include "graph/plan/draft.h"
 #include "ops/conv/chain.h"
 
-/* A larger feed that reaches a shape does so through real work, which no plan can wait for. */
-enum { MAX_STATIC_ELEMENTS = 64 };
-
 bool fv_feed_is_static(const fv_plan_request *request, size_t index)
 {
     const fv_view *feed = &request->feeds[index];
-    return request->prepared->decides_shape[request->prepared->feeds[index]] && feed->data &&
-           fv_shape_elements(&feed->shape) <= MAX_STATIC_ELEMENTS;
+    return request->prepared->decides_shape[request->prepared->feeds[index]] &&
+           (feed->data || !fv_shape_elements(&feed->shape));
 }
 
 fv_call fv_draft_call(const fv_draft *draft, fv_node *node)
@@ -36,15 +33,6 @@ void fv_draft_prune(fv_draft *draft)
         if (!node->uses && node->role == FV_ROLE_COMPUTED) node->role = FV_ROLE_NONE;
 }
 
-static bool fits_declaration(const fv_shape *given, const fv_shape *declared)
-{
-    if (declared->rank < 0) return true;
-    if (declared->rank != given->rank) return false;
-    for (int axis = 0; axis < given->rank; axis++)
-        if (declared->dims[axis] >= 0 && declared->dims[axis] != given->dims[axis]) return false;
-    return true;
-}
-
 static void make_plan_constant(fv_draft *draft, fv_node *node)
 {
     node->role = FV_ROLE_CONSTANT;
@@ -54,16 +42,8 @@ static void make_plan_constant(fv_draft *draft, fv_node *node)
 static fv_status take_feed(fv_draft *draft, size_t index, fv_error *err)
 {
     const fv_prepared *prepared = draft->request->prepared;
-    const fv_value *declared = &prepared->graph->values[prepared->feeds[index]];
     const fv_view *feed = &draft->request->feeds[index];
-    if ((declared->dtype && declared->dtype != feed->dtype) ||
-        !fits_declaration(&feed->shape, &declared->shape))
-        return fv_fail(err, FV_ERR_ARGUMENT,
-                       "%s: '%s' takes %s of shape %s, and was given %s of shape %s. Convert or "
-                       "reshape it.",
-                       prepared->graph->path, declared->name, fv_dtype_name(declared->dtype),
-                       fv_shape_text(&declared->shape).text, fv_dtype_name(feed->dtype),
-                       fv_shape_text(&feed->shape).text);
+    FV_TRY(fv_check_feed(prepared->graph, prepared->feeds[index], feed, err));
     fv_node *node = &draft->nodes[fv_node_id(prepared->feeds[index])];
     node->role = FV_ROLE_FEED;
     node->view = fv_view_dense(feed->dtype, &feed->shape, NULL);
@@ -83,11 +63,13 @@ static fv_status take_node(fv_draft *draft, fv_node *node, const fv_value *value
     node->inputs = fv_region_alloc(&draft->passing, (size_t)node->input_count, sizeof(fv_id));
     if (!node->inputs) return fv_fail_memory(err);
     for (int32_t i = 0; i < node->input_count; i++) node->inputs[i] = fv_node_id(value->inputs[i]);
+    const fv_prepared *prepared = draft->request->prepared;
     const fv_call call = fv_draft_call(draft, node);
-    const fv_status status =
-        fv_call_evaluate(draft->planner.context, &call, draft->planner.memory, err);
+    const fv_status status = fv_call_evaluate(
+        draft->planner.context, &call, prepared->decides_shape[value - prepared->graph->values],
+        draft->planner.memory, err);
     if (status != FV_OK)
-        fv_blame_node(err, draft->request->prepared->graph->path, node->op, node->name);
+        fv_blame_node(err, prepared->graph->path, node->op, node->name);
     else if (node->view.data)
         make_plan_constant(draft, node);
     return status;

@@ -3,6 +3,7 @@
 #include "graph/evaluate.h"
 #include "graph/plan/draft.h"
 #include "ops/conv/chain.h"
+#include "ops/on_host.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -32,7 +33,11 @@ static fv_status plan_step(fv_draft *draft, fv_id id, fv_plan_step *step, fv_err
     call.attrs = &step->attrs;
     for (int32_t i = 0; i < call.input_count; i++)
         if (fv_operand_is_in_place(draft, id, i)) draft->operands[i].dtype = FV_DTYPE_NONE;
-    FV_TRY(fv_call_plan(&draft->planner, &call, &step->kernel, err));
+    const fv_status status = fv_call_plan(&draft->planner, &call, &step->kernel, err);
+    if (status == FV_ERR_UNSUPPORTED && draft->planner.context->cuda)
+        step->kernel = (fv_kernel){.name = "reference, on the CPU", .run = fv_run_on_host};
+    else
+        FV_TRY(status);
     if (node->op == FV_OP_CONV) {
         const fv_conv_geometry geometry = fv_conv_geometry_of(&call);
         step->multiply_adds = fv_conv_work(&geometry);
@@ -74,6 +79,7 @@ static fv_status plan_steps(fv_draft *draft, fv_plan *plan, fv_error *err)
             fv_blame_node(err, source->path, draft->nodes[id].op, draft->nodes[id].name);
             return status;
         }
+        plan->leaves_gpu |= step->kernel.run == fv_run_on_host;
         read += packed_bytes(step++);
         if (read < EVICTION_BYTES) continue;
         read = 0;
@@ -158,7 +164,8 @@ bool fv_plan_suits(const fv_plan *plan, const fv_plan_request *request)
         const fv_view *planned = &plan->feeds[i].view, *given = &request->feeds[i];
         if (planned->dtype != given->dtype || !fv_shape_equal(&planned->shape, &given->shape) ||
             (planned->data != NULL) != fv_feed_is_static(request, i) ||
-            (planned->data && memcmp(planned->data, given->data, fv_view_bytes(planned)) != 0))
+            (planned->data && given->data &&
+             memcmp(planned->data, given->data, fv_view_bytes(planned)) != 0))
             return false;
     }
     return true;

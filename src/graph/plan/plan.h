@@ -33,6 +33,7 @@ typedef struct fv_plan {
     fv_plan_step *steps;
     size_t step_count, arena_bytes;
     size_t shared_scratch_bytes; /* on the CPU, all steps have the same scratch memory */
+    bool leaves_gpu;             /* some step has no CUDA kernel */
     fv_region memory;
     fv_weights weights;
 } fv_plan;

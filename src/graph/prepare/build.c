@@ -22,7 +22,8 @@ static fv_id add_node(fv_builder *builder, const fv_call *call, const fv_id *inp
         all_constant &= views[i].dtype || inputs[i] == FV_NO_VALUE;
     }
     if (all_constant) {
-        builder->status = fv_call_evaluate(builder->context, call, &graph->memory, builder->err);
+        builder->status =
+            fv_call_evaluate(builder->context, call, false, &graph->memory, builder->err);
         if (builder->status != FV_OK) {
             fv_blame_node(builder->err, graph->path, call->op, builder->name);
             return FV_NO_VALUE;

@@ -1,6 +1,7 @@
 /* What a set of fetches needs of a graph, and whether it can be had. */
 #include "core/error.h"
 #include "graph/prepare/prepare.h"
+#include "ops/op.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -69,5 +70,27 @@ fv_status fv_check_needs(const fv_graph *graph, const int32_t *uses, const bool 
                            graph->path, value->name, fv_dtype_name(value->dtype),
                            fv_shape_text(&value->shape).text);
     }
+    return FV_OK;
+}
+
+fv_status fv_mark_fed(const fv_graph *graph, fv_id id, bool *fed, fv_error *err)
+{
+    if (fed[id])
+        return fv_fail(err, FV_ERR_ARGUMENT, "%s: '%s' is fed twice. Feed it once.", graph->path,
+                       graph->values[id].name ? graph->values[id].name : "");
+    fed[id] = true;
+    return FV_OK;
+}
+
+fv_status fv_check_only_kernels(const fv_graph *graph, const int32_t *uses, const bool *fed,
+                                fv_error *err)
+{
+    for (fv_id id = 0; id < graph->count; id++)
+        if (uses[id] && !fed[id] && fv_op_is_control(graph->values[id].op))
+            return fv_fail(
+                err, FV_ERR_UNSUPPORTED,
+                "%s has variables, branches or loops, which a network for this job cannot "
+                "have. Freeze it first.",
+                graph->path);
     return FV_OK;
 }

@@ -82,14 +82,12 @@ static fv_status copy_needed(copying *copy, fv_prepared *prepared, fv_error *err
     fv_builder *builder = &copy->builder;
     for (size_t i = 0; i < options->feed_count; i++) {
         const fv_id id = options->feeds[i];
-        if (copy->fed[id])
-            return fv_fail(err, FV_ERR_ARGUMENT, "%s: '%s' is fed twice. Feed it once.",
-                           source->path, source->values[id].name ? source->values[id].name : "");
-        copy->fed[id] = true;
+        FV_TRY(fv_mark_fed(source, id, copy->fed, err));
         prepared->feeds[i] = copy_feed(copy, id);
     }
     fv_count_uses(source, options->fetches, options->fetch_count, copy->fed, copy->uses);
     FV_TRY(fv_check_needs(source, copy->uses, copy->fed, err));
+    FV_TRY(fv_check_only_kernels(source, copy->uses, copy->fed, err));
     for (fv_id id = 0; id < source->count && builder->status == FV_OK; id++) {
         const fv_value *value = &source->values[id];
         if (!copy->uses[id] || copy->fed[id]) continue;
@@ -138,7 +136,7 @@ fv_status fv_prepare(fv_context *context, const fv_graph *source, const fv_progr
                      fv_prepared *prepared, fv_error *err)
 {
     fv_graph *graph = fv_graph_create(source->path);
-    *prepared = (fv_prepared){.source = source,
+    *prepared = (fv_prepared){.source = options->whole ? options->whole : source,
                               .graph = graph,
                               .feed_count = options->feed_count,
                               .fetch_count = options->fetch_count};

@@ -26,6 +26,10 @@ fv_status fv_prepare(fv_context *context, const fv_graph *source, const fv_progr
 void fv_count_uses(const fv_graph *graph, const fv_id *roots, size_t root_count, const bool *fed,
                    int32_t *uses);
 
+fv_status fv_mark_fed(const fv_graph *graph, fv_id id, bool *fed, fv_error *err);
+fv_status fv_check_only_kernels(const fv_graph *graph, const int32_t *uses, const bool *fed,
+                                fv_error *err);
+
 /* Fails if a value with uses is an input that is not fed, or an unsupported operator. */
 fv_status fv_check_needs(const fv_graph *graph, const int32_t *uses, const bool *fed,
                          fv_error *err);

@@ -82,31 +82,30 @@ static fv_status reserve_data(fv_outputs *outputs, fv_workspace *workspace, fv_m
     return FV_OK;
 }
 
-fv_status fv_outputs_collect(fv_outputs *outputs, const fv_run *run, const char *const *names,
-                             size_t count, fv_memory memory, fv_error *err)
+fv_status fv_outputs_collect(fv_outputs *outputs, fv_workspace *workspace, const fv_view *fetches,
+                             const char *const *names, size_t count, fv_memory memory,
+                             fv_error *err)
 {
     size_t data_bytes = 0, name_bytes = 0;
     for (size_t i = 0; i < count; i++) {
-        const fv_view fetch = fv_run_fetch(run, i);
-        data_bytes += room_for(&fetch);
+        data_bytes += room_for(&fetches[i]);
         name_bytes += strlen(names[i]) + 1;
     }
     if (!fv_grow(&outputs->tensors, &outputs->tensor_capacity, count, sizeof(fv_tensor)) ||
         !fv_grow(&outputs->names, &outputs->name_capacity, name_bytes, 1))
         return fv_fail_memory(err);
-    FV_TRY(reserve_data(outputs, run->workspace, memory, data_bytes, err));
+    FV_TRY(reserve_data(outputs, workspace, memory, data_bytes, err));
     char *data = outputs->data, *name = outputs->names;
     for (size_t i = 0; i < count; i++) {
-        const fv_view fetch = fv_run_fetch(run, i);
+        const fv_view fetch = fetches[i];
         fv_tensor *tensor = &outputs->tensors[i];
         *tensor = fv_tensor_described(name, fetch.dtype, &fetch.shape);
         tensor->data = data;
         tensor->memory = memory;
-        FV_TRY(fv_workspace_copy(run->workspace, data, fetch.data, fv_view_bytes(&fetch), err));
+        FV_TRY(fv_workspace_copy(workspace, data, fetch.data, fv_view_bytes(&fetch), err));
         name = stpcpy(name, names[i]) + 1;
         data += room_for(&fetch);
     }
-    FV_TRY(fv_run_wait(run, err));
     outputs->count = count;
     return FV_OK;
 }

@@ -6,9 +6,10 @@
 
 void fv_outputs_clear(fv_outputs *outputs);
 
-/* Copies the first `count` fetches of a run that has been executed, and waits for it. */
-fv_status fv_outputs_collect(fv_outputs *outputs, const fv_run *run, const char *const *names,
-                             size_t count, fv_memory memory, fv_error *err);
+/* On a GPU the copies are only queued. */
+fv_status fv_outputs_collect(fv_outputs *outputs, fv_workspace *workspace, const fv_view *fetches,
+                             const char *const *names, size_t count, fv_memory memory,
+                             fv_error *err);
 
 fv_tensor fv_tensor_described(const char *name, fv_dtype dtype, const fv_shape *shape);
 

@@ -136,13 +136,15 @@ static fv_status find_feed(const fv_graph *graph, const char *name, size_t index
 }
 
 fv_status fv_request_resolve(const fv_graph *graph, const fv_request *request, fv_region *memory,
-                             fv_program_options *options, fv_error *err)
+                             fv_schedule_options *options, fv_error *err)
 {
     const size_t named = request->fetch_count + request->target_count;
     options->feed_count = request->feed_count;
-    options->fetch_count = named ? named : graph->outputs.count;
+    options->fetch_count = named ? request->fetch_count : graph->outputs.count;
+    options->target_count = request->target_count;
     fv_id *feeds = fv_region_alloc(memory, options->feed_count, sizeof *feeds);
-    fv_id *fetches = fv_region_alloc(memory, options->fetch_count, sizeof *fetches);
+    fv_id *fetches =
+        fv_region_alloc(memory, options->fetch_count + options->target_count, sizeof *fetches);
     if (!feeds || !fetches) return fv_fail_memory(err);
     options->feeds = feeds;
     options->fetches = fetches;

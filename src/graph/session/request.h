@@ -2,7 +2,7 @@
 #ifndef FV_GRAPH_SESSION_REQUEST_H
 #define FV_GRAPH_SESSION_REQUEST_H
 
-#include "graph/program.h"
+#include "graph/schedule/schedule.h"
 
 /* Gives the request at this library's size, once its counts, pointers and tensors are sound. */
 fv_status fv_request_read(const fv_context *context, const fv_request *given, bool needs_data,
@@ -13,9 +13,9 @@ bool fv_request_keep(fv_request *request, fv_region *memory);
 
 bool fv_request_names_equal(const fv_request *a, const fv_request *b);
 
-/* Sets the feeds and fetches of `options`; the targets follow the fetches. */
+/* Sets the feeds, fetches and targets of `options`. */
 fv_status fv_request_resolve(const fv_graph *graph, const fv_request *request, fv_region *memory,
-                             fv_program_options *options, fv_error *err);
+                             fv_schedule_options *options, fv_error *err);
 
 /* With data only where the host can read it. */
 fv_view fv_tensor_view(const fv_tensor *tensor);

@@ -1,77 +1,72 @@
-/* A session: a graph, and a program for each set of names that it has been run with. */
-#include "graph/session.h"
+/* Opening a session, and finding the schedule for a request. */
+#include "graph/session/session.h"
 
-#include "core/cache.h"
 #include "core/error.h"
 #include "core/options.h"
-#include "device/job.h"
 #include "formats/formats.h"
+#include "graph/session.h"
 #include "graph/session/outputs.h"
 #include "graph/session/request.h"
 
 #include <stdlib.h>
 
-enum { KEPT_PROGRAMS = 8 };
+enum { KEPT_SCHEDULES = 8 };
 
-struct fv_session {
-    fv_context *context;
-    fv_graph *graph;
-    fv_precision precision;
-    fv_tensor *inputs, *outputs;
-    const char **output_names;
-    fv_cache *programs;
-};
-
-typedef struct named_program {
-    fv_cached cached;
-    fv_request names;
-    fv_program *program;
-    fv_region memory;
-} named_program;
-
-/* One call of a session: either it fills `outputs`, or `visit` takes the run. */
-typedef struct session_call {
+typedef struct wish {
     const fv_session *session;
-    fv_request request;
-    fv_outputs *outputs;
-    fv_run_visitor *visit;
-    void *work;
-} session_call;
+    const fv_request *request;
+    int epoch;
+} wish;
 
-static bool program_matches(const fv_cached *item, const void *wanted)
+static bool schedule_matches(const fv_cached *item, const void *wanted)
 {
-    const session_call *call = wanted;
-    return fv_request_names_equal(&((const named_program *)item)->names, &call->request);
+    const fv_named_schedule *named = (const fv_named_schedule *)item;
+    const wish *w = wanted;
+    return named->epoch == w->epoch && fv_request_names_equal(&named->names, w->request);
 }
 
-static void destroy_program(fv_cached *item)
+static void destroy_schedule(fv_cached *item)
 {
-    named_program *named = (named_program *)item;
-    fv_program_free(named->program);
+    fv_named_schedule *named = (fv_named_schedule *)item;
+    fv_schedule_free(&named->schedule);
     fv_region_free(&named->memory);
     free(named);
 }
 
-static fv_status prepare_program(const fv_session *session, named_program *named, fv_error *err)
+static fv_status fill_schedule(const fv_session *session, fv_named_schedule *named, fv_error *err)
 {
     if (!fv_request_keep(&named->names, &named->memory)) return fv_fail_memory(err);
-    fv_program_options options = {.precision = session->precision};
+    const bool asked = named->names.fetch_count || named->names.target_count;
+    named->fetch_names = asked ? named->names.fetches : session->output_names;
+    fv_schedule_options options = {.precision = session->precision,
+                                   .changed = session->store->changed};
     FV_TRY(fv_request_resolve(session->graph, &named->names, &named->memory, &options, err));
-    return fv_program_create(session->context, session->graph, &options, &named->program, err);
+    return fv_schedule_make(session->graph, &options, &named->schedule, err);
 }
 
-static fv_status make_program(const void *wanted, fv_cached **out, fv_error *err)
+static fv_status make_schedule(const void *wanted, fv_cached **out, fv_error *err)
 {
-    const session_call *call = wanted;
-    named_program *named = calloc(1, sizeof *named);
+    const wish *w = wanted;
+    fv_named_schedule *named = calloc(1, sizeof *named);
     if (!named) return fv_fail_memory(err);
-    named->names = call->request;
-    const fv_status status = prepare_program(call->session, named, err);
+    named->names = *w->request;
+    named->epoch = w->epoch;
+    const fv_status status = fill_schedule(w->session, named, err);
     if (status == FV_OK)
         *out = &named->cached;
     else
-        destroy_program(&named->cached);
+        destroy_schedule(&named->cached);
     return status;
+}
+
+fv_status fv_session_schedule(const fv_session *session, const fv_request *request,
+                              fv_named_schedule **out, fv_error *err)
+{
+    fv_cached *item;
+    FV_TRY(fv_cache_acquire(session->schedules, &(wish){session, request, session->store->epoch},
+                            &item, err));
+    *out = (fv_named_schedule *)item;
+    return FV_OK;
 }
 
 static fv_tensor *describe(fv_graph *graph, const fv_ports *ports)
@@ -87,8 +82,8 @@ static fv_tensor *describe(fv_graph *graph, const fv_ports *ports)
 static fv_status make_session(fv_context *context, fv_graph *graph, fv_precision precision,
                               fv_session **out, fv_error *err)
 {
-    static const fv_cache_kind programs = {KEPT_PROGRAMS, program_matches, make_program,
-                                           destroy_program};
+    static const fv_cache_kind schedules = {KEPT_SCHEDULES, schedule_matches, make_schedule,
+                                            destroy_schedule};
     FV_TRY(fv_graph_status(graph, err));
     FV_TRY(fv_context_precision(context, precision, FV_PRECISION_FLOAT32, &precision, err));
     fv_region *memory = &graph->memory;
@@ -99,14 +94,21 @@ static fv_status make_session(fv_context *context, fv_graph *graph, fv_precision
         .inputs = describe(graph, &graph->inputs),
         .outputs = describe(graph, &graph->outputs),
         .output_names = fv_region_alloc(memory, graph->outputs.count, sizeof(const char *)),
-        .programs = fv_region_alloc(memory, 1, sizeof(fv_cache))};
-    if (!made.inputs || !made.outputs || !made.output_names || !made.programs)
+        .schedules = fv_region_alloc(memory, 1, sizeof(fv_cache)),
+        .store = fv_region_alloc(memory, 1, sizeof(fv_store))};
+    if (!made.inputs || !made.outputs || !made.output_names || !made.schedules || !made.store)
         return fv_fail_memory(err);
-    *out = fv_region_copy(memory, &made, sizeof made);
-    if (!*out) return fv_fail_memory(err);
+    fv_session *session = fv_region_copy(memory, &made, sizeof made);
+    if (!session) return fv_fail_memory(err);
+    const fv_status status = fv_store_init(made.store, context, graph, err);
+    if (status != FV_OK) {
+        fv_store_free(made.store);
+        return status;
+    }
     for (size_t i = 0; i < graph->outputs.count; i++) made.output_names[i] = made.outputs[i].name;
-    fv_cache_init(made.programs, &programs);
+    fv_cache_init(made.schedules, &schedules);
     fv_context_retain(context);
+    *out = session;
     return FV_OK;
 }
 
@@ -144,7 +146,8 @@ void fv_session_free(fv_session *session)
 {
     if (!session) return;
     fv_context *context = session->context;
-    fv_cache_free(session->programs);
+    fv_cache_free(session->schedules);
+    fv_store_free(session->store);
     fv_graph_free(session->graph); /* and with its memory, the session */
     fv_context_free(context);
 }
@@ -164,94 +167,29 @@ const fv_tensor *fv_session_output(const fv_session *session, size_t index)
     return session && index < session->graph->outputs.count ? &session->outputs[index] : NULL;
 }
 
-static fv_status use_run(const session_call *call, const named_program *named, const fv_run *run,
-                         fv_error *err)
+static fv_status visit_variable(fv_store *store, fv_workspace *workspace, size_t index,
+                                fv_variable_visitor *use, void *work, fv_error *err)
 {
-    const fv_request *request = &call->request;
-    for (size_t i = 0; i < request->feed_count; i++) {
-        const fv_tensor *feed = &request->feeds[i];
-        const fv_view to = fv_run_feed(run, i);
-        if (!to.data || !feed->data) continue;
-        if (feed->memory == FV_MEMORY_DEVICE)
-            FV_TRY(fv_cuda_follow(run->workspace->queue, feed->stream, err));
-        FV_TRY(fv_workspace_copy(run->workspace, to.data, feed->data, fv_view_bytes(&to), err));
-    }
-    if (call->visit) return call->visit(run, call->work, err);
-    FV_TRY(fv_run_execute(run, err));
-    const bool asked = request->fetch_count || request->target_count;
-    return fv_outputs_collect(call->outputs, run,
-                              asked ? named->names.fetches : call->session->output_names,
-                              asked ? request->fetch_count : call->session->graph->outputs.count,
-                              request->output_memory, err);
-}
-
-static fv_status run_program(const session_call *call, const named_program *named,
-                             fv_workspace *workspace, fv_error *err)
-{
-    void *memory;
-    const size_t count = call->request.feed_count;
-    FV_TRY(
-        fv_workspace_reserve(workspace, FV_SLOT_JOB_HOST, count * sizeof(fv_view), &memory, err));
-    fv_view *feeds = memory;
-    for (size_t i = 0; i < count; i++) feeds[i] = fv_tensor_view(&call->request.feeds[i]);
-    fv_run run;
-    FV_TRY(fv_run_begin(named->program, workspace, feeds, &run, err));
-    const fv_status status = use_run(call, named, &run, err);
-    fv_run_end(&run);
+    fv_datum *value = fv_store_read(store, (int32_t)index);
+    if (!value) return FV_OK;
+    fv_status status =
+        value->on_device ? fv_datum_move(store, workspace, false, &value, err) : FV_OK;
+    if (status == FV_OK)
+        status = use(&store->graph->variables.items[index], &value->view, work, err);
+    fv_datum_drop(store, value);
     return status;
 }
 
-static fv_status carry_out(void *work, const atomic_bool *cancelled, fv_error *err)
+fv_status fv_session_visit_variables(const fv_session *session, fv_variable_visitor *use,
+                                     void *work, fv_error *err)
 {
-    const session_call *call = work;
-    const fv_session *session = call->session;
-    if (call->outputs) fv_outputs_clear(call->outputs);
-    fv_cached *named;
-    FV_TRY(fv_cache_acquire(session->programs, call, &named, err));
-    fv_workspace *workspace = NULL;
-    fv_status status = fv_workspace_borrow(session->context, cancelled, &workspace, err);
-    if (status == FV_OK) status = run_program(call, (const named_program *)named, workspace, err);
+    fv_workspace *workspace;
+    FV_TRY(fv_workspace_borrow(session->context, NULL, &workspace, err));
+    fv_status status = FV_OK;
+    pthread_mutex_lock(&session->store->updating);
+    for (size_t i = 0; status == FV_OK && i < session->graph->variables.count; i++)
+        status = visit_variable(session->store, workspace, i, use, work, err);
+    pthread_mutex_unlock(&session->store->updating);
     fv_workspace_give_back(workspace);
-    fv_cache_release(session->programs, named);
     return status;
-}
-
-static fv_status read_call(const fv_session *session, const fv_request *request,
-                           fv_outputs *outputs, session_call *call, fv_error *err)
-{
-    if (!session || !request || !outputs)
-        return fv_fail(err, FV_ERR_ARGUMENT, "A run needs a session, a request and outputs.");
-    *call = (session_call){.session = session, .outputs = outputs};
-    return fv_request_read(session->context, request, true, &call->request, err);
-}
-
-fv_status fv_session_run(const fv_session *session, const fv_request *request, fv_outputs *outputs,
-                         fv_error *err)
-{
-    session_call call;
-    FV_TRY(read_call(session, request, outputs, &call, err));
-    return carry_out(&call, NULL, err);
-}
-
-fv_status fv_session_submit(const fv_session *session, const fv_request *request,
-                            fv_outputs *outputs, fv_job **job, fv_error *err)
-{
-    if (!job) return fv_fail(err, FV_ERR_ARGUMENT, "fv_session_submit needs a place for its job.");
-    *job = NULL;
-    session_call call;
-    FV_TRY(read_call(session, request, outputs, &call, err));
-    fv_region memory = {0};
-    session_call *kept = fv_region_copy(&memory, &call, sizeof call);
-    if (kept && fv_request_keep(&kept->request, &memory))
-        return fv_job_start(session->context, carry_out, kept, &memory, job, err);
-    fv_region_free(&memory);
-    return fv_fail_memory(err);
-}
-
-fv_status fv_session_visit(const fv_session *session, const fv_request *request,
-                           fv_run_visitor *visit, void *work, fv_error *err)
-{
-    session_call call = {.session = session, .visit = visit, .work = work};
-    FV_TRY(fv_request_read(session->context, request, false, &call.request, err));
-    return carry_out(&call, NULL, err);
 }

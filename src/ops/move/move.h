@@ -5,6 +5,9 @@
 
 #include "ops/op.h"
 
+/* As the type of a cast: float32 for float16, and any other type as it is. */
+#define FV_WIDENED ((fv_dtype)255)
+
 enum { FV_MOVE_RANK = FV_MAX_RANK + 1 };
 
 /* For every index within `dims`, the element of `from` at the sum of index times from_strides goes

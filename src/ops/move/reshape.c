@@ -29,6 +29,10 @@ static fv_status infer_identity(const fv_call *call, fv_error *err)
 
 static fv_status infer_cast(const fv_call *call, fv_error *err)
 {
+    if (call->attrs->cast == FV_WIDENED) {
+        if (call->output->dtype == FV_FLOAT16) call->output->dtype = FV_FLOAT32;
+        return FV_OK;
+    }
     if (!fv_dtype_size(call->attrs->cast))
         return fv_fail(err, FV_ERR_UNSUPPORTED, "foveal does not have the type that it gives.");
     call->output->dtype = call->attrs->cast;
