@@ -1,6 +1,7 @@
 #include "support/support.h"
 
 #include "core/arith.h"
+#include "device/context.h"
 #include "device/cpu.h"
 
 #include <fnmatch.h>
