@@ -17,7 +17,7 @@ static bool is_foldable(const fv_call *call, bool at_any_cost)
         elements += fv_shape_elements(&input->shape);
     }
     if (at_any_cost) return true;
-    if (call->op == FV_OP_CONV || call->op == FV_OP_POOL) return false; /* slow references */
+    if (fv_op_of(call->op)->work || call->op == FV_OP_POOL) return false; /* slow references */
     return fv_shape_elements(&call->output->shape) <= ALWAYS_FOLDED + MAX_GROWTH * elements;
 }
 

@@ -41,6 +41,9 @@ typedef enum fv_op_kind {
     /* Never in a graph: floats, broadcast as in NumPy, for a chain of element-wise functions. */
     FV_OP_FORMULA,
 
+    FV_OP_MATMUL,    /* a, b, [bias], [residual] */
+    FV_OP_ATTENTION, /* never in a graph: q, k, v, [mask] */
+
     /* Never in a graph: the operands of each convolution in turn, with x left out after the first.
      */
     FV_OP_CONV_CHAIN,
@@ -95,7 +98,7 @@ enum {
 };
 
 /* y = pool(activation(conv(x) + bias + residual)). Importers give x, filter and bias; the rest
- * comes from fusion. The activation is one that fv_activation_is_fusable, or FV_ACT_LEAKY_RELU with
+ * comes from fusion. The activation is a quick one, or FV_ACT_LEAKY_RELU with
  * one slope for each channel in `slopes`. The residual may have fewer channels than y: the missing
  * ones count as zero. */
 typedef struct fv_conv_attrs {
@@ -107,6 +110,30 @@ typedef struct fv_conv_attrs {
     fv_activation activation;
     bool max_pool; /* 2x2 with stride 2, on even sides */
 } fv_conv_attrs;
+
+enum { FV_MATMUL_A, FV_MATMUL_B, FV_MATMUL_BIAS, FV_MATMUL_RESIDUAL, FV_MATMUL_OPERANDS };
+
+/* y = activation(a * b + bias + residual), with NumPy's rules for batches and vectors. Integers
+ * wrap round. Importers give a and b; the rest comes from fusion, and only where neither is a
+ * vector. The bias has a number for each column, the residual has y's shape, and the activation is
+ * a quick one. */
+typedef struct fv_matmul_attrs {
+    bool transposes[2]; /* the last two axes of a, and of b */
+    fv_activation activation;
+} fv_matmul_attrs;
+
+enum { FV_ATTENTION_Q, FV_ATTENTION_K, FV_ATTENTION_V, FV_ATTENTION_MASK, FV_ATTENTION_OPERANDS };
+
+/* y = softmax(scale * q * transpose(k) + mask) * v, for each head. The elements of q, k, v and y
+ * come in the order batch, heads, tokens, depth, or with the tokens before the heads; in that case
+ * a row may hold all of a token's heads. The mask is broadcast to batch, heads, queries, keys,
+ * though not along the keys. */
+typedef struct fv_attention_attrs {
+    int32_t batch, heads, queries, keys, depth, value_depth;
+    float scale;
+    bool tokens_first[3], result_tokens_first;
+    bool zeroes_masked_rows; /* a query whose scores are all minus infinity gives 0, and not NaN */
+} fv_attention_attrs;
 
 enum { FV_CHAIN_STAGES = 3 };
 
@@ -230,6 +257,8 @@ typedef union fv_attrs {
     const char *unsupported; /* the file's name for the operator, and why if that is not plain */
     fv_conv_attrs conv;
     fv_chain_attrs chain;
+    fv_matmul_attrs matmul;
+    fv_attention_attrs attention;
     fv_pool_attrs pool;
     fv_normalize_attrs normalize;
     fv_resize_attrs resize;

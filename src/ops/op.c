@@ -1,8 +1,10 @@
 #include "ops/op.h"
 
 #include "core/error.h"
+#include "ops/attention/attention.h"
 #include "ops/conv/chain.h"
 #include "ops/elementwise/elementwise.h"
+#include "ops/matmul/matmul.h"
 #include "ops/move/move.h"
 #include "ops/normalize/normalize.h"
 #include "ops/pool/pool.h"
@@ -38,6 +40,8 @@ static const fv_op *const table[FV_OP_COUNT] = {
     [FV_OP_LAYER_NORM] = &fv_op_layer_norm,
     [FV_OP_LRN] = &fv_op_lrn,
     [FV_OP_FORMULA] = &fv_op_formula,
+    [FV_OP_MATMUL] = &fv_op_matmul,
+    [FV_OP_ATTENTION] = &fv_op_attention,
     [FV_OP_CONV_CHAIN] = &fv_op_conv_chain,
 };
 
@@ -115,8 +119,7 @@ bool fv_call_suits_tuned_kernels(const fv_planner *planner, const fv_call *call)
         if (!input->dtype || fv_operand_in(op->static_operands, i)) continue;
         const bool stands_in = planner->precision == FV_PRECISION_FLOAT16 &&
                                input->dtype == FV_FLOAT16 && !input->constant;
-        if ((input->dtype != FV_FLOAT32 && !stands_in) || !fv_shape_elements(&input->shape) ||
-            (fv_operand_in(op->packed_operands, i) && !input->constant))
+        if ((input->dtype != FV_FLOAT32 && !stands_in) || !fv_shape_elements(&input->shape))
             return false;
     }
     return true;

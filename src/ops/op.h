@@ -20,7 +20,8 @@
 
 /* One use of an operator. Fixed operands are always there to index: one that was left out has
  * FV_DTYPE_NONE. While planning, only constants have data, and it is in host memory. While running,
- * static and packed operands still point there, and all others are on the kernel's device. */
+ * static operands and packed constants still point there, and all others are on the kernel's
+ * device. */
 typedef struct fv_call {
     fv_op_kind op;
     const fv_attrs *attrs;
@@ -68,13 +69,14 @@ typedef struct fv_op {
     const char *name;
     int32_t required, operands; /* how many inputs must be, and can be, given; -1: any number */
     uint32_t static_operands;   /* bit i: the shape rule reads input i's values */
-    uint32_t packed_operands;   /* bit i: kernels fv_pack input i, so it is not uploaded as it is */
+    uint32_t packed_operands;   /* bit i: if input i is a constant, kernels fv_pack or place it */
     bool any_type;              /* its plan functions get every call, and decline for themselves */
     /* Checks everything, as the call comes from a user's file; sets the output's type and shape. */
     fv_status (*infer)(const fv_call *call, fv_error *err);
     /* May be NULL. Refuses operands' values, such as indices out of range, before a kernel runs on
      * the host. A CUDA kernel must look out for itself, and store a fault. */
     fv_status (*check)(const fv_call *call, fv_error *err);
+    double (*work)(const fv_call *call); /* may be NULL: multiply-adds */
     /* Slow and obvious, on host memory of any type and pitch. */
     void (*reference)(const fv_call *call);
     fv_plan_fn *plan_cpu, *plan_cuda; /* get float32 (or its float16), unless `moves` is set */
@@ -101,8 +103,7 @@ fv_status fv_call_infer(const fv_call *call, fv_error *err);
 /* For shape rules: refuses any operand that is not of a floating-point type. */
 fv_status fv_call_needs_floats(const fv_call *call, fv_error *err);
 
-/* Arithmetic kernels are written for float32, and for the float16 that stands in for it, and pack
- * weights that are constant. */
+/* Arithmetic kernels are written for float32, and for the float16 that stands in for it. */
 bool fv_call_suits_tuned_kernels(const fv_planner *planner, const fv_call *call);
 
 /* The tuned kernel for the planner's device, or the reference. */

@@ -11,7 +11,8 @@ static bool can_be_stage(const fv_draft *draft, fv_node *node)
         node->attrs.conv.max_pool)
         return false;
     const fv_call call = fv_draft_call(draft, node);
-    return fv_call_suits_tuned_kernels(&draft->planner, &call);
+    return call.inputs[FV_CONV_FILTER].constant &&
+           fv_call_suits_tuned_kernels(&draft->planner, &call);
 }
 
 /* The node that would stand for these, which are given last first. */

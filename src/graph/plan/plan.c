@@ -2,7 +2,6 @@
 #include "core/error.h"
 #include "graph/evaluate.h"
 #include "graph/plan/draft.h"
-#include "ops/conv/chain.h"
 #include "ops/on_host.h"
 
 #include <stdlib.h>
@@ -38,11 +37,7 @@ static fv_status plan_step(fv_draft *draft, fv_id id, fv_plan_step *step, fv_err
         step->kernel = (fv_kernel){.name = "reference, on the CPU", .run = fv_run_on_host};
     else
         FV_TRY(status);
-    if (node->op == FV_OP_CONV) {
-        const fv_conv_geometry geometry = fv_conv_geometry_of(&call);
-        step->multiply_adds = fv_conv_work(&geometry);
-    }
-    if (node->op == FV_OP_CONV_CHAIN) step->multiply_adds = fv_conv_chain_work(&call);
+    if (op->work) step->multiply_adds = op->work(&call);
     for (int32_t i = 0; i < call.input_count; i++) {
         fv_view *view = &step->inputs[i].view;
         *view = call.inputs[i];

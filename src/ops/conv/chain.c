@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-const fv_call *fv_chain_stage_at(const fv_call *chain, int32_t index, fv_chain_stage *stage)
+const fv_call *fv_chain_stage_at(const fv_call *chain, int32_t index, fv_conv_call *stage)
 {
     stage->call =
         (fv_call){FV_OP_CONV, &stage->attrs, stage->inputs, FV_CONV_OPERANDS, &stage->output};
@@ -19,11 +19,11 @@ const fv_call *fv_chain_stage_at(const fv_call *chain, int32_t index, fv_chain_s
     return &stage->call;
 }
 
-double fv_conv_chain_work(const fv_call *chain)
+static double chain_work(const fv_call *chain)
 {
     double work = 0;
     for (int32_t i = 0; i < chain->attrs->chain.count; i++) {
-        fv_chain_stage stage;
+        fv_conv_call stage;
         const fv_conv_geometry g = fv_conv_geometry_of(fv_chain_stage_at(chain, i, &stage));
         work += fv_conv_work(&g);
     }
@@ -35,5 +35,6 @@ const fv_op fv_op_conv_chain = {
     .required = 2,
     .operands = FV_CHAIN_OPERANDS,
     .packed_operands = (1 | 1 << FV_CONV_OPERANDS | 1 << 2 * FV_CONV_OPERANDS) << FV_CONV_FILTER,
+    .work = chain_work,
     .plan_cpu = fv_conv_chain_plan_cpu,
 };

@@ -7,18 +7,9 @@
 
 enum { FV_CHAIN_OPERANDS = FV_CHAIN_STAGES * FV_CONV_OPERANDS };
 
-typedef struct fv_chain_stage {
-    fv_call call;
-    fv_attrs attrs;
-    fv_view inputs[FV_CONV_OPERANDS], output;
-} fv_chain_stage;
-
 /* One stage as a call of FV_OP_CONV, which lives in `stage`. Tensors between stages have no data.
  */
-const fv_call *fv_chain_stage_at(const fv_call *chain, int32_t index, fv_chain_stage *stage);
-
-/* Multiply-adds. */
-double fv_conv_chain_work(const fv_call *chain);
+const fv_call *fv_chain_stage_at(const fv_call *chain, int32_t index, fv_conv_call *stage);
 
 /* Whether the chain would be faster than its stages one after the other. */
 bool fv_conv_chain_pays(const fv_planner *planner, const fv_call *chain);

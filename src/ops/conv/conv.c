@@ -59,6 +59,12 @@ double fv_conv_work(const fv_conv_geometry *g)
     return (double)g->batch * g->y.out * g->x.out * g->out_channels * g->y.taps * g->x.taps * depth;
 }
 
+static double work(const fv_call *call)
+{
+    const fv_conv_geometry geometry = fv_conv_geometry_of(call);
+    return fv_conv_work(&geometry);
+}
+
 static fv_status check_channels(const fv_call *call, fv_error *err)
 {
     const fv_conv_attrs *attrs = &call->attrs->conv;
@@ -150,6 +156,7 @@ const fv_op fv_op_conv = {
     .operands = FV_CONV_OPERANDS,
     .packed_operands = 1 << FV_CONV_FILTER,
     .infer = infer,
+    .work = work,
     .reference = reference,
     .plan_cpu = fv_conv_plan_cpu,
     .plan_cuda = fv_conv_plan_cuda,

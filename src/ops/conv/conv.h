@@ -14,6 +14,13 @@ typedef struct fv_conv_geometry {
     } filter_strides;
 } fv_conv_geometry;
 
+/* Room for a convolution that stands for another operator, or for a part of one. */
+typedef struct fv_conv_call {
+    fv_call call;
+    fv_attrs attrs;
+    fv_view inputs[FV_CONV_OPERANDS], output;
+} fv_conv_call;
+
 fv_conv_geometry fv_conv_geometry_of(const fv_call *call);
 
 /* The axis of the filter along which output channels are next to each other: 0 or 3. */

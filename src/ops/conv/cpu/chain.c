@@ -117,7 +117,7 @@ static fv_status run(const fv_call *call, const fv_step *step, fv_error *err)
     work.in = fv_conv_patches_of(call, &work.plan->stages[0].geometry);
     for (int i = 0; i < fv_threads_count(step->threads); i++)
         memset(fv_thread_scratch(step, i), 0, sizeof(holdings));
-    fv_chain_stage part;
+    fv_conv_call part;
     for (int32_t i = 0; i < work.plan->count; i++)
         work.outputs[i] = fv_conv_output_of(fv_chain_stage_at(call, i, &part));
     fv_parallel_for(step->threads, work.plan->tasks, make_band, &work);
@@ -127,7 +127,7 @@ static fv_status run(const fv_call *call, const fv_step *step, fv_error *err)
 static chain_plan measure(const fv_call *call)
 {
     chain_plan plan = {.count = call->attrs->chain.count};
-    fv_chain_stage part;
+    fv_conv_call part;
     for (int32_t i = 0; i < plan.count; i++)
         plan.stages[i].geometry = fv_conv_geometry_of(fv_chain_stage_at(call, i, &part));
     plan.rows = call->output->shape.dims[0] * call->output->shape.dims[1];
@@ -195,7 +195,7 @@ fv_status fv_conv_chain_plan_cpu(const fv_planner *planner, const fv_call *call,
     size_t stage_scratch = 0;
     for (int32_t i = 0; i < plan.count; i++) {
         const bool depthwise = fv_conv_is_depthwise(&plan.stages[i].geometry);
-        fv_chain_stage part;
+        fv_conv_call part;
         fv_kernel alone;
         FV_TRY((depthwise ? fv_conv_plan_depthwise : fv_conv_plan_direct)(
             planner, fv_chain_stage_at(call, i, &part), &alone, err));

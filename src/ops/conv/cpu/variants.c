@@ -65,6 +65,7 @@ fv_panels fv_panels_of(const fv_conv_kernels *kernels, int64_t channels)
 fv_status fv_conv_plan_cpu(const fv_planner *planner, const fv_call *call, fv_kernel *kernel,
                            fv_error *err)
 {
+    if (!call->inputs[FV_CONV_FILTER].constant) return FV_OK;
     const fv_conv_geometry geometry = fv_conv_geometry_of(call);
     if (fv_conv_winograd_pays(&geometry) || call->attrs->conv.max_pool)
         return fv_conv_plan_winograd(planner, call, kernel, err);

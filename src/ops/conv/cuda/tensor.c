@@ -137,6 +137,7 @@ static bool has_tensor_types(const fv_planner *planner, const fv_call *call)
 fv_status fv_conv_plan_cuda(const fv_planner *planner, const fv_call *call, fv_kernel *kernel,
                             fv_error *err)
 {
+    if (!call->inputs[FV_CONV_FILTER].constant) return FV_OK;
     const fv_conv_problem problem = fv_conv_problem_of(planner->context->cuda, call);
     fv_conv_tile tile;
     if (has_tensor_types(planner, call) && fv_conv_choose_tile(&problem, &tile))
