@@ -28,7 +28,7 @@ add_subdirectory(fuzz)
 add_subdirectory(media)
 
 # Those that start threads, for ThreadSanitizer.
-set(threaded test_match_threads test_orb_threads test_pose_cpu test_core test_engine test_session test_pipeline test_conv_cpu
+set(threaded test_control test_match_threads test_orb_threads test_pose_cpu test_core test_engine test_session test_pipeline test_conv_cpu
   test_chains_cpu)
 add_custom_target(threaded_tests DEPENDS ${threaded})
 set_tests_properties(${threaded} PROPERTIES LABELS threads)

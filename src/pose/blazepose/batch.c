@@ -5,24 +5,16 @@
 
 enum { MAX_CPU_BATCH = 8 };
 
-extern const fv_cuda_module fv_module_blazepose_outputs;
-
 static const struct {
     fv_warp_style style;
     size_t result_bytes;
-    const char *kernel;
-    uint32_t threads;
 } roles[] = {
     [FV_BLAZE_DETECTOR] = {{FV_BLAZE_TILE_SIDE, FV_BLAZE_TILE_SIDE, .round = true,
                             .scale = 2.0f / 255, .offset = -1},
-                           sizeof(fv_blaze_hits),
-                           "fv_blaze_find_hits",
-                           FV_BLAZE_HIT_THREADS},
+                           sizeof(fv_blaze_hits)},
     [FV_BLAZE_LANDMARKER] = {{FV_BLAZE_CROP_SIDE, FV_BLAZE_CROP_SIDE, .replicate = true,
                               .round = true, .scale = 1.0f / 255},
-                             sizeof(fv_blaze_body),
-                             "fv_blaze_read_bodies",
-                             FV_BLAZE_BODY_THREADS},
+                             sizeof(fv_blaze_body)},
 };
 
 fv_status fv_blaze_prepare(fv_context *context, const fv_graph *graph, fv_blaze_role role,
@@ -37,28 +29,6 @@ fv_status fv_blaze_prepare(fv_context *context, const fv_graph *graph, fv_blaze_
                                         .fetches = fetches,
                                         .fetch_count = network->fetch_count};
     return fv_program_create(context, graph, &options, &network->program, err);
-}
-
-fv_status fv_blaze_read_outputs(fv_workspace *workspace, fv_blaze_role role,
-                                const fv_blaze_outputs *outputs, size_t count, fv_error *err)
-{
-    if (workspace->queue) {
-        const fv_cuda_kernel kernel = {.module = &fv_module_blazepose_outputs,
-                                       .name = roles[role].kernel,
-                                       .grid = {(uint32_t)count},
-                                       .block = {roles[role].threads}};
-        return fv_cuda_launch(workspace->queue, &kernel, outputs, sizeof *outputs, err);
-    }
-    for (int64_t image = 0; image < (int64_t)count; image++) {
-        if (role == FV_BLAZE_DETECTOR) {
-            fv_blaze_hits *tile = (fv_blaze_hits *)outputs->results + image;
-            tile->count = fv_blaze_collect_hits(outputs, image, 0, FV_BLAZE_ANCHORS, tile->hits);
-        } else {
-            for (int row = 0; row < FV_BLAZE_LANDMARKS; row++)
-                fv_blaze_read_landmark(outputs, image, row);
-        }
-    }
-    return FV_OK;
 }
 
 /* Batches are powers of two, so that plans stay few. A GPU takes everything at once, padded. A CPU
