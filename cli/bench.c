@@ -4,16 +4,10 @@
 #include "core/clock.h"
 #include "media/kind.h"
 #include "network.h"
-#include "terminal.h"
+#include "profile.h"
 #include "timing.h"
 
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-
-#define PROFILE_SECONDS 1.0
-enum { PROFILE_PASSES = 10 };
 
 static const struct {
     const char *name;
@@ -24,22 +18,10 @@ typedef struct network_bench {
     cli_network network;
     cli_timing timing;
     bool profile;
+    fv_request request;
+    fv_outputs *outputs;
     const fv_run *run;
 } network_bench;
-
-/* The same numbers every time: floats from -0.5 to 0.5, bytes of any value, other integers 0. */
-static fv_status make_up_data(fv_tensor *feed, fv_region *memory, fv_error *err)
-{
-    fv_view view = cli_tensor_view(feed);
-    feed->data = view.data = fv_region_alloc(memory, fv_view_bytes(&view), 1);
-    if (!view.data) return fv_fail_memory(err);
-    const bool is_float = fv_dtype_is_float(view.dtype);
-    const int64_t count = is_float || view.dtype == FV_UINT8 ? fv_shape_elements(&view.shape) : 0;
-    unsigned short seed[3] = {1, 2, 3};
-    for (int64_t i = 0; i < count; i++)
-        fv_view_set(&view, i, is_float ? erand48(seed) - 0.5 : erand48(seed) * 256);
-    return FV_OK;
-}
 
 /* A run may overwrite its feeds. */
 static fv_status restore_feeds(void *work, fv_error *err)
@@ -65,59 +47,19 @@ static fv_status run_once(void *work, fv_error *err)
     return fv_run_wait(bench->run, err);
 }
 
-static void print_profile(FILE *to, const fv_run *run, const double *seconds)
-{
-    const size_t count = fv_run_step_count(run);
-    double total = 0;
-    for (size_t i = 0; i < count; i++) total += seconds[i];
-    fprintf(to, "%9s %6s %8s  %-14s %-26s %-18s %s\n", "ms", "share", "GFLOP/s", "operator",
-            "kernel", "shape", "tensor");
-    for (size_t i = 0; i < count; i++) {
-        const fv_step_report step = fv_run_step(run, i);
-        char rate[32] = "";
-        if (step.multiply_adds > 0 && seconds[i] > 0)
-            snprintf(rate, sizeof rate, "%.1f", 2e-9 * step.multiply_adds / seconds[i]);
-        fprintf(to, "%9.3f %5.1f%% %8s  %-14s %-26s %-18s %s\n", seconds[i] * 1e3,
-                total > 0 ? 100 * seconds[i] / total : 0, rate, step.op, step.kernel,
-                fv_shape_text(&step.shape).text, cli_printable(step.name).text);
-    }
-    fprintf(to, "%9.3f in all, over %zu step%s timed one at a time\n", total * 1e3, count,
-            cli_plural(count));
-}
-
-/* Gives each step's best time of a few passes. */
-static fv_status time_steps(network_bench *bench, double *best, double *latest, fv_error *err)
-{
-    const double end = fv_seconds() + PROFILE_SECONDS;
-    for (int pass = 0; pass == 0 || (pass < PROFILE_PASSES && fv_seconds() < end); pass++) {
-        FV_TRY(restore_feeds(bench, err));
-        FV_TRY(fv_run_profile(bench->run, latest, err));
-        for (size_t i = 0; i < fv_run_step_count(bench->run); i++)
-            best[i] = pass ? fmin(best[i], latest[i]) : latest[i];
-    }
-    return FV_OK;
-}
-
-static fv_status profile(network_bench *bench, fv_error *err)
-{
-    const size_t count = fv_run_step_count(bench->run);
-    double *seconds = calloc(2 * count + 1, sizeof *seconds);
-    if (!seconds) return fv_fail_memory(err);
-    const fv_status status = time_steps(bench, seconds, seconds + count, err);
-    const bool json_has_stdout = bench->timing.json && !strcmp(bench->timing.json, "-");
-    if (status == FV_OK) print_profile(json_has_stdout ? stderr : stdout, bench->run, seconds);
-    free(seconds);
-    return status;
-}
-
 static fv_status time_run(const fv_run *run, void *work, fv_error *err)
 {
     network_bench *bench = work;
     bench->run = run;
     for (size_t i = 0; i < fv_run_step_count(run); i++)
         bench->timing.multiply_adds += fv_run_step(run, i).multiply_adds;
-    FV_TRY(cli_time(&bench->timing, bench->network.context, restore_feeds, run_once, bench, err));
-    return bench->profile ? profile(bench, err) : FV_OK;
+    return cli_time(&bench->timing, bench->network.context, restore_feeds, run_once, bench, err);
+}
+
+static fv_status run_whole(void *work, fv_error *err)
+{
+    const network_bench *bench = work;
+    return fv_session_run(bench->network.session, &bench->request, bench->outputs, err);
 }
 
 static fv_status time_network(cli_call *call, network_bench *bench, fv_error *err)
@@ -130,11 +72,17 @@ static fv_status time_network(cli_call *call, network_bench *bench, fv_error *er
     FV_TRY(cli_network_open(call, network, err));
     FV_TRY(cli_claim_output(call, bench->timing.json, "--json", err));
     FV_TRY(cli_network_feed_all(network, err));
-    for (size_t i = 0; i < network->feed_count; i++)
-        if (!network->feeds[i].data) FV_TRY(make_up_data(&network->feeds[i], &call->memory, err));
-    const fv_request request = {
-        .size = sizeof request, .feeds = network->feeds, .feed_count = network->feed_count};
-    return fv_session_visit(network->session, &request, time_run, bench, err);
+    FV_TRY(cli_network_make_up_data(network, &call->memory, err));
+    bench->request = cli_network_request(network);
+    if (!(bench->outputs = fv_outputs_create())) return fv_fail_memory(err);
+    bool straight;
+    FV_TRY(fv_session_is_straight(network->session, &bench->request, &straight, err));
+    FV_TRY(straight ? fv_session_visit(network->session, &bench->request, time_run, bench, err)
+                    : cli_time(&bench->timing, network->context, NULL, run_whole, bench, err));
+    if (!bench->profile) return FV_OK;
+    const bool json_has_stdout = bench->timing.json && !strcmp(bench->timing.json, "-");
+    return cli_profile_run(network->session, &bench->request, bench->outputs, CLI_PROFILE_RUNS,
+                           json_has_stdout ? stderr : stdout, err);
 }
 
 /* The job that the first operand names, or NULL. It decides which flags there are, so it is looked
@@ -166,6 +114,7 @@ static fv_status bench_anything(cli_call *call, fv_error *err)
         {0}};
     cli_parse(call, flags);
     const fv_status status = time_network(call, &bench, err);
+    fv_outputs_free(bench.outputs);
     cli_network_close(&bench.network);
     return status;
 }

@@ -1,11 +1,14 @@
 /* foveal inspect: what a model file holds, and what a run of it would cost. */
 #include "network.h"
 #include "ops/op.h"
+#include "profile.h"
 #include "terminal.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum { MOST_PASSES = 100000 }; /* of loops, which made-up data may never end */
 
 static void print_ports(const char *title, const fv_graph *graph, const fv_ports *ports)
 {
@@ -53,10 +56,16 @@ static size_t print_operators(const fv_graph *graph, bool unsupported, const cha
     return count;
 }
 
-/* The floats of every constant that an operator reads. `counted` is false for each value. */
+/* The floats of stored variables, and of every constant that an operator reads. `counted` is false
+ * for each value. */
 static int64_t count_parameters(const fv_graph *graph, bool *counted)
 {
     int64_t total = 0;
+    for (size_t i = 0; i < graph->variables.count; i++) {
+        const fv_variable *variable = &graph->variables.items[i];
+        if (variable->initial != FV_NO_VALUE && fv_dtype_is_float(variable->dtype))
+            total += fv_shape_elements(&graph->values[variable->initial].shape);
+    }
     for (const fv_value *value = graph->values; value < graph->values + graph->count; value++)
         for (int32_t i = 0; value->kind == FV_VALUE_COMPUTED && i < value->input_count; i++) {
             const fv_id id = value->inputs[i];
@@ -75,37 +84,104 @@ static void print_tensor(const char *name, const fv_view *view)
            fv_shape_text(&view->shape).text);
 }
 
-static fv_status print_cost(const fv_run *run, void *work, fv_error *err)
+typedef struct costing {
+    cli_network *network;
+    cli_profile profile;
+} costing;
+
+static void print_given(const cli_network *network)
 {
-    (void)err;
-    const cli_network *network = work;
     puts("given:");
     for (size_t i = 0; i < network->feed_count; i++) {
         const fv_view feed = cli_tensor_view(&network->feeds[i]);
         print_tensor(network->feeds[i].name, &feed);
     }
     puts("gives:");
-    for (size_t i = 0; i < network->graph->outputs.count; i++) {
+}
+
+static fv_status note_plan(const fv_run *run, void *work, fv_error *err)
+{
+    costing *cost = work;
+    const fv_ports *outputs = &cost->network->graph->outputs;
+    print_given(cost->network);
+    for (size_t i = 0; i < outputs->count; i++) {
         const fv_view fetch = fv_run_fetch(run, i);
-        print_tensor(network->graph->outputs.items[i].name, &fetch);
+        print_tensor(outputs->items[i].name, &fetch);
     }
-    const size_t steps = fv_run_step_count(run);
+    return cli_profile_note(&cost->profile, run, NULL, err);
+}
+
+static fv_status note_and_execute(const fv_run *run, void *profile, fv_error *err)
+{
+    FV_TRY(cli_profile_note(profile, run, NULL, err));
+    return fv_run_execute(run, err);
+}
+
+/* Where data decides what is done, only a run can tell. */
+static fv_status note_run(cli_call *call, costing *cost, fv_error *err)
+{
+    FV_TRY(cli_network_make_up_data(cost->network, &call->memory, err));
+    const fv_request request = cli_network_request(cost->network);
+    const fv_watcher watcher = {note_and_execute, &cost->profile, MOST_PASSES};
+    fv_outputs *outputs = fv_outputs_create();
+    if (!outputs) return fv_fail_memory(err);
+    const fv_status status =
+        fv_session_watch(cost->network->session, &request, &watcher, outputs, err);
+    if (status == FV_OK) {
+        puts(
+            "What it does depends on the data. This is one run, on seeded numbers where no --input "
+            "was given.");
+        print_given(cost->network);
+    }
+    for (size_t i = 0; i < fv_outputs_count(outputs); i++) {
+        const fv_view fetch = cli_tensor_view(fv_outputs_get(outputs, i));
+        print_tensor(fv_outputs_get(outputs, i)->name, &fetch);
+    }
+    fv_outputs_free(outputs);
+    return status;
+}
+
+static void print_cost(const costing *cost)
+{
+    const cli_profile *profile = &cost->profile;
+    const fv_context *context = cost->network->context;
     double multiply_adds = 0;
-    for (size_t i = 0; i < steps; i++) multiply_adds += fv_run_step(run, i).multiply_adds;
-    printf("work: %.4g GFLOP in %zu step%s\n", 2e-9 * multiply_adds, steps, cli_plural(steps));
-    printf("working memory: %.1f MB on %s\n", (double)fv_run_arena_bytes(run) * 1e-6,
-           fv_context_description(network->context));
-    return FV_OK;
+    for (size_t i = 0; i < profile->count; i++) multiply_adds += profile->steps[i].multiply_adds;
+    printf("work: %.4g GFLOP in %zu step%s\n", 2e-9 * multiply_adds, profile->count,
+           cli_plural(profile->count));
+    printf("working memory: %.1f MB on %s\n", (double)profile->arena_bytes * 1e-6,
+           fv_context_description(context));
+    if (fv_context_device(context) != FV_DEVICE_CUDA) return;
+    size_t small = 0, lacking = 0;
+    for (size_t i = 0; i < profile->count; i++) {
+        const fv_step_report *step = &profile->steps[i].report;
+        small += step->place == FV_STEP_ON_CPU;
+        if (step->place != FV_STEP_LEAVES_GPU) continue;
+        if (!lacking++) puts("on the CPU, for want of a GPU kernel:");
+        printf("  %s  %s\n", step->op, cli_printable(step->name).text);
+    }
+    if (!lacking) puts("on the CPU, for want of a GPU kernel: nothing");
+    if (small) printf("on the CPU, as their data is small: %zu step%s\n", small, cli_plural(small));
+}
+
+static fv_status find_cost(cli_call *call, costing *cost, fv_error *err)
+{
+    const fv_session *session = cost->network->session;
+    FV_TRY(cli_network_feed_all(cost->network, err));
+    const fv_request request = cli_network_request(cost->network);
+    bool straight;
+    FV_TRY(fv_session_is_straight(session, &request, &straight, err));
+    return straight ? fv_session_visit(session, &request, note_plan, cost, err)
+                    : note_run(call, cost, err);
 }
 
 /* A file can be described even if it cannot be run, unless the caller chose shapes to run it at. */
-static fv_status describe_run(cli_network *network, fv_error *err)
+static fv_status describe_run(cli_call *call, cli_network *network, fv_error *err)
 {
-    fv_status status = cli_network_feed_all(network, err);
-    const fv_request request = {
-        .size = sizeof request, .feeds = network->feeds, .feed_count = network->feed_count};
-    if (status == FV_OK)
-        status = fv_session_visit(network->session, &request, print_cost, network, err);
+    costing cost = {.network = network};
+    const fv_status status = find_cost(call, &cost, err);
+    if (status == FV_OK) print_cost(&cost);
+    cli_profile_free(&cost.profile);
     if (status == FV_OK || network->shapes.count || network->inputs.count) return status;
     printf("work and memory: not known. %s\n", err->message);
     return FV_OK;
@@ -125,7 +201,7 @@ static fv_status describe(cli_call *call, cli_network *network, fv_error *err)
     printf("parameters: %lld\n", (long long)count_parameters(graph, counted));
     print_operators(graph, false, names);
     if (print_operators(graph, true, names) && !network->shapes.count) return FV_OK;
-    return describe_run(network, err);
+    return describe_run(call, network, err);
 }
 
 static fv_status inspect(cli_call *call, fv_error *err)

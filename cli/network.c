@@ -210,3 +210,29 @@ void cli_network_close(cli_network *network)
     fv_session_free(network->session);
     fv_context_free(network->context);
 }
+
+static fv_status make_up_data(fv_tensor *feed, fv_region *memory, fv_error *err)
+{
+    fv_view view = cli_tensor_view(feed);
+    feed->data = view.data = fv_region_alloc(memory, fv_view_bytes(&view), 1);
+    if (!view.data) return fv_fail_memory(err);
+    const bool is_float = fv_dtype_is_float(view.dtype);
+    const int64_t count = is_float || view.dtype == FV_UINT8 ? fv_shape_elements(&view.shape) : 0;
+    unsigned short seed[3] = {1, 2, 3};
+    for (int64_t i = 0; i < count; i++)
+        fv_view_set(&view, i, is_float ? erand48(seed) - 0.5 : erand48(seed) * 256);
+    return FV_OK;
+}
+
+fv_status cli_network_make_up_data(cli_network *network, fv_region *memory, fv_error *err)
+{
+    for (size_t i = 0; i < network->feed_count; i++)
+        if (!network->feeds[i].data) FV_TRY(make_up_data(&network->feeds[i], memory, err));
+    return FV_OK;
+}
+
+fv_request cli_network_request(const cli_network *network)
+{
+    return (fv_request){
+        .size = sizeof(fv_request), .feeds = network->feeds, .feed_count = network->feed_count};
+}

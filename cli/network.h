@@ -35,6 +35,13 @@ void cli_network_close(cli_network *network);
  * Errors: FV_ERR_ARGUMENT where the model leaves more of a shape open. */
 fv_status cli_network_feed_all(cli_network *network, fv_error *err);
 
+/* Gives the feeds that have no data the same numbers every time: floats from -0.5 to 0.5, bytes of
+ * any value, and other integers 0. */
+fv_status cli_network_make_up_data(cli_network *network, fv_region *memory, fv_error *err);
+
+/* For the model's outputs, from its feeds. */
+fv_request cli_network_request(const cli_network *network);
+
 /* Splits NAME=VALUE at the first '=' that leaves the name of a tensor. With no '=', the name is
  * that of ports->items[index]. */
 fv_status cli_network_split(cli_call *call, const cli_network *network, const fv_ports *ports,

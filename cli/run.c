@@ -3,6 +3,7 @@
 #include "interrupt.h"
 #include "network.h"
 #include "npy.h"
+#include "profile.h"
 #include "terminal.h"
 
 #include <math.h>
@@ -16,6 +17,7 @@ typedef struct run_command {
     const char **names, **files; /* of each --output */
     cli_output *writers;
     fv_outputs *results;
+    bool profile;
 } run_command;
 
 static fv_status read_outputs(cli_call *call, run_command *run, fv_error *err)
@@ -90,7 +92,11 @@ static fv_status execute(cli_call *call, run_command *run, fv_error *err)
                                 .targets = run->targets.items,
                                 .target_count = run->targets.count};
     if (!(run->results = fv_outputs_create())) return fv_fail_memory(err);
-    FV_TRY(fv_session_run(network->session, &request, run->results, err));
+    /* A second run would change variables again. */
+    const int runs = network->graph->variables.count ? 1 : CLI_PROFILE_RUNS;
+    FV_TRY(run->profile
+               ? cli_profile_run(network->session, &request, run->results, runs, stderr, err)
+               : fv_session_run(network->session, &request, run->results, err));
     if (run->outputs.count) return write_outputs(run, err);
     for (size_t i = 0; i < fv_outputs_count(run->results); i++)
         print_summary(fv_outputs_get(run->results, i));
@@ -106,6 +112,8 @@ static fv_status run_network(cli_call *call, fv_error *err)
          "save this tensor to a file; without names, the model's outputs in order",
          .list = &run.outputs},
         {"target", "NAME", "compute this tensor too, without saving it", .list = &run.targets},
+        {"profile", NULL, "print each step's kernel and time on standard error",
+         .on = &run.profile},
         CLI_DEVICE_FLAGS(&run.network.device),
         {0}};
     cli_parse(call, flags);

@@ -192,10 +192,14 @@ size_t fv_run_step_count(const fv_run *run)
 fv_step_report fv_run_step(const fv_run *run, size_t index)
 {
     const fv_plan_step *step = &run->plan->steps[index];
-    return (fv_step_report){
-        step->name,          fv_op_of(step->op)->name,
-        step->kernel.name,   step->output.view.shape,
-        step->multiply_adds, run->workspace->queue && step->kernel.run != fv_run_on_host};
+    return (fv_step_report){step->name,
+                            fv_op_of(step->op)->name,
+                            step->kernel.name,
+                            step->output.view.shape,
+                            step->multiply_adds,
+                            step->kernel.run == fv_run_on_host ? FV_STEP_LEAVES_GPU
+                            : run->workspace->queue            ? FV_STEP_ON_GPU
+                                                               : FV_STEP_ON_CPU};
 }
 
 size_t fv_run_arena_bytes(const fv_run *run)

@@ -67,13 +67,15 @@ fv_status fv_run_execute(const fv_run *run, fv_error *err);
 fv_status fv_run_wait(const fv_run *run, fv_error *err);
 void fv_run_end(fv_run *run);
 
+typedef enum fv_step_place { FV_STEP_ON_CPU, FV_STEP_ON_GPU, FV_STEP_LEAVES_GPU } fv_step_place;
+
 /* What a plan does, step by step. The strings last until the run ends. */
 typedef struct fv_step_report {
     const char *name; /* of the value that it makes; may be empty */
     const char *op, *kernel;
     fv_shape shape;
     double multiply_adds;
-    bool on_gpu;
+    fv_step_place place;
 } fv_step_report;
 
 size_t fv_run_step_count(const fv_run *run);
