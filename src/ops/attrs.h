@@ -12,18 +12,20 @@ typedef enum fv_op_kind {
     FV_OP_CONV,        /* x, filter, [bias], [slopes], [residual] */
     FV_OP_POOL,        /* x */
     FV_OP_NORMALIZE,   /* x, scale, bias: by the mean and biased variance of each channel of x */
-    FV_OP_RESIZE,      /* x, static (2 numbers): the new height and width, or float factors */
-    FV_OP_UNARY,       /* x */
-    FV_OP_BINARY,      /* a, b: of one type, broadcast as in NumPy */
-    FV_OP_CAST,        /* x */
-    FV_OP_IDENTITY,    /* x */
-    FV_OP_SHAPE,       /* x: gives its dimensions, as attrs.cast */
-    FV_OP_RESHAPE,     /* x, static dimensions; one may be -1 */
-    FV_OP_SQUEEZE,     /* x, [static axes]; without axes, every dimension of 1 */
-    FV_OP_UNSQUEEZE,   /* x, static axes of the result */
-    FV_OP_TRANSPOSE,   /* x */
-    FV_OP_CONCAT,      /* one or more */
-    FV_OP_SLICE,       /* x, static starts, static ends, [static steps], [static axes] */
+    /* x, static new sizes or float factors, [static axes, by default an image's height and width],
+     * [static region: all the starts, then all the ends, from 0 to 1] */
+    FV_OP_RESIZE,
+    FV_OP_UNARY,     /* x */
+    FV_OP_BINARY,    /* a, b: of one type, broadcast as in NumPy */
+    FV_OP_CAST,      /* x */
+    FV_OP_IDENTITY,  /* x */
+    FV_OP_SHAPE,     /* x: gives its dimensions, as attrs.cast */
+    FV_OP_RESHAPE,   /* x, static dimensions; one may be -1 */
+    FV_OP_SQUEEZE,   /* x, [static axes]; without axes, every dimension of 1 */
+    FV_OP_UNSQUEEZE, /* x, static axes of the result */
+    FV_OP_TRANSPOSE, /* x */
+    FV_OP_CONCAT,    /* one or more */
+    FV_OP_SLICE,     /* x, static starts, static ends, [static steps], [static axes] */
     /* x, static amounts, [static value, default 0]. The amounts are rank x 2 (before, after), or
      * flat: all the befores, then all the afters. */
     FV_OP_PAD,
@@ -43,6 +45,32 @@ typedef enum fv_op_kind {
 
     FV_OP_MATMUL,    /* a, b, [bias], [residual] */
     FV_OP_ATTENTION, /* never in a graph: q, k, v, [mask] */
+
+    FV_OP_PERMUTE,        /* x, static axes: a transpose whose order is computed */
+    FV_OP_CONCAT_ALONG,   /* static axis, one or more */
+    FV_OP_EXPAND,         /* x, static dimensions: broadcast against each other. It also fills. */
+    FV_OP_REVERSE,        /* x, static axes */
+    FV_OP_SPACE_TO_DEPTH, /* x, with attrs.depth_to_space */
+    FV_OP_SPACE_TO_BATCH, /* x, static block: a size for each of the first axes after the batch */
+    FV_OP_BATCH_TO_SPACE, /* likewise */
+    FV_OP_EXTEND,  /* x, static amounts as for FV_OP_PAD: pads with x's own elements, or tiles it */
+    FV_OP_RANGE,   /* static start, static limit, static step */
+    FV_OP_GATHER,  /* x, indices, [static axis, instead of the attribute] */
+    FV_OP_SCATTER, /* x, indices, updates (as a gather would give, or one for all), taken in order
+                    */
+    /* x, static k: the indices of the greatest, best first. NaN is above all; ties go by index. */
+    FV_OP_TOP_K,
+    /* x: one int32 more than it has elements. The row-major places of those that are not zero come
+     * first, then zeros, and last their count. */
+    FV_OP_NONZERO,
+    /* Non-maximum suppression: boxes (images, n, 4), scores (images, classes, n), and static: the
+     * most to keep, [overlap threshold], [score threshold], [soft NMS's sigma]. Gives int32 indices
+     * of (images, classes, min(most, n)), best first and then -1. */
+    FV_OP_SUPPRESS,
+    FV_OP_ROI_ALIGN,   /* x, boxes (n, 4) as x1 y1 x2 y2, the image of each, static size */
+    FV_OP_CROP,        /* the same, with boxes as y1 x1 y2 x2 from 0 to 1: CropAndResize */
+    FV_OP_GRID_SAMPLE, /* x with 1 to 3 spatial axes, grid: places from -1 to 1, last axis first */
+    FV_OP_POOL_INDEX,  /* x with 2 or 3 spatial axes: where each window's first maximum is */
 
     /* Never in a graph: the operands of each convolution in turn, with x left out after the first.
      */
@@ -149,7 +177,21 @@ typedef struct fv_pool_attrs {
     bool average;        /* otherwise the maximum */
     bool round_up;       /* a last, partial window counts unless it would start in the padding */
     bool counts_padding; /* in an average's divisor; overhang past the padding never counts */
+    bool sums;           /* an average is not divided at all */
 } fv_pool_attrs;
+
+/* How a place is written as one number. */
+typedef enum fv_numbering {
+    FV_NUMBER_CHANNELS_FIRST,
+    FV_NUMBER_COLUMNS_FIRST, /* the same, with the spatial axes reversed */
+    FV_NUMBER_CHANNELS_LAST,
+    FV_NUMBER_WITHIN_IMAGE /* the same, without the batch */
+} fv_numbering;
+
+typedef struct fv_pool_index_attrs {
+    fv_pool_attrs plane, depth; /* depth: its height's part is for the first of three axes */
+    fv_numbering numbering;
+} fv_pool_index_attrs;
 
 typedef struct fv_normalize_attrs {
     float epsilon;
@@ -162,7 +204,10 @@ typedef enum fv_sampling {
     FV_SAMPLE_ASYMMETRIC,       /* i / s */
     FV_SAMPLE_HALF_PIXEL,       /* (i + 0.5) / s - 0.5 */
     FV_SAMPLE_TORCH_HALF_PIXEL, /* the same, but 0 when out is 1 */
-    FV_SAMPLE_ALIGN_CORNERS     /* i * (in - 1) / (out - 1) */
+    FV_SAMPLE_ALIGN_CORNERS,    /* i * (in - 1) / (out - 1) */
+    FV_SAMPLE_CENTRED,          /* half pixel, about the middle where in * s is not whole */
+    FV_SAMPLE_SHIFTED,          /* (i + 0.5) / s */
+    FV_SAMPLE_REGION            /* corners aligned with the region's; `outside` beyond the input */
 } fv_sampling;
 
 typedef enum fv_interpolation {
@@ -170,13 +215,76 @@ typedef enum fv_interpolation {
     FV_NEAREST_FLOOR,
     FV_NEAREST_CEIL,
     FV_NEAREST_HALF_DOWN,
-    FV_NEAREST_HALF_UP
+    FV_NEAREST_HALF_UP,
+    FV_CUBIC,
+    FV_AREA /* the mean of all up to the next output's place */
 } fv_interpolation;
+
+/* The others keep the proportions, and take the sizes as bounds. */
+typedef enum fv_fitting { FV_FIT_STRETCH, FV_FIT_NOT_LARGER, FV_FIT_NOT_SMALLER } fv_fitting;
 
 typedef struct fv_resize_attrs {
     fv_sampling sampling;
     fv_interpolation interpolation;
+    fv_fitting fitting;
+    float cubic_a, outside;
+    bool every_axis;       /* when no axes are given */
+    bool antialias;        /* the filter widens as the image shrinks */
+    bool excludes_outside; /* taps beyond the edge are dropped; otherwise they repeat it */
+    /* As in TensorFlow: 1 / s is first rounded to a float, and a cubic's place to 1/1024. */
+    bool rounds_steps;
 } fv_resize_attrs;
+
+/* What lies beyond the ends of a b c. */
+typedef enum fv_border {
+    FV_BORDER_ZEROS,     /* not for FV_OP_EXTEND */
+    FV_BORDER_EDGE,      /* a a | a b c | c c */
+    FV_BORDER_REFLECT,   /* c b | a b c | b a */
+    FV_BORDER_SYMMETRIC, /* b a | a b c | c b */
+    FV_BORDER_WRAP       /* b c | a b c | a b */
+} fv_border;
+
+typedef enum fv_index_kind {
+    FV_INDEX_SLICES,   /* each index picks a slice across the axis, as NumPy's take */
+    FV_INDEX_ELEMENTS, /* each picks one element along the axis, as take_along_axis */
+    FV_INDEX_TUPLES    /* each row of indices is a place on the first axes, as GatherND */
+} fv_index_kind;
+
+typedef struct fv_index_attrs {
+    fv_index_kind kind;
+    int32_t axis;       /* may be negative */
+    int32_t batch_axes; /* the first, which x and the indices share; may be negative */
+    bool wraps;         /* a negative index counts from the end; otherwise it is an error */
+    /* Of a scatter. */
+    bool drops_negative; /* an update with a negative index is left out */
+    bool combines;       /* an update is joined to what is there; otherwise it replaces it */
+    fv_binary_kind combination;
+} fv_index_attrs;
+
+typedef struct fv_top_k_attrs {
+    int32_t axis; /* may be negative */
+    bool smallest;
+    fv_dtype index_type; /* FV_DTYPE_NONE: int64 */
+} fv_top_k_attrs;
+
+/* A box goes if it overlaps a better one by more than the threshold, unless sigma is above 0. */
+typedef struct fv_suppress_attrs {
+    bool centred;      /* boxes are a centre and a size; otherwise any two opposite corners */
+    bool strict;       /* as in TensorFlow Lite: at the threshold too, and whatever sigma is */
+    bool gives_scores; /* as float32 and then zeros, after any decay, instead of the indices */
+} fv_suppress_attrs;
+
+typedef struct fv_sample_attrs {
+    /* For RoIAlign. */
+    float scale;     /* from the boxes' units to pixels */
+    int32_t samples; /* along each side of a bin; 0: one for each pixel */
+    bool maximum;    /* ONNX's: of the weighted corners of all samples; otherwise the mean */
+    /* RoIAlign's boxes lose half a pixel and may be thin; a grid's -1 and 1 are pixels' centres. */
+    bool aligned;
+    fv_interpolation interpolation; /* linear, cubic, or any other for the nearest */
+    fv_border border;               /* of a grid: zeros, edge or reflect */
+    float outside;                  /* of a crop */
+} fv_sample_attrs;
 
 typedef struct fv_binary_attrs {
     fv_binary_kind kind;
@@ -278,6 +386,13 @@ typedef union fv_attrs {
     fv_layer_norm_attrs layer_norm;
     fv_lrn_attrs lrn;
     fv_formula formula;
+
+    fv_border extend;
+    fv_index_attrs index;
+    fv_top_k_attrs top_k;
+    fv_suppress_attrs suppress;
+    fv_sample_attrs sample;
+    fv_pool_index_attrs pool_index;
 
     bool when;
     int32_t later; /* the id of a loop's end, or of a state's next value */

@@ -4,6 +4,7 @@
 #include "ops/attention/attention.h"
 #include "ops/conv/chain.h"
 #include "ops/elementwise/elementwise.h"
+#include "ops/index/index.h"
 #include "ops/matmul/matmul.h"
 #include "ops/move/move.h"
 #include "ops/normalize/normalize.h"
@@ -42,6 +43,17 @@ static const fv_op *const table[FV_OP_COUNT] = {
     [FV_OP_FORMULA] = &fv_op_formula,
     [FV_OP_MATMUL] = &fv_op_matmul,
     [FV_OP_ATTENTION] = &fv_op_attention,
+    [FV_OP_PERMUTE] = &fv_op_permute,
+    [FV_OP_CONCAT_ALONG] = &fv_op_concat_along,
+    [FV_OP_EXPAND] = &fv_op_expand,
+    [FV_OP_REVERSE] = &fv_op_reverse,
+    [FV_OP_SPACE_TO_DEPTH] = &fv_op_space_to_depth,
+    [FV_OP_SPACE_TO_BATCH] = &fv_op_space_to_batch,
+    [FV_OP_BATCH_TO_SPACE] = &fv_op_batch_to_space,
+    [FV_OP_EXTEND] = &fv_op_extend,
+    [FV_OP_RANGE] = &fv_op_range,
+    [FV_OP_GATHER] = &fv_op_gather,
+    [FV_OP_SCATTER] = &fv_op_scatter,
     [FV_OP_CONV_CHAIN] = &fv_op_conv_chain,
 };
 

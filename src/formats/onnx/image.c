@@ -70,7 +70,7 @@ static fv_resize_attrs resize_attrs(fv_file_node *node, bool has_modes)
                                             FV_SAMPLE_ALIGN_CORNERS, FV_SAMPLE_ASYMMETRIC};
     static const fv_interpolation roundings[] = {FV_NEAREST_HALF_DOWN, FV_NEAREST_HALF_UP,
                                                  FV_NEAREST_FLOOR, FV_NEAREST_CEIL};
-    fv_resize_attrs attrs = {FV_SAMPLE_ASYMMETRIC, FV_NEAREST_FLOOR};
+    fv_resize_attrs attrs = {.interpolation = FV_NEAREST_FLOOR};
     if (has_modes) {
         attrs.sampling =
             samplings[fv_onnx_choice(node, "coordinate_transformation_mode",

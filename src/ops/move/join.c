@@ -37,6 +37,28 @@ static void move_concat(const fv_call *call, int32_t index, fv_move *move)
         move->to_offset += call->inputs[i].shape.dims[axis] * move->to_strides[axis];
 }
 
+static fv_call with_axis_as_attribute(const fv_call *call, fv_attrs *attrs)
+{
+    attrs->concat_axis = (int32_t)fv_clamp(fv_view_get_int(call->inputs, 0), INT32_MIN, INT32_MAX);
+    return (fv_call){FV_OP_CONCAT, attrs, call->inputs + 1, call->input_count - 1, call->output};
+}
+
+static fv_status infer_concat_along(const fv_call *call, fv_error *err)
+{
+    FV_TRY(fv_one_number_check(&call->inputs[0], "axis", err));
+    fv_attrs attrs;
+    const fv_call plain = with_axis_as_attribute(call, &attrs);
+    return fv_call_infer(&plain, err);
+}
+
+static void move_concat_along(const fv_call *call, int32_t index, fv_move *move)
+{
+    fv_attrs attrs;
+    const fv_call plain = with_axis_as_attribute(call, &attrs);
+    move_concat(&plain, index, move);
+    move->input++;
+}
+
 int64_t fv_pad_amount(const fv_view *amounts, int axis, int side)
 {
     const int64_t rank = fv_shape_elements(&amounts->shape) / 2;
@@ -44,13 +66,12 @@ int64_t fv_pad_amount(const fv_view *amounts, int axis, int side)
                            amounts->shape.rank == 2 ? 2 * axis + side : side * rank + axis);
 }
 
-static fv_status infer_pad(const fv_call *call, fv_error *err)
+fv_status fv_pad_infer(const fv_call *call, fv_error *err)
 {
-    const fv_view *amounts = &call->inputs[1], *value = &call->inputs[2];
+    const fv_view *amounts = &call->inputs[1];
     fv_shape *out = &call->output->shape;
-    if (fv_shape_elements(&amounts->shape) != 2 * out->rank ||
-        (value->dtype && fv_shape_elements(&value->shape) != 1))
-        return fv_fail(err, FV_ERR_ARGUMENT, "its amounts of %s, or its value, do not fit %s.",
+    if (fv_shape_elements(&amounts->shape) != 2 * out->rank)
+        return fv_fail(err, FV_ERR_ARGUMENT, "its amounts of %s do not fit %s.",
                        fv_shape_text(&amounts->shape).text, fv_shape_text(out).text);
     for (int axis = 0; axis < out->rank; axis++) {
         const int64_t before = fv_pad_amount(amounts, axis, 0);
@@ -62,6 +83,12 @@ static fv_status infer_pad(const fv_call *call, fv_error *err)
         out->dims[axis] += before + after;
     }
     return FV_OK;
+}
+
+static fv_status infer_pad(const fv_call *call, fv_error *err)
+{
+    FV_TRY(fv_one_number_check(&call->inputs[2], "value", err));
+    return fv_pad_infer(call, err);
 }
 
 /* Copy 0 is x itself; negative amounts crop it. Copies 2a + 1 and 2a + 2 fill before and after axis
@@ -90,8 +117,10 @@ static void move_pad(const fv_call *call, int32_t index, fv_move *move)
     }
     if (!index) return;
     move->input = -1;
-    move->fill = call->inputs[2].dtype ? fv_view_get(&call->inputs[2], 0) : 0;
+    move->fill = call->inputs[2].dtype ? &call->inputs[2] : NULL;
 }
 
 const fv_op fv_op_concat = FV_MOVING_OP("concatenate", 1, -1, 0, infer_concat, move_concat);
+const fv_op fv_op_concat_along =
+    FV_MOVING_OP("concatenate", 2, -1, 1, infer_concat_along, move_concat_along);
 const fv_op fv_op_pad = FV_MOVING_OP("pad", 2, 3, 1 << 1 | 1 << 2, infer_pad, move_pad);

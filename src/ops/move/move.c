@@ -13,6 +13,31 @@ fv_status fv_axis_resolve(int64_t axis, int32_t rank, int32_t *resolved, fv_erro
     return FV_OK;
 }
 
+fv_status fv_axes_resolve(const fv_view *axes, int32_t rank, uint32_t *set, fv_error *err)
+{
+    *set = 0;
+    for (int64_t i = 0; i < fv_shape_elements(&axes->shape); i++) {
+        int32_t axis;
+        FV_TRY(fv_axis_resolve(fv_view_get_int(axes, i), rank, &axis, err));
+        if (*set >> axis & 1) return fv_fail(err, FV_ERR_FORMAT, "it names axis %d twice.", axis);
+        *set |= 1u << axis;
+    }
+    return FV_OK;
+}
+
+fv_status fv_result_rank_check(int64_t rank, fv_error *err)
+{
+    if (rank <= FV_MAX_RANK) return FV_OK;
+    return fv_fail(err, FV_ERR_LIMIT, "its result has more than %d dimensions.", FV_MAX_RANK);
+}
+
+fv_status fv_one_number_check(const fv_view *operand, const char *name, fv_error *err)
+{
+    if (!operand->dtype || fv_shape_elements(&operand->shape) == 1) return FV_OK;
+    return fv_fail(err, FV_ERR_ARGUMENT, "its %s must be one number, and is %s.", name,
+                   fv_shape_text(&operand->shape).text);
+}
+
 fv_move fv_move_between(const fv_view *from, const fv_view *to)
 {
     fv_move move = {.rank = from->shape.rank};
@@ -25,6 +50,7 @@ fv_move fv_move_between(const fv_view *from, const fv_view *to)
 int32_t fv_move_count(const fv_call *call)
 {
     if (call->op == FV_OP_CONCAT) return call->input_count;
+    if (call->op == FV_OP_CONCAT_ALONG) return call->input_count - 1;
     return call->op == FV_OP_PAD ? 1 + 2 * call->output->shape.rank : 1;
 }
 
@@ -55,16 +81,23 @@ bool fv_move_at(const fv_call *call, int32_t index, fv_move *move)
     return true;
 }
 
-/* The view's memory as one long row, so that strides can index it. */
-static fv_view flattened(const fv_view *view)
+fv_view fv_view_flattened(const fv_view *view)
 {
     return fv_view_dense(view->dtype, &FV_SHAPE(INT64_MAX), view->data);
 }
 
+void fv_copy_element(const fv_view *to, int64_t target, const fv_view *from, int64_t source)
+{
+    if (fv_dtype_is_float(from->dtype) || fv_dtype_is_float(to->dtype))
+        fv_view_set(to, target, fv_view_get(from, source));
+    else
+        fv_view_set_int(to, target, fv_view_get_int(from, source));
+}
+
 static void carry_out(const fv_call *call, const fv_move *move)
 {
-    const fv_view to = flattened(call->output);
-    const fv_view from = flattened(&call->inputs[move->input < 0 ? 0 : move->input]);
+    const fv_view to = fv_view_flattened(call->output);
+    const fv_view from = fv_view_flattened(&call->inputs[move->input < 0 ? 0 : move->input]);
     int64_t at[FV_MOVE_RANK] = {0};
     for (int axis = 0; axis >= 0;) {
         int64_t source = move->from_offset, target = move->to_offset;
@@ -72,12 +105,12 @@ static void carry_out(const fv_call *call, const fv_move *move)
             source += at[axis] * move->from_strides[axis];
             target += at[axis] * move->to_strides[axis];
         }
-        if (move->input < 0)
-            fv_view_set(&to, target, move->fill);
-        else if (fv_dtype_is_float(from.dtype) || fv_dtype_is_float(to.dtype))
-            fv_view_set(&to, target, fv_view_get(&from, source));
+        if (move->input >= 0)
+            fv_copy_element(&to, target, &from, source);
+        else if (move->fill)
+            fv_copy_element(&to, target, move->fill, 0);
         else
-            fv_view_set_int(&to, target, fv_view_get_int(&from, source));
+            fv_view_set(&to, target, 0);
         for (axis = move->rank - 1; axis >= 0 && ++at[axis] == move->dims[axis]; axis--)
             at[axis] = 0;
     }

@@ -19,7 +19,7 @@ typedef struct fv_move {
     int32_t rank;
     int64_t dims[FV_MOVE_RANK], from_strides[FV_MOVE_RANK], to_strides[FV_MOVE_RANK];
     int64_t from_offset, to_offset;
-    double fill;
+    const fv_view *fill; /* one element in host memory, or NULL for zero */
 } fv_move;
 
 /* Copies 0 to fv_move_count - 1 write parts of the output that do not overlap. They follow from
@@ -34,8 +34,16 @@ bool fv_op_keeps_order(fv_op_kind op);
 /* From the second operand of FV_OP_PAD: what is added before (side 0) or after (1) an axis. */
 int64_t fv_pad_amount(const fv_view *amounts, int axis, int side);
 
+/* The shape rule for any operator whose second operand is such amounts. */
+fv_status fv_pad_infer(const fv_call *call, fv_error *err);
+
+/* One element, by row-major indices in host memory, converted. */
+void fv_copy_element(const fv_view *to, int64_t target, const fv_view *from, int64_t source);
+
 extern const fv_op fv_op_cast, fv_op_identity, fv_op_shape, fv_op_reshape, fv_op_squeeze,
-    fv_op_unsqueeze, fv_op_transpose, fv_op_concat, fv_op_slice, fv_op_pad, fv_op_depth_to_space;
+    fv_op_unsqueeze, fv_op_transpose, fv_op_concat, fv_op_slice, fv_op_pad, fv_op_depth_to_space,
+    fv_op_permute, fv_op_concat_along, fv_op_expand, fv_op_reverse, fv_op_space_to_depth,
+    fv_op_space_to_batch, fv_op_batch_to_space;
 fv_plan_fn fv_move_plan_cpu, fv_move_plan_cuda;
 
 #endif

@@ -85,7 +85,7 @@ static fv_sheet_fn *vector_mover(const fv_planner *planner, planned_move *move)
     const fv_cpu_level level = planner->context->cpu_level;
     const fv_walk_axis *columns = &move->walk.axes[move->walk.rank - 1];
     if (columns->strides[FV_MOVE_TO] != 1) return NULL;
-    if (move->input < 0) return FV_SIMD_PICK(level, fv_fill_sheet);
+    if (columns->strides[FV_MOVE_FROM] == 0) return FV_SIMD_PICK(level, fv_fill_sheet);
     if (columns->strides[FV_MOVE_FROM] == 1) return FV_SIMD_PICK(level, fv_copy_sheet);
     return turn_for_transpose(&move->walk) ? FV_SIMD_PICK(level, fv_transpose_sheet) : NULL;
 }
@@ -101,9 +101,9 @@ static planned_move plan_move(const fv_planner *planner, const fv_call *call, co
         fv_walk_add(&planned.walk,
                     (fv_walk_axis){move->dims[i],
                                    {move->to_strides[i], fills ? 0 : move->from_strides[i]}});
-    if (fills) {
+    if (move->fill) {
         const fv_view scalar = fv_view_dense(to, &FV_SHAPE(1), &planned.fill);
-        fv_view_set(&scalar, 0, move->fill);
+        fv_copy_element(&scalar, 0, move->fill, 0);
     }
     if (to == FV_FLOAT32 && from == FV_FLOAT32) planned.visit = vector_mover(planner, &planned);
     if (!planned.visit) planned.visit = element_mover(to, from);

@@ -13,7 +13,7 @@ typedef struct fv_move_work {
 } fv_move_work;
 
 /* These move float32, and write adjacent columns. They read, in turn: adjacent columns, adjacent
- * rows, and a single element. */
+ * rows, and one element for each row. */
 FV_SIMD_DECLARE(fv_sheet_fn, fv_copy_sheet);
 FV_SIMD_DECLARE(fv_sheet_fn, fv_transpose_sheet);
 FV_SIMD_DECLARE(fv_sheet_fn, fv_fill_sheet);

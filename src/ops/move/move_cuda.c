@@ -9,12 +9,12 @@
 
 extern const fv_cuda_module fv_module_move;
 
-static void set_fill(fv_move_part *part, double value)
+static void set_fill(fv_move_part *part, const fv_view *value)
 {
     uint64_t bytes = 0;
     const int64_t count = (int64_t)sizeof bytes / part->to_size;
     const fv_view elements = fv_view_dense(part->to_type, &FV_SHAPE(count), &bytes);
-    for (int64_t i = 0; i < count; i++) fv_view_set(&elements, i, value);
+    for (int64_t i = 0; value && i < count; i++) fv_copy_element(&elements, i, value, 0);
     memcpy(part->fill, &bytes, sizeof bytes);
 }
 

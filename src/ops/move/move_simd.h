@@ -11,10 +11,10 @@ FV_INLINE void write_rows(const fv_move_work *work, const fv_sheet *sheet, bool 
     const fv_walk_axis rows = sheet->rows;
     float *const first_to = (float *)work->to + sheet->offsets[FV_MOVE_TO];
     const float *const first_from = (const float *)work->from + sheet->offsets[FV_MOVE_FROM];
-    const fv_vec fill = fv_vec_all(*first_from);
     for (int64_t row = 0; row < rows.size; row++) {
         float *to = first_to + row * rows.strides[FV_MOVE_TO];
         const float *from = first_from + row * rows.strides[FV_MOVE_FROM];
+        const fv_vec fill = fv_vec_all(*from);
         for (int64_t i = 0; i < whole; i += FV_LANES)
             fv_vec_store(to + i, fills ? fill : fv_vec_load(from + i));
         if (rest)

@@ -1,4 +1,5 @@
 /* Operators that keep their elements in order, and the one that reads only a shape. */
+#include "core/arith.h"
 #include "core/error.h"
 #include "ops/move/rules.h"
 
@@ -52,16 +53,18 @@ static void shape_reference(const fv_call *call)
         fv_view_set_int(call->output, axis, shape->dims[axis]);
 }
 
-static fv_status check_rank(int64_t rank, fv_error *err)
+/* An empty batch of 0x7x7 may become 0x-1. */
+static int64_t without_zeros(const fv_shape *shape)
 {
-    if (rank <= FV_MAX_RANK) return FV_OK;
-    return fv_fail(err, FV_ERR_LIMIT, "its result has more than %d dimensions.", FV_MAX_RANK);
+    int64_t product = 1;
+    for (int axis = 0; axis < shape->rank; axis++) product *= fv_max(shape->dims[axis], 1);
+    return product;
 }
 
 static fv_status infer_reshape(const fv_call *call, fv_error *err)
 {
     const fv_shape *x = &call->inputs[0].shape;
-    FV_TRY(check_rank(fv_shape_elements(&call->inputs[1].shape), err));
+    FV_TRY(fv_result_rank_check(fv_shape_elements(&call->inputs[1].shape), err));
     fv_shape asked = {.rank = (int32_t)fv_shape_elements(&call->inputs[1].shape)};
     int free_axis = -1;
     for (int axis = 0; axis < asked.rank; axis++) {
@@ -74,8 +77,10 @@ static fv_status infer_reshape(const fv_call *call, fv_error *err)
     *out = asked;
     if (free_axis >= 0) {
         out->dims[free_axis] = 1;
-        const int64_t others = fv_shape_is_valid(out) ? fv_shape_elements(out) : 0;
-        out->dims[free_axis] = others ? fv_shape_elements(x) / others : -1;
+        if (fv_shape_is_valid(out))
+            out->dims[free_axis] =
+                (fv_shape_elements(out) ? fv_shape_elements(x) : without_zeros(x)) /
+                without_zeros(out);
     }
     if (!fv_shape_is_valid(out) || fv_shape_elements(out) != fv_shape_elements(x))
         return fv_fail(err, FV_ERR_ARGUMENT, "%s cannot become %s. Check the input's shape.",
@@ -83,23 +88,11 @@ static fv_status infer_reshape(const fv_call *call, fv_error *err)
     return FV_OK;
 }
 
-static fv_status read_axes(const fv_view *axes, int32_t rank, uint32_t *mask, fv_error *err)
-{
-    *mask = 0;
-    for (int64_t i = 0; i < fv_shape_elements(&axes->shape); i++) {
-        int32_t axis;
-        FV_TRY(fv_axis_resolve(fv_view_get_int(axes, i), rank, &axis, err));
-        if (*mask >> axis & 1) return fv_fail(err, FV_ERR_FORMAT, "it names axis %d twice.", axis);
-        *mask |= 1u << axis;
-    }
-    return FV_OK;
-}
-
 static fv_status infer_squeeze(const fv_call *call, fv_error *err)
 {
     const fv_shape *x = &call->inputs[0].shape;
     uint32_t named = 0;
-    if (call->inputs[1].dtype) FV_TRY(read_axes(&call->inputs[1], x->rank, &named, err));
+    if (call->inputs[1].dtype) FV_TRY(fv_axes_resolve(&call->inputs[1], x->rank, &named, err));
     fv_shape *out = &call->output->shape;
     *out = (fv_shape){0};
     for (int axis = 0; axis < x->rank; axis++) {
@@ -116,9 +109,9 @@ static fv_status infer_unsqueeze(const fv_call *call, fv_error *err)
 {
     const fv_shape *x = &call->inputs[0].shape;
     const int64_t rank = x->rank + fv_shape_elements(&call->inputs[1].shape);
-    FV_TRY(check_rank(rank, err));
+    FV_TRY(fv_result_rank_check(rank, err));
     uint32_t added;
-    FV_TRY(read_axes(&call->inputs[1], (int32_t)rank, &added, err));
+    FV_TRY(fv_axes_resolve(&call->inputs[1], (int32_t)rank, &added, err));
     fv_shape *out = &call->output->shape;
     out->rank = (int32_t)rank;
     for (int axis = 0, next = 0; axis < rank; axis++)

@@ -12,6 +12,18 @@ fv_move fv_move_between(const fv_view *from, const fv_view *to);
 /* Turns an axis that may count from the end into one below `rank`. */
 fv_status fv_axis_resolve(int64_t axis, int32_t rank, int32_t *resolved, fv_error *err);
 
+/* A list of such axes, each named once, as a set. */
+fv_status fv_axes_resolve(const fv_view *axes, int32_t rank, uint32_t *set, fv_error *err);
+
+/* Refuses a result of too many dimensions. */
+fv_status fv_result_rank_check(int64_t rank, fv_error *err);
+
+/* Refuses an operand that is there, and is not a single number. */
+fv_status fv_one_number_check(const fv_view *operand, const char *name, fv_error *err);
+
+/* The view's memory as one long row, so that strides can index it. */
+fv_view fv_view_flattened(const fv_view *view);
+
 #define FV_MOVING_OP(title, least, most, statics, shape_rule, describe)                         \
     {                                                                                           \
         .name = (title), .required = (least), .operands = (most), .static_operands = (statics), \

@@ -46,8 +46,7 @@ static fv_status apply_entry(const fv_call *call, int entry, int axis, slicing *
 
 static fv_status add_axis(slicing *cut, int source, fv_error *err)
 {
-    if (cut->rank == FV_MAX_RANK)
-        return fv_fail(err, FV_ERR_LIMIT, "its result has more than %d dimensions.", FV_MAX_RANK);
+    FV_TRY(fv_result_rank_check(cut->rank + 1, err));
     cut->source[cut->rank++] = source;
     return FV_OK;
 }
