@@ -1,10 +1,10 @@
 /* foveal orb, and foveal bench orb. */
 #include "core/clock.h"
+#include "core/output.h"
 #include "features/detector.h"
 #include "features/export.h"
 #include "features/given.h"
 #include "frames/frames.h"
-#include "media/output.h"
 #include "timing.h"
 
 typedef struct orb_search {

@@ -4,7 +4,9 @@
 #define CLI_OUTPUT_H
 
 #include "core/error.h"
-#include "media/output.h"
+#include "core/output.h"
+
+#include <foveal/media.h>
 
 #include <stdbool.h>
 

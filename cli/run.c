@@ -14,6 +14,7 @@ enum { VALUES_SHOWN = 8 };
 typedef struct run_command {
     cli_network network;
     cli_words outputs, targets;
+    const char *checkpoint;
     const char **names, **files; /* of each --output */
     cli_output *writers;
     fv_outputs *results;
@@ -97,6 +98,7 @@ static fv_status execute(cli_call *call, run_command *run, fv_error *err)
     FV_TRY(run->profile
                ? cli_profile_run(network->session, &request, run->results, runs, stderr, err)
                : fv_session_run(network->session, &request, run->results, err));
+    if (run->checkpoint) FV_TRY(fv_session_save(network->session, run->checkpoint, err));
     if (run->outputs.count) return write_outputs(run, err);
     for (size_t i = 0; i < fv_outputs_count(run->results); i++)
         print_summary(fv_outputs_get(run->results, i));
@@ -111,9 +113,12 @@ static fv_status run_network(cli_call *call, fv_error *err)
         {"output", "[NAME=]OUT.npy",
          "save this tensor to a file; without names, the model's outputs in order",
          .list = &run.outputs},
-        {"target", "NAME", "compute this tensor too, without saving it", .list = &run.targets},
         {"profile", NULL, "print each step's kernel and time on standard error",
          .on = &run.profile},
+        {"target", "NAME", "run this node for its effect, such as a step of training",
+         .list = &run.targets},
+        {"save", "PREFIX", "afterwards, save the variables as a TensorFlow checkpoint",
+         .text = &run.checkpoint},
         CLI_DEVICE_FLAGS(&run.network.device),
         {0}};
     cli_parse(call, flags);
@@ -127,8 +132,8 @@ const cli_command cli_run_command = {
     .name = "run",
     .summary = "run a network on .npy files",
     .usage = "foveal run MODEL [WEIGHTS] [--input NAME=IN.npy]... [--output NAME=OUT.npy]...",
-    .details =
-        "Runs a TensorFlow GraphDef, TensorFlow Lite, ONNX or Caffe network; WEIGHTS is Caffe's\n"
-        ".caffemodel. Any named tensor can be fed or saved, and only what is needed is computed.\n"
-        "With no --output, it prints a summary of the model's outputs.",
+    .details = "Runs a TensorFlow, TensorFlow Lite, ONNX or Caffe network. MODEL is a file or a\n"
+               "SavedModel's folder, and WEIGHTS a .caffemodel or a TensorFlow checkpoint.\n"
+               "Any named tensor can be fed or saved, and only what is needed is computed.\n"
+               "With no --output, it prints a summary of the model's outputs.",
     .run = run_network};

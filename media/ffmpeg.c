@@ -2,7 +2,7 @@
 
 #include "core/clock.h"
 #include "core/error.h"
-#include "media/output.h"
+#include "core/output.h"
 
 #include <assert.h>
 #include <errno.h>

@@ -114,8 +114,7 @@ WRONG_FILES = {
     "pickle": pickle.dumps({"conv1.weight": 1.0}),
     "gzip": gzip.compress(b"weights"),
     "safetensors": (24).to_bytes(8, "little") + b'{"__metadata__":{}}     ',
-    "SavedModel": wire_field(1, 1) + wire_field(2, wire_field(2, GraphDef.encode("x", "NoOp"))),
-    "graph in text form": b'node {\n  name: "image"\n  op: "Placeholder"\n}\n',
+    "list of checkpoints": b'model_checkpoint_path: "model.ckpt-100"\n',
     "Caffe solver": b'net: "train.prototxt"\nbase_lr: 0.01\n',
     "no kind that foveal knows": bytes(4096),
 }

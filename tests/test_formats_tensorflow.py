@@ -144,10 +144,10 @@ def test_a_long_chain_in_the_wrong_order_does_not_exhaust_the_stack(foveal, tmp_
     assert np.array_equal(GraphDef(chain).run(foveal, tmp_path), [[3]])
 
 
-def test_what_nothing_uses_is_an_output_and_a_loop_is_named(foveal, tmp_path):
+def test_what_nothing_uses_is_an_output_and_a_cycle_is_named(foveal, tmp_path):
     path, node = tmp_path / "loop.pb", GraphDef.encode
     nodes = [node("x", "Placeholder", dtype=np.dtype("f4"), shape=(2,)), node("go", "NoOp")]
     nodes += [node("sum", "Add", ["x", "again", "^go"]), node("again", "Relu", ["sum"])]
     path.write_bytes(b"".join([*nodes, node("result", "Identity", ["sum:0"])]))
     assert "outputs:\n  result" in foveal("inspect", path, status=None).stdout
-    assert "Relu (in a loop)" in foveal("bench", path, status=1).stderr
+    assert "Relu (in a cycle)" in foveal("bench", path, status=1).stderr

@@ -10,6 +10,7 @@
 #ifndef FOVEAL_FOVEAL_H
 #define FOVEAL_FOVEAL_H
 
+#include <foveal/builder.h>
 #include <foveal/context.h>
 #include <foveal/core.h>
 #include <foveal/export.h>

@@ -1,4 +1,4 @@
-/* Runs a trained network: TensorFlow GraphDef, TensorFlow Lite, Caffe or ONNX. */
+/* Runs a trained network: TensorFlow, TensorFlow Lite, Caffe or ONNX. */
 #ifndef FOVEAL_SESSION_H
 #define FOVEAL_SESSION_H
 
@@ -41,7 +41,7 @@ typedef struct fv_outputs fv_outputs;
 typedef struct fv_session_options {
     uint32_t size;
     fv_precision precision; /* default float32; inputs and outputs keep their types either way */
-    const char *weights;    /* Caffe's .caffemodel; default NULL */
+    const char *weights;    /* Caffe's .caffemodel, or a TensorFlow checkpoint; default NULL */
 } fv_session_options;
 
 /* One run. Set `size` to its sizeof, and zero what you do not use. */
@@ -58,7 +58,8 @@ typedef struct fv_request {
 
 FV_API void fv_session_options_init(fv_session_options *options, size_t size);
 
-/* The format is told by the file's content. The file is mapped: leave it unchanged while open. */
+/* `path` is a file, whose content tells its format, or a SavedModel's folder. Files are mapped:
+ * leave them unchanged while open. */
 FV_API fv_status fv_session_open(fv_context *context, const char *path,
                                  const fv_session_options *options, fv_session **out,
                                  fv_error *err);
@@ -76,6 +77,11 @@ FV_API fv_status fv_session_run(const fv_session *session, const fv_request *req
                                 fv_outputs *outputs, fv_error *err);
 FV_API fv_status fv_session_submit(const fv_session *session, const fv_request *request,
                                    fv_outputs *outputs, fv_job **job, fv_error *err);
+
+/* Saves the variables that have values as a TensorFlow checkpoint: `prefix`.index and
+ * `prefix`.data-00000-of-00001. Older files of those names are replaced only once both are whole.
+ * Threads: others may go on running the session. */
+FV_API fv_status fv_session_save(const fv_session *session, const char *prefix, fv_error *err);
 
 /* Holds a run's results. Passing it to another run reuses its memory. NULL if memory ran out. */
 FV_API fv_outputs *fv_outputs_create(void);

@@ -4,7 +4,7 @@
 #define FV_MEDIA_PICTURE_CODECS_H
 
 #include "core/file.h"
-#include "media/output.h"
+#include "core/output.h"
 #include "media/picture/picture.h"
 
 #define FV_CUT_OFF "The picture is cut off. Download or copy it again."

@@ -3,7 +3,7 @@
 #define FV_MEDIA_STORE_FILES_H
 
 #include "core/file.h"
-#include "media/output.h"
+#include "core/output.h"
 #include "media/store/store.h"
 
 bool fv_content_matches(const fv_file *content, const fv_model_file *file);

@@ -2,8 +2,8 @@
 
 #include "core/arith.h"
 #include "core/error.h"
+#include "core/output.h"
 #include "media/kind.h"
-#include "media/output.h"
 #include "media/picture/picture.h"
 #include "media/setting.h"
 #include "media/video/matroska.h"

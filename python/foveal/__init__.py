@@ -8,6 +8,7 @@ people.draw().save("people.jpg")
 
 from . import models
 from ._arrays import DeviceArray
+from ._builder import Builder
 from ._context import Context, default_context
 from ._errors import (
     ArgumentError,
@@ -37,6 +38,7 @@ from ._video import read_video
 __version__ = build_info()["version"]
 __all__ = [
     "ArgumentError",
+    "Builder",
     "CancelledError",
     "Context",
     "DeviceArray",

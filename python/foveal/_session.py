@@ -1,5 +1,6 @@
 """Runs a trained network."""
 
+import copy
 import ctypes
 import itertools
 import os
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _abi
 from ._arrays import HOST, DeviceArray, SupportsDLPack, array_at, borrow, check_reach
+from ._builder import Builder
 from ._context import Context, Model
 from ._errors import ArgumentError, LimitError
 from ._jobs import Job
@@ -47,26 +49,28 @@ def _c_names(names: str | Iterable[str]) -> tuple[Any, int]:
 
 
 class Session(Model):
-    """A TensorFlow GraphDef, TensorFlow Lite, Caffe or ONNX network.
+    """A TensorFlow, TensorFlow Lite, Caffe or ONNX network.
 
-    Any number of threads may run it at once. It pickles as its path and its options.
+    Any number of threads may run it at once. It pickles as its path and its options, so in
+    another process its variables start afresh.
 
     Args:
-        path: The file, which is mapped: leave it unchanged while the session lives.
-        weights: Caffe's .caffemodel.
+        path: A file, a SavedModel's folder or a `Builder`. Files are mapped: leave them unchanged
+            while the session lives.
+        weights: Caffe's .caffemodel, or a TensorFlow checkpoint.
         device: "auto", "cpu", "cuda", "cuda:N" or a `Context`.
         precision: "float32" or "float16". Inputs and outputs keep their types either way.
     """
 
     def __init__(
         self,
-        path: FilePath,
+        path: FilePath | Builder,
         weights: FilePath | None = None,
         *,
         device: str | Context = "auto",
         precision: str = "float32",
     ) -> None:
-        self._path = absolute(path)
+        self._path = copy.copy(path) if isinstance(path, Builder) else absolute(path)
         self._options: dict[str, Any] = {
             "precision": choose("precision", precision, _abi.PRECISIONS),
             "weights": None if weights is None else c_text(absolute(weights)),
@@ -76,6 +80,9 @@ class Session(Model):
     def _open(self) -> Handle:
         filled = options(_abi.fv_session_options, **self._options)
         context = self.context._handle()
+        if isinstance(self._path, Builder):
+            graph = self._path._open()
+            return create(lib.fv_session_build, lib.fv_session_free, context, graph, filled)
         return create(lib.fv_session_open, lib.fv_session_free, context, c_text(self._path), filled)
 
     def _ports(self, get: Callable[[Handle, int], Any]) -> tuple[TensorInfo, ...]:
@@ -222,6 +229,10 @@ class Session(Model):
         results = Handle(lib.fv_outputs_free, lib.fv_outputs_create())
         arguments = session, request, results
         return Job(lib.fv_session_submit, arguments, lambda: self._collect(results, on_device))
+
+    def save(self, prefix: FilePath) -> None:
+        """Writes the variables as a TensorFlow checkpoint: `prefix`.index and a data file."""
+        call(lib.fv_session_save, self._handle(), c_text(prefix))
 
     def __repr__(self) -> str:
         return f"<foveal.Session: {self._path} on {self.context.description}>"

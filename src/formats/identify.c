@@ -2,6 +2,7 @@
 
 #include "core/arith.h"
 #include "formats/readers/wire.h"
+#include "formats/tensorflow/checkpoint/table.h"
 
 enum { TEXT_SAMPLE = 4096 };
 
@@ -38,12 +39,16 @@ static const struct {
     {257, "ustar", "a tar archive", unpack},
 };
 
+static const fv_identity graph_def = {FV_FILE_GRAPHDEF, "a TensorFlow graph", NULL};
+static const fv_identity meta_graph = {FV_FILE_META_GRAPH, "a TensorFlow meta graph", NULL};
+static const fv_identity saved_model = {FV_FILE_SAVED_MODEL, "a TensorFlow SavedModel", NULL};
+
 static fv_identity other(const char *what, const char *remedy)
 {
     return (fv_identity){FV_FILE_OTHER, what, remedy};
 }
 
-static bool is_text(fv_bytes file)
+bool fv_is_text(fv_bytes file)
 {
     for (size_t i = 0; i < file.size && i < TEXT_SAMPLE; i++)
         if ((unsigned char)file.data[i] < ' ' && !fv_is_blank(file.data[i])) return false;
@@ -70,9 +75,11 @@ static fv_identity identify_text(fv_bytes file)
     if (text.data[0] == '{' || text.data[0] == '[') return other("JSON", NULL);
     fv_bytes word = {text.data, 0};
     while (word.size < text.size && !strchr(":{< \t\r\n", text.data[word.size])) word.size++;
-    if (fv_bytes_are(word, "node"))
-        return other("a TensorFlow graph in text form",
-                     "Freeze it with its weights, and save it in the binary form.");
+    if (fv_bytes_among(word, "node library versions") >= 0) return graph_def;
+    if (fv_bytes_among(word, "meta_info_def graph_def") >= 0) return meta_graph;
+    if (fv_bytes_among(word, "saved_model_schema_version meta_graphs") >= 0) return saved_model;
+    if (fv_bytes_are(word, "model_checkpoint_path"))
+        return other("TensorFlow's list of checkpoints", "Name one of the .meta files beside it.");
     if (fv_bytes_among(word, "net train_net test_net base_lr test_iter") >= 0)
         return other("a Caffe solver, which describes training",
                      "Name the network's deploy .prototxt instead.");
@@ -91,8 +98,23 @@ static bool starts_with_two_strings(fv_wire message)
            second.type == FV_WIRE_BYTES;
 }
 
+static bool starts_with_string(fv_wire message, uint32_t highest_number)
+{
+    fv_wire_field first;
+    return fv_wire_next(&message, &first) && first.number <= highest_number &&
+           first.type == FV_WIRE_BYTES;
+}
+
+static bool starts_with_node(fv_wire graph)
+{
+    fv_wire_field first;
+    fv_wire_next(&graph, &first);
+    return first.number == 1 && starts_with_two_strings(first.content);
+}
+
 /* Protobuf has no magic number, but writers put fields in order: ONNX starts with its version, a
- * GraphDef with a node (name, operator), and a caffemodel with its layers or a name before them. */
+ * GraphDef with a node (name, operator), a meta graph with a description and a GraphDef, and a
+ * caffemodel with its layers or a name before them. */
 static fv_identity identify_protobuf(fv_bytes file)
 {
     enum { CAFFE_OLD_LAYER = 2, CAFFE_INPUT = 3, CAFFE_STATE = 6, CAFFE_LAYER = 100 };
@@ -102,13 +124,13 @@ static fv_identity identify_protobuf(fv_bytes file)
     fv_wire_next(&message, &first);
     fv_wire_next(&message, &second);
     if (first.number == 1 && first.type == FV_WIRE_VARINT) {
-        if (first.bits == 1 && second.number == 2)
-            return other("a TensorFlow SavedModel",
-                         "Freeze it into one GraphDef, or convert it to TensorFlow Lite or ONNX.");
+        if (first.bits == 1 && second.number == 2) return saved_model;
         return (fv_identity){FV_FILE_ONNX, "an ONNX model", NULL};
     }
-    if (first.number == 1 && starts_with_two_strings(first.content))
-        return (fv_identity){FV_FILE_GRAPHDEF, "a TensorFlow graph", NULL};
+    if (first.number == 1 && second.number == 2 && starts_with_string(first.content, 5) &&
+        starts_with_node(second.content))
+        return meta_graph;
+    if (starts_with_node((fv_wire){file, &damaged})) return graph_def;
     const fv_wire_field next = first.number == 1 && first.type == FV_WIRE_BYTES ? second : first;
     if (next.type == FV_WIRE_BYTES &&
         (next.number == CAFFE_LAYER || next.number == CAFFE_OLD_LAYER ||
@@ -123,9 +145,13 @@ fv_identity fv_identify(fv_bytes file)
 {
     if (fv_bytes_start_with(fv_bytes_from(file, 4), "TFL3"))
         return (fv_identity){FV_FILE_TFLITE, "a TensorFlow Lite model", NULL};
+    if (fv_bytes_are(fv_bytes_from(file, file.size - strlen(FV_TABLE_MAGIC)), FV_TABLE_MAGIC))
+        return (fv_identity){FV_FILE_CHECKPOINT,
+                             "a TensorFlow checkpoint, which holds only weights",
+                             "Give its .meta or GraphDef as the model, and this as its weights."};
     if (fv_bytes_start_with(file, "\xff\xfe") || fv_bytes_start_with(file, "\xfe\xff"))
         return other("text in UTF-16", "Save it as UTF-8.");
-    const fv_identity identity = is_text(file) ? identify_text(file) : identify_protobuf(file);
+    const fv_identity identity = fv_is_text(file) ? identify_text(file) : identify_protobuf(file);
     if (identity.kind != FV_FILE_OTHER) return identity;
     for (size_t i = 0; i < FV_COUNT_OF(signatures); i++)
         if (fv_bytes_start_with(fv_bytes_from(file, signatures[i].offset), signatures[i].magic))

@@ -8,7 +8,10 @@ typedef enum fv_file_kind {
     FV_FILE_OTHER,
     FV_FILE_TFLITE,
     FV_FILE_ONNX,
-    FV_FILE_GRAPHDEF,
+    FV_FILE_GRAPHDEF, /* these three are binary or text */
+    FV_FILE_META_GRAPH,
+    FV_FILE_SAVED_MODEL,
+    FV_FILE_CHECKPOINT, /* its index */
     FV_FILE_PROTOTXT,
     FV_FILE_CAFFEMODEL
 } fv_file_kind;
@@ -20,5 +23,6 @@ typedef struct fv_identity {
 } fv_identity;
 
 fv_identity fv_identify(fv_bytes file);
+bool fv_is_text(fv_bytes file);
 
 #endif

@@ -29,7 +29,8 @@ typedef struct fv_import {
 } fv_import;
 
 typedef void fv_importer(fv_import *import);
-fv_importer fv_import_tflite, fv_import_caffe, fv_import_tensorflow, fv_import_onnx;
+fv_importer fv_import_tflite, fv_import_caffe, fv_import_onnx;
+fv_importer fv_import_graph_def, fv_import_meta_graph, fv_import_saved_model;
 
 bool fv_import_ok(const fv_import *import);
 

@@ -1,5 +1,6 @@
 #include "formats/identify.h"
 #include "formats/import.h"
+#include "formats/tensorflow/paths.h"
 
 static const struct {
     const char *name;
@@ -8,7 +9,9 @@ static const struct {
 } formats[] = {
     [FV_FILE_TFLITE] = {"TensorFlow Lite", fv_import_tflite, false},
     [FV_FILE_ONNX] = {"ONNX", fv_import_onnx, true},
-    [FV_FILE_GRAPHDEF] = {"TensorFlow GraphDef", fv_import_tensorflow, false},
+    [FV_FILE_GRAPHDEF] = {"TensorFlow GraphDef", fv_import_graph_def, false},
+    [FV_FILE_META_GRAPH] = {"TensorFlow meta graph", fv_import_meta_graph, false},
+    [FV_FILE_SAVED_MODEL] = {"TensorFlow SavedModel", fv_import_saved_model, false},
     [FV_FILE_PROTOTXT] = {"Caffe", fv_import_caffe, true},
     [FV_FILE_CAFFEMODEL] = {NULL, NULL, false},
 };
@@ -19,21 +22,28 @@ static fv_status check_model(const fv_source *model, fv_identity identity, fv_er
     return fv_fail(err, FV_ERR_FORMAT, "%s is %s. %s", model->path, identity.what,
                    identity.remedy ? identity.remedy
                                    : "Name a model instead: ONNX (.onnx), TensorFlow Lite "
-                                     "(.tflite), a frozen TensorFlow graph (.pb) or Caffe "
+                                     "(.tflite), TensorFlow (.pb, .meta, a SavedModel) or Caffe "
                                      "(.prototxt).");
+}
+
+static bool is_tensorflow(fv_file_kind kind)
+{
+    return kind == FV_FILE_GRAPHDEF || kind == FV_FILE_META_GRAPH || kind == FV_FILE_SAVED_MODEL;
 }
 
 static fv_status check_weights(const fv_source *model, fv_identity model_identity,
                                const fv_source *weights, fv_error *err)
 {
-    if (model_identity.kind != FV_FILE_PROTOTXT)
+    const bool is_caffe = model_identity.kind == FV_FILE_PROTOTXT;
+    if (!is_caffe && !is_tensorflow(model_identity.kind))
         return fv_fail(err, FV_ERR_ARGUMENT, "%s is %s, which has its own weights. Leave out %s.",
                        model->path, model_identity.what, weights->path);
     const fv_identity identity = fv_identify(weights->bytes);
-    if (identity.kind == FV_FILE_CAFFEMODEL) return FV_OK;
-    return fv_fail(err, FV_ERR_FORMAT, "%s is %s. %s%sThe weights of %s must be a .caffemodel.",
-                   weights->path, identity.what, identity.remedy ? identity.remedy : "",
-                   identity.remedy ? " " : "", model->path);
+    if (identity.kind == (is_caffe ? FV_FILE_CAFFEMODEL : FV_FILE_CHECKPOINT)) return FV_OK;
+    return fv_fail(err, FV_ERR_FORMAT, "%s is %s. %s%sThe weights of %s must be %s.", weights->path,
+                   identity.what, identity.remedy ? identity.remedy : "",
+                   identity.remedy ? " " : "", model->path,
+                   is_caffe ? "a .caffemodel" : "a checkpoint, with a whole .index file");
 }
 
 fv_status fv_graph_read(fv_graph *graph, const fv_source *model, const fv_source *weights,
@@ -58,13 +68,40 @@ fv_status fv_graph_read(fv_graph *graph, const fv_source *model, const fv_source
     return status;
 }
 
+static fv_status map(const char *path, fv_file *file, fv_source *source, fv_error *err)
+{
+    FV_TRY(fv_file_map(path, file, err));
+    *source = (fv_source){.path = path, .bytes = {(const char *)file->data, file->size}};
+    return FV_OK;
+}
+
+/* Only the checkpoint's data stays mapped, not its index. */
+fv_status fv_graph_read_with_checkpoint(fv_graph *graph, const fv_source *model,
+                                        const char *weights, fv_error *err)
+{
+    char path[PATH_MAX];
+    FV_TRY(fv_find_checkpoint(model->path, fv_identify(model->bytes).kind, weights, path, err));
+    if (!*path) return fv_graph_read(graph, model, NULL, err);
+    fv_file file;
+    fv_source index;
+    FV_TRY(map(path, &file, &index, err));
+    const fv_status status = fv_graph_read(graph, model, &index, err);
+    fv_file_unmap(&file);
+    return status;
+}
+
 static fv_status map_and_read(fv_graph *graph, const char *path, const char *weights, fv_error *err)
 {
-    fv_source sources[2] = {{.path = path}, {.path = weights}};
-    for (int i = 0; i < (weights ? 2 : 1); i++) {
-        FV_TRY(fv_file_map(sources[i].path, &graph->files[i], err));
-        sources[i].bytes = (fv_bytes){(const char *)graph->files[i].data, graph->files[i].size};
+    char inside[PATH_MAX];
+    if (fv_is_folder(path)) {
+        FV_TRY(fv_find_saved_model(path, inside, err));
+        path = inside;
     }
+    fv_source sources[2];
+    FV_TRY(map(path, &graph->files[0], &sources[0], err));
+    if (is_tensorflow(fv_identify(sources[0].bytes).kind))
+        return fv_graph_read_with_checkpoint(graph, &sources[0], weights, err);
+    if (weights) FV_TRY(map(weights, &graph->files[1], &sources[1], err));
     return fv_graph_read(graph, &sources[0], weights ? &sources[1] : NULL, err);
 }
 

@@ -66,6 +66,9 @@ typedef struct fv_graph {
     const char *format;  /* such as "ONNX" */
     bool channels_first; /* its images come in and go out as N, C, H, W */
 
+    /* What a TensorFlow 2 checkpoint needs beside its variables, kept for saving them. */
+    struct fv_checkpoint_objects *checkpoint_objects;
+
     fv_region memory; /* freed with the graph; anyone who builds it may allocate here */
     fv_file files[2]; /* unmapped with the graph; constants may point into them */
     size_t capacity;

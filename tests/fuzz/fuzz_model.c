@@ -10,14 +10,27 @@ enum { MEMORY_LIMIT = 16 << 20, MOST_WORK = 1 << 22, MOST_FED = 1 << 16 };
 /* No such folder exists, so no external data is found. */
 static const char path[] = "/dev/null/model";
 
+/* Takes what comes before `mark` off `rest`. With no mark, that is all of it. */
+static fv_source take_file(fv_bytes *rest, const char *mark, size_t length)
+{
+    const char *end = memmem(fv_bytes_start(*rest), rest->size, mark, length);
+    const fv_bytes file = {rest->data, end ? (size_t)(end - rest->data) : rest->size};
+    *rest = fv_bytes_from(*rest, file.size + length);
+    return (fv_source){.path = path, .bytes = file};
+}
+
 static fv_status read_model(fv_graph *graph, fv_bytes all, fv_error *err)
 {
-    const char *gap = memchr(all.data, 0, all.size);
-    const fv_source text = {path, {all.data, gap ? (size_t)(gap - all.data) : all.size}};
-    if (!gap || fv_identify(text.bytes).kind != FV_FILE_PROTOTXT)
-        return fv_graph_read(graph, &(fv_source){path, all}, NULL, err);
-    const fv_source weights = {path, fv_bytes_from(all, text.bytes.size + 1)};
-    return fv_graph_read(graph, &text, &weights, err);
+    static const char mark[] = "<next file>";
+    fv_bytes rest = all;
+    fv_source model = take_file(&rest, "", 1);
+    if (rest.size && fv_identify(model.bytes).kind == FV_FILE_PROTOTXT)
+        return fv_graph_read(graph, &model, &(fv_source){.path = path, .bytes = rest}, err);
+    model = take_file(&all, mark, strlen(mark));
+    if (!all.size) return fv_graph_read(graph, &model, NULL, err);
+    fv_source index = take_file(&all, mark, strlen(mark));
+    index.shard = all;
+    return fv_graph_read(graph, &model, &index, err);
 }
 
 /* Open sizes become the seeds' own: Caffe's images, and elsewhere a batch of 1. */

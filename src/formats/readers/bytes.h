@@ -45,6 +45,14 @@ static inline bool fv_bytes_equal(fv_bytes a, fv_bytes b)
     return a.size == b.size && (!a.size || !memcmp(a.data, b.data, a.size));
 }
 
+/* In the order of a dictionary, as for qsort. */
+static inline int fv_bytes_compare(fv_bytes a, fv_bytes b)
+{
+    const int order =
+        memcmp(fv_bytes_start(a), fv_bytes_start(b), a.size < b.size ? a.size : b.size);
+    return order ? order : (a.size > b.size) - (a.size < b.size);
+}
+
 static inline bool fv_bytes_are(fv_bytes bytes, const char *text)
 {
     return fv_bytes_equal(bytes, fv_bytes_of(text));

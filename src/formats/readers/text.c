@@ -221,13 +221,22 @@ bool fv_text_to_int(fv_bytes word, int64_t *value)
     return !errno && end == text + word.size;
 }
 
-bool fv_text_to_float(fv_bytes word, float *value)
+bool fv_text_to_double(fv_bytes word, double *value)
 {
     char text[LONGEST_NUMBER + 1], *end;
     if (!terminate(word, text)) return false;
     const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     if (!plain) return false;
-    *value = strtof_l(text, &end, plain);
+    *value = strtod_l(text, &end, plain);
     freelocale(plain);
     return end != text && end + ((*end | 0x20) == 'f') == text + word.size; /* "0.5f" is allowed */
+}
+
+/* By way of a double, as protobuf's own parser goes. */
+bool fv_text_to_float(fv_bytes word, float *value)
+{
+    double wide;
+    if (!fv_text_to_double(word, &wide)) return false;
+    *value = (float)wide;
+    return true;
 }

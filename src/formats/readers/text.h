@@ -32,5 +32,6 @@ fv_bytes fv_text_value(const fv_text *message, const char *name);
 /* False unless the whole of `word` is such a number. */
 bool fv_text_to_int(fv_bytes word, int64_t *value);
 bool fv_text_to_float(fv_bytes word, float *value);
+bool fv_text_to_double(fv_bytes word, double *value);
 
 #endif

@@ -13,7 +13,7 @@ static void skip(fv_wire *message, size_t size)
     message->bytes.size -= size;
 }
 
-static bool take_varint(fv_wire *message, uint64_t *bits)
+bool fv_wire_take_varint(fv_wire *message, uint64_t *bits)
 {
     *bits = 0;
     for (int shift = 0; shift < 64 && message->bytes.size; shift += 7) {
@@ -32,7 +32,7 @@ static size_t fixed_size(fv_wire_type type)
 
 static bool take_number(fv_wire *message, fv_wire_type type, uint64_t *bits)
 {
-    if (type == FV_WIRE_VARINT) return take_varint(message, bits);
+    if (type == FV_WIRE_VARINT) return fv_wire_take_varint(message, bits);
     const size_t size = fixed_size(type);
     if (!size || size > message->bytes.size) return give_up(message);
     *bits = 0;
@@ -45,12 +45,12 @@ bool fv_wire_next(fv_wire *message, fv_wire_field *field)
 {
     *field = (fv_wire_field){.content.damaged = message->damaged};
     uint64_t tag, size;
-    if (!message->bytes.size || !take_varint(message, &tag)) return false;
+    if (!message->bytes.size || !fv_wire_take_varint(message, &tag)) return false;
     if (tag < 8 || tag > UINT32_MAX) return give_up(message);
     field->number = (uint32_t)(tag >> 3);
     field->type = (fv_wire_type)(tag & 7);
     if (field->type != FV_WIRE_BYTES) return take_number(message, field->type, &field->bits);
-    if (!take_varint(message, &size)) return false;
+    if (!fv_wire_take_varint(message, &size)) return false;
     field->content.bytes = message->bytes;
     if (size > message->bytes.size) return give_up(message);
     field->content.bytes.size = size;

@@ -26,6 +26,9 @@ typedef struct fv_wire_field {
     fv_wire content; /* of a string, a message or packed numbers */
 } fv_wire_field;
 
+/* Takes a bare number, with no field round it. */
+bool fv_wire_take_varint(fv_wire *message, uint64_t *bits);
+
 /* Takes the next field. If the message is cut off inside its content, this gives false, and what
  * there is of that field. */
 bool fv_wire_next(fv_wire *message, fv_wire_field *field);

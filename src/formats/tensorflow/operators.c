@@ -175,13 +175,6 @@ static fv_id strided_slice(fv_file_node *node)
     resize, .attrs.resize.interpolation = (how), .known = "align_corners half_pixel_centers"
 
 const fv_rule fv_tf_rules[] = {
-    {"Const", fv_tf_constant, .known = "dtype value"},
-    {"Placeholder", fv_tf_placeholder, .known = "dtype shape"},
-    {"PlaceholderWithDefault", .op = FV_OP_IDENTITY, .known = "dtype shape"},
-    {"Identity", .op = FV_OP_IDENTITY},
-    {"StopGradient", .op = FV_OP_IDENTITY},
-    {"CheckNumerics", .op = FV_OP_IDENTITY, .known = "message"},
-
     {"Conv2D", conv, .known = WINDOW "dilations use_cudnn_on_gpu"},
     {"DepthwiseConv2dNative", conv, .attrs.conv.depthwise_hwcm = true, .known = WINDOW "dilations"},
     {"MaxPool", pool, .known = WINDOW "ksize"},

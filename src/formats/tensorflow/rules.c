@@ -2,11 +2,23 @@
 #include "formats/tensorflow/tensorflow.h"
 
 /* One file's table to a line, in alphabetical order. */
+extern const fv_rule fv_tf_basic_rules[];
+extern const fv_rule fv_tf_call_rules[];
+extern const fv_rule fv_tf_frame_rules[];
 extern const fv_rule fv_tf_map_rules[];
+extern const fv_rule fv_tf_restore_rules[];
+extern const fv_rule fv_tf_variable_rules[];
 extern const fv_rule fv_tf_rules[];
 
+// clang-format off
 const fv_rule *const fv_tf_tables[] = {
+    fv_tf_basic_rules,
+    fv_tf_call_rules,
+    fv_tf_frame_rules,
     fv_tf_map_rules,
+    fv_tf_restore_rules,
+    fv_tf_variable_rules,
     fv_tf_rules,
     NULL,
 };
+// clang-format on

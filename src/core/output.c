@@ -1,4 +1,4 @@
-#include "media/output.h"
+#include "core/output.h"
 
 #include "core/error.h"
 #include "core/file.h"
@@ -25,13 +25,13 @@ fv_status fv_fail_write(const char *path, int cause, fv_error *err)
 static FILE *open_temporary(fv_output *output, const struct stat *older)
 {
     /* Write beside what a symbolic link points at, so that the link survives. */
-    char place[FV_MAX_PATH];
+    char place[PATH_MAX];
     if (!older || !realpath(output->path, place)) strcpy(place, output->path);
     const char *slash = strrchr(place, '/');
     uint64_t unique;
     if (getrandom(&unique, sizeof unique, 0) < 0) return NULL;
-    if (snprintf(output->temporary, FV_MAX_PATH, "%.*s" FV_TEMPORARY_PREFIX "%016" PRIx64,
-                 slash ? (int)(slash - place + 1) : 0, place, unique) >= FV_MAX_PATH) {
+    if (snprintf(output->temporary, PATH_MAX, "%.*s" FV_TEMPORARY_PREFIX "%016" PRIx64,
+                 slash ? (int)(slash - place + 1) : 0, place, unique) >= PATH_MAX) {
         errno = ENAMETOOLONG;
         return NULL;
     }
@@ -45,7 +45,7 @@ fv_status fv_output_open(fv_output *output, const char *path, fv_error *err)
     output->stream = NULL;
     output->temporary[0] = 0;
     if (!*path) return fv_fail(err, FV_ERR_ARGUMENT, "The output's name is empty. Name a file.");
-    if (strlen(path) >= FV_MAX_PATH) return fv_fail_write(path, ENAMETOOLONG, err);
+    if (strlen(path) >= PATH_MAX) return fv_fail_write(path, ENAMETOOLONG, err);
     strcpy(output->path, path);
     struct stat older;
     const bool exists = !stat(path, &older);
@@ -66,7 +66,7 @@ fv_status fv_output_check(const fv_output *output, fv_error *err)
 
 static bool put_in_place(const fv_output *output)
 {
-    char target[FV_MAX_PATH];
+    char target[PATH_MAX];
     return !rename(output->temporary, realpath(output->path, target) ? target : output->path);
 }
 
@@ -92,7 +92,7 @@ void fv_output_discard(fv_output *output)
 
 fv_status fv_make_folders(const char *path, fv_error *err)
 {
-    char parent[FV_MAX_PATH];
+    char parent[PATH_MAX];
     const size_t length = strlen(path);
     if (length >= sizeof parent) return fv_fail_write(path, ENAMETOOLONG, err);
     for (size_t end = 1; end <= length; end++) {

@@ -1,18 +1,19 @@
 /* A file that appears whole or not at all: it is written under a hidden name beside its place, and
  * renamed at the end. A device or a pipe, such as /dev/stdout, is written directly. */
-#ifndef FV_MEDIA_OUTPUT_H
-#define FV_MEDIA_OUTPUT_H
+#ifndef FV_CORE_OUTPUT_H
+#define FV_CORE_OUTPUT_H
 
-#include <foveal/media.h>
+#include <foveal/core.h>
 
+#include <limits.h>
 #include <stdio.h>
 
 #define FV_TEMPORARY_PREFIX ".foveal-"
 
 typedef struct fv_output {
     FILE *stream; /* NULL when closed */
-    char path[FV_MAX_PATH];
-    char temporary[FV_MAX_PATH]; /* empty when `path` is written directly */
+    char path[PATH_MAX];
+    char temporary[PATH_MAX]; /* empty when `path` is written directly */
 } fv_output;
 
 fv_status fv_output_open(fv_output *output, const char *path, fv_error *err);
