@@ -95,7 +95,8 @@ fv_status fv_run_begin(fv_program *program, fv_workspace *workspace, const fv_vi
                                      &program->weights, feeds};
     fv_cached *plan;
     FV_TRY(fv_cache_acquire(&program->plans, &request, &plan, err));
-    *run = (fv_run){.program = program, .plan = (fv_plan *)plan, .workspace = workspace};
+    *run = (fv_run){
+        .program = program, .plan = (fv_plan *)plan, .workspace = workspace, .feeds = feeds};
     const fv_status status = reserve_memory(run, err);
     if (status != FV_OK) fv_run_end(run);
     return status;
@@ -112,14 +113,17 @@ void fv_run_end(fv_run *run)
 static fv_view located(const fv_run *run, const fv_operand *operand)
 {
     fv_view view = operand->view;
-    if (operand->offset != FV_OUTSIDE_ARENA) view.data = run->arena + operand->offset;
+    if (operand->offset < FV_IN_FEED)
+        view.data = run->arena + operand->offset;
+    else if (operand->offset != FV_OUTSIDE_ARENA)
+        view.data = run->feeds[operand->offset - FV_IN_FEED].data;
     return view;
 }
 
 fv_view fv_run_feed(const fv_run *run, size_t index)
 {
     fv_view view = located(run, &run->plan->feeds[index]);
-    if (view.constant) view.data = NULL;
+    if (run->plan->feeds[index].offset >= FV_IN_FEED) view.data = NULL;
     return view;
 }
 

@@ -25,6 +25,7 @@ typedef struct fv_program_options {
     /* Feeds and fetches are images, given and wanted as N, H, W, C whatever the graph's habit. */
     bool channels_last;
     bool normalize_per_image; /* even where the file takes statistics over the batch */
+    bool borrows_feeds;       /* on the CPU, read them where they lie if that can be done */
     const fv_graph *whole;    /* what the graph was cut from, which has its files; or NULL */
 } fv_program_options;
 
@@ -44,6 +45,7 @@ typedef struct fv_run {
     fv_program *program;
     struct fv_plan *plan;
     fv_workspace *workspace;
+    const fv_view *feeds;
     char *arena;
     uint32_t *overflow;
 } fv_run;
@@ -55,8 +57,8 @@ fv_status fv_run_begin(fv_program *program, fv_workspace *workspace, const fv_vi
                        fv_run *run, fv_error *err);
 
 /* Dense, of the graph's own types in any precision, and in the memory of the context's device. A
- * run may overwrite its feeds. One whose values the plan was made for has no data. The fetches stay
- * valid until the workspace's next run begins. */
+ * run may overwrite its feeds. One that is borrowed, or whose values the plan was made for, has no
+ * data. The fetches stay valid until the workspace's next run begins. */
 fv_view fv_run_feed(const fv_run *run, size_t index);
 fv_view fv_run_fetch(const fv_run *run, size_t index);
 

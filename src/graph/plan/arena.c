@@ -3,6 +3,7 @@
 #include "core/arith.h"
 #include "core/error.h"
 #include "graph/plan/draft.h"
+#include "ops/move/move.h"
 
 #include <string.h>
 
@@ -72,11 +73,26 @@ static void house(arena *space, fv_node *root)
     root->root_offset = take(space, elements * fv_dtype_size(root->view.dtype), root->last_step);
 }
 
+/* A feed that is only reshaped needs no copy, and so a loop pays only for the part that it reads.
+ */
+static void borrow_feeds(fv_draft *draft)
+{
+    const fv_prepared *prepared = draft->request->prepared;
+    for (size_t i = 0; prepared->borrows_feeds && i < prepared->feed_count; i++) {
+        fv_node *node = &draft->nodes[fv_node_id(prepared->feeds[i])];
+        if (node->role != FV_ROLE_FEED || !fv_shape_elements(&node->view.shape)) continue;
+        while (node->host != FV_NO_VALUE && fv_op_keeps_order(draft->nodes[node->host].op))
+            node = &draft->nodes[node->host];
+        if (node->host == FV_NO_VALUE) node->root_offset = FV_IN_FEED + i;
+    }
+}
+
 fv_status fv_draft_lay_out_arena(fv_draft *draft, fv_plan *plan, fv_error *err)
 {
     arena space = {fv_region_alloc(&draft->passing, (size_t)draft->count + 1, sizeof(block)), 0, 0};
     if (!space.live) return fv_fail_memory(err);
     find_last_steps(draft);
+    borrow_feeds(draft);
     const bool shares_scratch = !plan->context->cuda;
     for (size_t i = 0; shares_scratch && i < plan->step_count; i++)
         if (plan->steps[i].kernel.scratch_bytes > plan->shared_scratch_bytes)

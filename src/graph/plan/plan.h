@@ -13,6 +13,7 @@ typedef struct fv_operand {
 } fv_operand;
 
 #define FV_OUTSIDE_ARENA SIZE_MAX
+#define FV_IN_FEED (SIZE_MAX / 2) /* plus the index of a feed that is borrowed */
 
 typedef struct fv_plan_step {
     const char *name;
