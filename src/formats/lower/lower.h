@@ -34,6 +34,7 @@ fv_id fv_lower_int(fv_graph *graph, int64_t value); /* a vector of one */
 
 /* x[start:end] along one axis, and the same of x's shape. */
 fv_id fv_lower_range(fv_graph *graph, fv_id x, int64_t axis, int64_t start, int64_t end);
+fv_id fv_lower_between(fv_graph *graph, fv_id x, int64_t axis, fv_id start, fv_id end);
 fv_id fv_lower_dimensions(fv_graph *graph, fv_id x, int64_t start, int64_t end);
 
 /* x, new height and width: TensorFlow's resize, of a channels-last image. */

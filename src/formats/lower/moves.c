@@ -16,7 +16,7 @@ fv_id fv_lower_int(fv_graph *graph, int64_t value)
     return fv_graph_ints(graph, &value, 1);
 }
 
-static fv_id between(fv_graph *graph, fv_id x, int64_t axis, fv_id start, fv_id end)
+fv_id fv_lower_between(fv_graph *graph, fv_id x, int64_t axis, fv_id start, fv_id end)
 {
     return FV_NODE(graph, FV_OP_SLICE, NULL, x, start, end, FV_NO_VALUE, fv_lower_int(graph, axis));
 }
@@ -24,7 +24,7 @@ static fv_id between(fv_graph *graph, fv_id x, int64_t axis, fv_id start, fv_id 
 fv_id fv_lower_range(fv_graph *graph, fv_id x, int64_t axis, int64_t start, int64_t end)
 {
     const fv_id first = fv_lower_int(graph, start);
-    return between(graph, x, axis, first, fv_lower_int(graph, end));
+    return fv_lower_between(graph, x, axis, first, fv_lower_int(graph, end));
 }
 
 fv_id fv_lower_dimensions(fv_graph *graph, fv_id x, int64_t start, int64_t end)
@@ -134,7 +134,7 @@ static fv_id split_evenly(fv_file_node *node, fv_id x, int64_t axis)
     fv_id start = fv_lower_int(graph, 0);
     for (int32_t i = 0; i < node->output_count; i++) {
         const fv_id end = fv_graph_binary(graph, FV_ADD, start, share);
-        node->outputs[i] = between(graph, x, axis, start, end);
+        node->outputs[i] = fv_lower_between(graph, x, axis, start, end);
         start = end;
     }
     return node->outputs[0];

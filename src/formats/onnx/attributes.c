@@ -1,15 +1,38 @@
 #include "formats/onnx/onnx.h"
 
-enum { NODE_ATTRIBUTE = 5 };
+enum { NODE_ATTRIBUTE = 5, FUNCTION_DEFAULT = 11 };
 enum { NAME = 1, FLOAT = 2, INT = 3, STRING = 4, TENSOR = 5, FLOATS = 7, INTS = 8, KIND = 20 };
+enum { REFERENCE = 21, SPARSE = 22, KIND_SPARSE = 11 };
 enum { KIND_FLOAT = 1, KIND_INT = 2, KIND_TENSOR = 4, KIND_FLOATS = 6, KIND_INTS = 7 };
+
+static fv_wire named(fv_wire message, uint32_t field, fv_bytes name)
+{
+    for (fv_wire found; fv_wire_next_child(&message, field, &found);)
+        if (fv_bytes_equal(fv_wire_bytes(found, NAME), name)) return found;
+    return (fv_wire){.damaged = message.damaged};
+}
+
+/* In a function, an attribute may stand for one of the call's, or else for its default. */
+static fv_onnx_attribute resolve(const fv_onnx_node *node, fv_bytes name)
+{
+    const fv_onnx_scope *scope = node->scope;
+    const fv_wire found = named(node->message, NODE_ATTRIBUTE, name);
+    if (!scope->caller) return (fv_onnx_attribute){found, scope};
+    const fv_bytes reference = fv_wire_bytes(found, REFERENCE);
+    if (!reference.size) return (fv_onnx_attribute){found, scope};
+    const fv_onnx_attribute given = resolve(scope->caller, reference);
+    if (given.message.bytes.data) return given;
+    return (fv_onnx_attribute){named(scope->function, FUNCTION_DEFAULT, reference), scope};
+}
+
+fv_onnx_attribute fv_onnx_find_attribute(const fv_file_node *node, const char *name)
+{
+    return resolve(node->details, fv_bytes_of(name));
+}
 
 static fv_wire attribute(const fv_file_node *node, const char *name)
 {
-    fv_wire message = ((const fv_onnx_node *)node->details)->message;
-    for (fv_wire found; fv_wire_next_child(&message, NODE_ATTRIBUTE, &found);)
-        if (fv_bytes_are(fv_wire_bytes(found, NAME), name)) return found;
-    return (fv_wire){.damaged = message.damaged};
+    return fv_onnx_find_attribute(node, name).message;
 }
 
 void fv_onnx_check_attributes(fv_file_node *node)
@@ -61,6 +84,7 @@ fv_id fv_onnx_operand(fv_file_node *node, const char *name, int32_t input)
 {
     const fv_wire found = attribute(node, name);
     if (!found.bytes.data) return fv_node_input(node, input);
+    fv_onnx *model = ((fv_onnx_node *)node->details)->model;
     const int64_t kind = fv_wire_int(found, KIND, 0);
     const bool floats = kind == KIND_FLOAT || kind == KIND_FLOATS;
     fv_stored stored = {.name = fv_bytes_of(name), .dtype = floats ? FV_FLOAT32 : FV_INT64};
@@ -69,7 +93,9 @@ fv_id fv_onnx_operand(fv_file_node *node, const char *name, int32_t input)
         list.number = floats ? FLOATS : INTS;
         stored.shape = FV_SHAPE((int64_t)fv_wire_read(list, NULL, 0, 0));
     } else if (kind == KIND_TENSOR) {
-        return fv_onnx_tensor(((fv_onnx_node *)node->details)->model, fv_wire_child(found, TENSOR));
+        return fv_onnx_tensor(model, fv_wire_child(found, TENSOR));
+    } else if (kind == KIND_SPARSE) {
+        return fv_onnx_sparse_tensor(model, fv_wire_child(found, SPARSE));
     } else if (kind != KIND_FLOAT && kind != KIND_INT) {
         return fv_node_decline(node, "with %s that is not a number", name);
     }

@@ -1,60 +1,34 @@
+/* The main graph: its inputs, outputs and nodes. */
 #include "formats/onnx/onnx.h"
 
 #include <stdio.h>
 
 enum { MODEL_GRAPH = 7, MODEL_OPSET = 8, OPSET_DOMAIN = 1, OPSET_VERSION = 2 };
-enum {
-    GRAPH_NODE = 1,
-    GRAPH_INITIALIZER = 5,
-    GRAPH_INPUT = 11,
-    GRAPH_OUTPUT = 12,
-    GRAPH_SPARSE = 15
-};
+enum { GRAPH_NODE = 1, GRAPH_INPUT = 11, GRAPH_OUTPUT = 12 };
 enum { NODE_INPUT = 1, NODE_OUTPUT = 2, NODE_TYPE = 4, NODE_DOMAIN = 7 };
 enum { PORT_NAME = 1, PORT_TYPE = 2, TYPE_TENSOR = 1, TENSOR_ELEMENT = 1, TENSOR_SHAPE = 2 };
-enum { SHAPE_AXIS = 1, AXIS_SIZE = 1, SPARSE_VALUES = 1 };
+enum { SHAPE_AXIS = 1, AXIS_SIZE = 1 };
 
 static const fv_rule *const rules[] = {
-    fv_onnx_image_rules, fv_onnx_arithmetic_rules, fv_onnx_move_rules,
+    fv_onnx_control_rules, fv_onnx_sequence_rules, fv_onnx_image_rules, fv_onnx_arithmetic_rules, fv_onnx_move_rules,
     fv_onnx_map_rules,   fv_onnx_reduction_rules,  NULL,
 };
 
-static bool is_standard(fv_bytes domain)
+bool fv_onnx_is_standard(fv_bytes domain)
 {
     return !domain.size || fv_bytes_are(domain, "ai.onnx");
 }
 
-static int64_t standard_opset(fv_wire file)
+int64_t fv_onnx_opset(fv_wire message, uint32_t field)
 {
-    for (fv_wire opset; fv_wire_next_child(&file, MODEL_OPSET, &opset);)
-        if (is_standard(fv_wire_bytes(opset, OPSET_DOMAIN)))
+    for (fv_wire opset; fv_wire_next_child(&message, field, &opset);)
+        if (fv_onnx_is_standard(fv_wire_bytes(opset, OPSET_DOMAIN)))
             return fv_wire_int(opset, OPSET_VERSION, 0);
     return 0;
 }
 
-/* Not fv_graph_find: here "x:0" and "x" are different names. */
-static fv_id find(const fv_import *import, fv_bytes name)
-{
-    return fv_names_get(&import->graph->names, fv_bytes_start(name), name.size);
-}
-
-static fv_id need(fv_import *import, fv_bytes name)
-{
-    const fv_id value = find(import, name);
-    if (value != FV_NO_VALUE) return value;
-    return fv_import_fail(import, FV_ERR_FORMAT,
-                          "it uses '%.*s' before any node makes it. Export it again, with its "
-                          "nodes in running order.",
-                          FV_QUOTE(name));
-}
-
-static void bind(fv_import *import, fv_bytes name, fv_id value)
-{
-    if (name.size) fv_graph_name(import->graph, value, name.data, name.size);
-}
-
 /* A size that is named, left out or not positive is open. */
-static fv_stored describe(fv_import *import, fv_wire port)
+fv_stored fv_onnx_describe(fv_import *import, fv_wire port)
 {
     const fv_wire type = fv_wire_child(fv_wire_child(port, PORT_TYPE), TYPE_TENSOR);
     fv_wire shape = fv_wire_child(type, TENSOR_SHAPE);
@@ -70,82 +44,80 @@ static fv_stored describe(fv_import *import, fv_wire port)
     return stored;
 }
 
-static void add_initializer(fv_onnx *model, fv_wire tensor)
+static void add_input(const fv_onnx_scope *scope, fv_wire port)
 {
-    bind(model->import, fv_onnx_tensor_name(tensor), fv_onnx_tensor(model, tensor));
-}
-
-static void add_sparse_initializer(fv_onnx *model, fv_wire tensor)
-{
-    bind(model->import, fv_onnx_tensor_name(fv_wire_child(tensor, SPARSE_VALUES)),
-         fv_import_unsupported(model->import, NULL, 0, "sparse tensors"));
-}
-
-static void add_input(fv_onnx *model, fv_wire port)
-{
-    fv_import *import = model->import;
-    const fv_stored input = describe(import, port);
-    if (find(import, input.name) != FV_NO_VALUE) return; /* old files list their weights too */
+    fv_import *import = scope->model->import;
+    const fv_stored input = fv_onnx_describe(import, port);
+    /* Old files list their weights too. */
+    if (fv_names_get(scope->names, fv_bytes_start(input.name), input.name.size) >= 0) return;
     if (input.dtype == FV_DTYPE_NONE)
-        bind(import, input.name,
+        fv_onnx_bind(scope, input.name,
              fv_import_unsupported(import, NULL, 0, "inputs that are not plain numbers"));
     else
         fv_graph_input(import->graph, fv_bytes_start(input.name), input.name.size, input.dtype,
                        &input.shape);
 }
 
-static void add_node(fv_onnx *model, fv_wire message)
+void fv_onnx_add_node(const fv_onnx_scope *scope, fv_wire message)
 {
-    fv_import *import = model->import;
+    fv_onnx *model = scope->model;
     fv_file_node node;
-    if (!fv_node_begin(&node, import, fv_wire_count_children(message, NODE_INPUT),
+    if (!fv_node_begin(&node, model->import, fv_wire_count_children(message, NODE_INPUT),
                        fv_wire_count_children(message, NODE_OUTPUT)))
         return;
-    fv_onnx_node details = {model, message};
+    fv_onnx_node details = {model, message, scope};
     node.details = &details;
     node.type = fv_wire_bytes(message, NODE_TYPE);
     const fv_bytes domain = fv_wire_bytes(message, NODE_DOMAIN);
     char qualified[512];
-    if (is_standard(domain)) {
+    if (fv_onnx_is_standard(domain)) {
         node.rule = fv_rule_find(rules, node.type);
     } else {
         snprintf(qualified, sizeof qualified, "%.*s.%.*s", FV_QUOTE(domain), FV_QUOTE(node.type));
         node.type = fv_bytes_of(qualified);
     }
     fv_onnx_check_attributes(&node);
+    if (!node.rule) node.rule = fv_onnx_function_rule(model, message);
 
     fv_wire rest = message, name;
     for (int32_t i = 0; fv_wire_next_child(&rest, NODE_INPUT, &name); i++)
-        if (name.bytes.size) node.inputs[i] = need(import, name.bytes);
+        if (name.bytes.size) node.inputs[i] = fv_onnx_need(scope, name.bytes);
     fv_node_lower(&node);
     for (int32_t i = 0; fv_wire_next_child(&message, NODE_OUTPUT, &name); i++)
-        bind(import, name.bytes, node.outputs[i]);
+        fv_onnx_bind(scope, name.bytes, node.outputs[i]);
 }
 
-static void add_output(fv_onnx *model, fv_wire port)
+static void add_output(const fv_onnx_scope *scope, fv_wire port)
 {
-    fv_import *import = model->import;
-    const fv_stored output = describe(import, port);
-    const fv_id value = need(import, output.name);
+    fv_import *import = scope->model->import;
+    const fv_stored output = fv_onnx_describe(import, port);
+    const fv_wire type = fv_wire_child(port, PORT_TYPE);
+    fv_id value = fv_onnx_need(scope, output.name);
+    if (type.bytes.size && !fv_wire_child(type, TYPE_TENSOR).bytes.data)
+        value = fv_import_unsupported(import, &value, 1, "outputs that are not tensors");
     fv_import_declare(import, value, output.dtype, &output.shape);
     fv_graph_output(import->graph, value, fv_bytes_start(output.name), output.name.size);
 }
 
-static void for_each(fv_onnx *model, fv_wire graph, uint32_t field, void (*add)(fv_onnx *, fv_wire))
+static void for_each(const fv_onnx_scope *scope, fv_wire graph, uint32_t field,
+                     void (*add)(const fv_onnx_scope *, fv_wire))
 {
-    for (fv_wire item; fv_import_ok(model->import) && fv_wire_next_child(&graph, field, &item);)
-        add(model, item);
+    const fv_import *import = scope->model->import;
+    for (fv_wire item; fv_import_ok(import) && fv_wire_next_child(&graph, field, &item);)
+        add(scope, item);
 }
 
 void fv_import_onnx(fv_import *import)
 {
     const fv_wire file = fv_import_message(import), graph = fv_wire_child(file, MODEL_GRAPH);
-    fv_onnx model = {.import = import, .opset = standard_opset(file)};
+    fv_onnx model = {.import = import, .opset = fv_onnx_opset(file, MODEL_OPSET)};
+    const fv_onnx_scope scope = {.model = &model, .names = &import->graph->names};
     if (!fv_wire_count_children(file, MODEL_OPSET))
         fv_import_damaged(import, "it does not say which version of ONNX's operators it uses");
-    for_each(&model, graph, GRAPH_INITIALIZER, add_initializer);
-    for_each(&model, graph, GRAPH_SPARSE, add_sparse_initializer);
-    for_each(&model, graph, GRAPH_INPUT, add_input);
-    for_each(&model, graph, GRAPH_NODE, add_node);
-    for_each(&model, graph, GRAPH_OUTPUT, add_output);
+    fv_onnx_list_functions(&model, file);
+    fv_onnx_add_initializers(&scope, graph);
+    for_each(&scope, graph, GRAPH_INPUT, add_input);
+    for_each(&scope, graph, GRAPH_NODE, fv_onnx_add_node);
+    for_each(&scope, graph, GRAPH_OUTPUT, add_output);
+    fv_names_free(&model.function_names);
 }

@@ -4,7 +4,7 @@
 static fv_id constant(fv_file_node *node)
 {
     static const char *const names[] = {"value", "value_float", "value_floats", "value_int",
-                                        "value_ints"};
+                                        "value_ints", "sparse_value"};
     for (size_t i = 0; i < FV_COUNT_OF(names); i++)
         if (fv_onnx_has(node, names[i])) return fv_onnx_operand(node, names[i], -1);
     return fv_node_decline(node, "with no value");
@@ -84,8 +84,24 @@ static fv_id concat(fv_file_node *node)
     return fv_lower_concat(node, node->input_count, fv_onnx_int(node, "axis", 1));
 }
 
+static fv_id split_by_computed_sizes(fv_file_node *node, fv_id sizes, int64_t axis)
+{
+    fv_graph *graph = node->graph;
+    fv_id start = fv_lower_int(graph, 0);
+    for (int32_t i = 0; i < node->output_count; i++) {
+        const fv_id size = fv_lower_range(graph, sizes, 0, i, i + 1);
+        const fv_id end = fv_graph_binary(graph, FV_ADD, start, size);
+        node->outputs[i] = fv_lower_between(graph, node->inputs[0], axis, start, end);
+        start = end;
+    }
+    return node->outputs[0];
+}
+
 static fv_id split(fv_file_node *node)
 {
+    const fv_id given = fv_node_input(node, 1);
+    if (given != FV_NO_VALUE && !fv_node_stored(node, given, &(fv_view){0}))
+        return split_by_computed_sizes(node, given, fv_onnx_int(node, "axis", 0));
     int64_t *sizes = fv_import_alloc(node->import, (size_t)node->output_count, sizeof *sizes);
     if (!sizes) return FV_NO_VALUE;
     const int32_t count = fv_onnx_ints_or_input(node, "split", 1, sizes, node->output_count);
@@ -116,7 +132,7 @@ static fv_id pad(fv_file_node *node)
 }
 
 const fv_rule fv_onnx_move_rules[] = {
-    {"Constant", constant, .known = "value value_float value_floats value_int value_ints"},
+    {"Constant", constant, .known = "value value_float value_floats value_int value_ints sparse_value"},
     {"ConstantOfShape", constant_of_shape, .known = "value"},
     {"Identity", .op = FV_OP_IDENTITY},
     {"Dropout", dropout, .known = "ratio seed is_test"},
