@@ -22,6 +22,7 @@ typedef struct fv_caffe_layer {
 
 /* In these rules, the first word of `known` names the message that holds the parameters. */
 extern const fv_rule fv_caffe_rules[], fv_caffe_map_rules[];
+extern const fv_rule fv_caffe_pair_rules[];
 
 void fv_caffe_weights_index(fv_import *import, fv_caffe_weights *weights);
 void fv_caffe_weights_free(fv_caffe_weights *weights);

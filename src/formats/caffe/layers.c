@@ -104,35 +104,6 @@ static fv_id batch_norm(fv_file_node *node)
     return fv_lower_batch_norm(node, true, &stored);
 }
 
-/* The second bottom, with the axes after it that make it line up with the first from `axis` on. */
-static fv_id aligned_operand(fv_file_node *node, int32_t axis)
-{
-    const int32_t rank = fv_node_rank(node, node->inputs[0]);
-    const int32_t own = fv_node_rank(node, node->inputs[1]);
-    const int64_t missing = (axis < 0 ? 0 : (int64_t)rank) - axis - own;
-    if (rank < 0 || own < 0 || missing < 0 || missing > FV_MAX_RANK)
-        return fv_node_decline(node, "with bottoms whose axes do not line up");
-    const int64_t last[FV_MAX_RANK] = {-1, -2, -3, -4, -5, -6, -7, -8};
-    return FV_NODE(node->graph, FV_OP_UNSQUEEZE, NULL, node->inputs[1],
-                   fv_graph_ints(node->graph, last, (int32_t)missing));
-}
-
-/* Also the Bias layer. */
-static fv_id scale(fv_file_node *node)
-{
-    const fv_binary_kind kind = node->rule->attrs.binary.kind;
-    const int32_t axis = fv_caffe_number(node, "axis", 1);
-    const bool has_bias = fv_caffe_switch(node, "bias_term", false);
-    if (node->input_count == 2 && !has_bias)
-        return fv_graph_binary(node->graph, kind, node->inputs[0], aligned_operand(node, axis));
-    if (node->input_count != 1 || axis != 1 || fv_caffe_number(node, "num_axes", 1) != 1)
-        return fv_node_decline(node, "with weights that are not one for each channel");
-    fv_id blobs[2];
-    fv_caffe_blobs(node, (fv_shape[]){FV_SHAPE(-1), FV_SHAPE(-1)}, 1 + has_bias, blobs);
-    const fv_id scaled = fv_lower_per_channel(node, kind, node->inputs[0], blobs[0]);
-    return has_bias ? fv_lower_per_channel(node, FV_ADD, scaled, blobs[1]) : scaled;
-}
-
 static fv_id eltwise(fv_file_node *node)
 {
     static const fv_binary_kind kinds[] = {FV_MULTIPLY, FV_ADD, FV_MAXIMUM};
@@ -201,9 +172,10 @@ static fv_id reshape(fv_file_node *node)
     int64_t dims[FV_MAX_RANK];
     const int32_t count =
         numbers(node, fv_text_find(fv_caffe_parameter(node, "shape"), "dim"), dims, FV_MAX_RANK);
-    const int64_t start = fv_caffe_number(node, "axis", 0),
-                  replaced = fv_caffe_number(node, "num_axes", -1);
-    if (start < 0) return fv_node_decline(node, "with a negative axis");
+    int64_t start = fv_caffe_number(node, "axis", 0);
+    const int64_t replaced = fv_caffe_number(node, "num_axes", -1);
+    if (start < 0) start += fv_node_rank(node, fv_node_input(node, 0)) + 1; /* -1: after the last */
+    if (start < 0) return fv_node_decline(node, "with no such axis");
     return replace_axes(node, start, replaced < 0 ? FV_TO_THE_END : start + replaced, dims, count);
 }
 
@@ -231,8 +203,6 @@ const fv_rule fv_caffe_rules[] = {
      .known = "inner_product_param num_output bias_term axis transpose"},
     {"BatchNorm", batch_norm,
      .known = "batch_norm_param use_global_stats moving_average_fraction eps"},
-    {"Scale", scale, FV_BINARY_RULE(FV_MULTIPLY), .known = "scale_param axis num_axes bias_term"},
-    {"Bias", scale, FV_BINARY_RULE(FV_ADD), .known = "bias_param axis num_axes"},
     {"Eltwise", eltwise, .known = "eltwise_param operation coeff stable_prod_grad"},
     {"ReLU", relu, .known = "relu_param negative_slope"},
     {"PReLU", prelu, .known = "prelu_param channel_shared"},

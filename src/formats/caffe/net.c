@@ -90,7 +90,8 @@ static bool is_for_inference(fv_import *import, const fv_text *layer)
 /* The old generation spells InnerProduct as INNER_PRODUCT. */
 static const fv_rule *find_rule(fv_bytes type)
 {
-    static const fv_rule *const tables[] = {fv_caffe_rules, fv_caffe_map_rules};
+    static const fv_rule *const tables[] = {fv_caffe_pair_rules, fv_caffe_rules,
+                                            fv_caffe_map_rules};
     for (size_t i = 0; i < FV_COUNT_OF(tables); i++)
         for (const fv_rule *rule = tables[i]; rule->name; rule++) {
             const char *name = rule->name;

@@ -26,8 +26,8 @@ void fv_loop_enter(fv_counted_loop *loop, fv_id count, fv_id condition);
 void fv_loop_leave(fv_counted_loop *loop);
 fv_id fv_loop_result(const fv_counted_loop *loop, fv_id state);
 
-fv_id fv_lower_index(fv_graph *graph, int64_t value); /* an int64 scalar */
-fv_id fv_lower_as_index(fv_graph *graph, fv_id x);    /* the same from any one integer */
+fv_id fv_lower_index(fv_graph *graph, int64_t value);          /* an int64 scalar */
+fv_id fv_lower_as_index(fv_graph *graph, fv_id x);             /* the same from any one integer */
 fv_id fv_lower_length(fv_graph *graph, fv_id x, int64_t axis); /* and of an axis */
 fv_id fv_lower_take(fv_file_node *node, fv_id x, fv_id indices, int64_t axis); /* as NumPy's */
 

@@ -79,14 +79,16 @@ static void collect(const body *b, int32_t output, fv_id place, fv_id item)
 static void finish(body *b, const fv_id *results)
 {
     fv_file_node *node = b->node;
-    for (int32_t i = 0; i < b->carried; i++) fv_graph_loop_next(node->graph, b->states[i], results[i]);
+    for (int32_t i = 0; i < b->carried; i++)
+        fv_graph_loop_next(node->graph, b->states[i], results[i]);
     fv_loop_leave(&b->loop);
     for (int32_t i = 0; i < node->output_count; i++) {
         fv_id *output = &node->outputs[i];
         const int32_t rank = fv_node_rank(node, results[i]);
         *output = fv_loop_result(&b->loop, b->states[i]);
         if (i >= b->carried)
-            *output = FV_NODE(node->graph, FV_OP_LIST_TAKE, &(fv_attrs){.take_joins = true}, *output);
+            *output =
+                FV_NODE(node->graph, FV_OP_LIST_TAKE, &(fv_attrs){.take_joins = true}, *output);
         if (rank >= 0) fv_node_set_rank(node, *output, rank + (i >= b->carried));
     }
 }
@@ -115,7 +117,8 @@ static fv_id loop(fv_file_node *node)
     arguments[1] = fv_loop_state(&b.loop, start);
     memcpy(arguments + 2, b.states, (size_t)b.carried * sizeof(fv_id));
     fv_loop_enter(&b.loop, fv_node_input(node, 0), arguments[1]);
-    const bool fits = fv_onnx_run(node, "body", arguments, b.carried + 2, results, node->output_count + 1);
+    const bool fits =
+        fv_onnx_run(node, "body", arguments, b.carried + 2, results, node->output_count + 1);
     fv_graph_loop_next(graph, arguments[1], fits ? results[0] : arguments[1]);
     if (!fits) return abandon(&b);
     for (int32_t i = b.carried; i < node->output_count; i++)
@@ -136,7 +139,8 @@ static fv_id scan(fv_file_node *node)
 {
     fv_graph *graph = node->graph;
     const int64_t read = fv_onnx_int(node, "num_scan_inputs", 0);
-    if (((fv_onnx_node *)node->details)->model->opset < 9) return fv_node_decline(node, "of opset 8");
+    if (((fv_onnx_node *)node->details)->model->opset < 9)
+        return fv_node_decline(node, "of opset 8");
     if (read < 1 || read > node->input_count) return fv_node_decline(node, "with nothing to scan");
     body b = {node, .carried = node->input_count - (int32_t)read};
     if (!begin(&b, node->inputs, 0)) return FV_NO_VALUE;
@@ -155,7 +159,8 @@ static fv_id scan(fv_file_node *node)
     const fv_id forward = b.loop.index, back = fv_graph_binary(graph, FV_SUBTRACT, last, forward);
     memcpy(arguments, b.states, (size_t)b.carried * sizeof(fv_id));
     for (int32_t i = 0; i < read; i++)
-        arguments[b.carried + i] = fv_lower_take(node, node->inputs[b.carried + i], reads_back[i] ? back : forward, read_axes[i]);
+        arguments[b.carried + i] = fv_lower_take(node, node->inputs[b.carried + i],
+                                                 reads_back[i] ? back : forward, read_axes[i]);
     if (!fv_onnx_run(node, "body", arguments, node->input_count, results, node->output_count))
         return abandon(&b);
     for (int32_t i = 0; i < written; i++)

@@ -10,8 +10,10 @@ enum { PORT_NAME = 1, PORT_TYPE = 2, TYPE_TENSOR = 1, TENSOR_ELEMENT = 1, TENSOR
 enum { SHAPE_AXIS = 1, AXIS_SIZE = 1 };
 
 static const fv_rule *const rules[] = {
-    fv_onnx_control_rules, fv_onnx_sequence_rules, fv_onnx_image_rules, fv_onnx_arithmetic_rules, fv_onnx_move_rules,
-    fv_onnx_map_rules,   fv_onnx_reduction_rules,  NULL,
+    fv_onnx_control_rules,   fv_onnx_sequence_rules,
+    fv_onnx_image_rules,     fv_onnx_arithmetic_rules,
+    fv_onnx_move_rules,      fv_onnx_map_rules,
+    fv_onnx_reduction_rules, NULL,
 };
 
 bool fv_onnx_is_standard(fv_bytes domain)
@@ -52,7 +54,7 @@ static void add_input(const fv_onnx_scope *scope, fv_wire port)
     if (fv_names_get(scope->names, fv_bytes_start(input.name), input.name.size) >= 0) return;
     if (input.dtype == FV_DTYPE_NONE)
         fv_onnx_bind(scope, input.name,
-             fv_import_unsupported(import, NULL, 0, "inputs that are not plain numbers"));
+                     fv_import_unsupported(import, NULL, 0, "inputs that are not plain numbers"));
     else
         fv_graph_input(import->graph, fv_bytes_start(input.name), input.name.size, input.dtype,
                        &input.shape);

@@ -3,8 +3,8 @@
 
 static fv_id constant(fv_file_node *node)
 {
-    static const char *const names[] = {"value", "value_float", "value_floats", "value_int",
-                                        "value_ints", "sparse_value"};
+    static const char *const names[] = {"value",     "value_float", "value_floats",
+                                        "value_int", "value_ints",  "sparse_value"};
     for (size_t i = 0; i < FV_COUNT_OF(names); i++)
         if (fv_onnx_has(node, names[i])) return fv_onnx_operand(node, names[i], -1);
     return fv_node_decline(node, "with no value");
@@ -132,7 +132,8 @@ static fv_id pad(fv_file_node *node)
 }
 
 const fv_rule fv_onnx_move_rules[] = {
-    {"Constant", constant, .known = "value value_float value_floats value_int value_ints sparse_value"},
+    {"Constant", constant,
+     .known = "value value_float value_floats value_int value_ints sparse_value"},
     {"ConstantOfShape", constant_of_shape, .known = "value"},
     {"Identity", .op = FV_OP_IDENTITY},
     {"Dropout", dropout, .known = "ratio seed is_test"},

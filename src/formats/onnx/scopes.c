@@ -50,7 +50,8 @@ void fv_onnx_add_initializers(const fv_onnx_scope *scope, fv_wire graph)
                      fv_onnx_sparse_tensor(model, tensor));
 }
 
-/* Each use of a body is paid for, as functions that call each other twice would grow without end. */
+/* Each use of a body is paid for, as functions that call each other twice would grow without end.
+ */
 static void add_body(const fv_onnx_scope *scope, fv_wire body, uint32_t node_field)
 {
     fv_onnx *model = scope->model;
@@ -163,9 +164,11 @@ static fv_id call(fv_file_node *node)
     model->opset = outer_opset;
 
     rest = function;
-    for (int32_t i = 0; i < node->output_count && fv_wire_next_child(&rest, FUNCTION_OUTPUT, &name); i++) {
+    for (int32_t i = 0; i < node->output_count && fv_wire_next_child(&rest, FUNCTION_OUTPUT, &name);
+         i++) {
         /* A value may be given twice, and each output must have its own. */
-        node->outputs[i] = FV_NODE(node->graph, FV_OP_IDENTITY, NULL, fv_onnx_need(&scope, name.bytes));
+        node->outputs[i] =
+            FV_NODE(node->graph, FV_OP_IDENTITY, NULL, fv_onnx_need(&scope, name.bytes));
     }
     fv_names_free(&names);
     return node->outputs[0];

@@ -94,7 +94,8 @@ static fv_id erase(fv_file_node *node)
     fv_graph *graph = node->graph;
     const fv_id size = length(node), position = fv_node_input(node, 1);
     const fv_id last = fv_graph_binary(graph, FV_SUBTRACT, size, fv_lower_index(graph, 1));
-    const fv_id gap = checked_position(graph, position == FV_NO_VALUE ? last : position, size, last);
+    const fv_id gap =
+        checked_position(graph, position == FV_NO_VALUE ? last : position, size, last);
     filling f = begin_list(graph, last);
     return end_list(&f, f.loop.index,
                     take(graph, fv_node_input(node, 0), skipping(graph, f.loop.index, gap)));
@@ -110,7 +111,8 @@ static fv_id ends_of_parts(fv_file_node *node, fv_id sizes, fv_id total)
     graph->after = fv_graph_when(graph, rank, true);
     const fv_id listed = FV_NODE(graph, FV_OP_SCAN, NULL, wide, fv_lower_index(graph, 0));
     graph->after = is_one;
-    const fv_id even = FV_NODE(graph, FV_OP_RANGE, NULL, wide, fv_graph_binary(graph, FV_ADD, total, wide), wide);
+    const fv_id even =
+        FV_NODE(graph, FV_OP_RANGE, NULL, wide, fv_graph_binary(graph, FV_ADD, total, wide), wide);
     graph->after = outer;
     return FV_NODE(graph, FV_OP_MERGE, NULL, listed, even);
 }
@@ -132,7 +134,8 @@ static fv_id split(fv_file_node *node)
     const fv_id starts = FV_NODE(graph, FV_OP_CONCAT, NULL, first, ends);
     filling f = begin_list(graph, fv_lower_length(graph, ends, 0));
     const fv_id index = FV_NODE(graph, FV_OP_UNSQUEEZE, NULL, f.loop.index, first);
-    const fv_id start = fv_lower_take(node, starts, index, 0), end = fv_lower_take(node, ends, index, 0);
+    const fv_id start = fv_lower_take(node, starts, index, 0),
+                end = fv_lower_take(node, ends, index, 0);
     return end_list(&f, f.loop.index, fv_lower_between(graph, x, axis, start, end));
 }
 

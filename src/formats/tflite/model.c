@@ -1,4 +1,5 @@
 #include "formats/tflite/tflite.h"
+#include "graph/control.h"
 
 #include <stdio.h>
 
@@ -9,6 +10,7 @@ enum { CODE_OLD_BUILTIN, CODE_CUSTOM_NAME, CODE_BUILTIN = 3 };
 enum { TYPE_NAME_SIZE = 128 };
 
 static const fv_rule *const rules[] = {
+    fv_tflite_control_rules,
     fv_tflite_rules,
     fv_tflite_map_rules,
     NULL,
@@ -22,7 +24,8 @@ static void bind(fv_tflite *model, int32_t index, fv_id value)
     if (!fv_import_spend(import, stored.name.size)) return;
     model->slots[index].value = value;
     fv_import_declare(import, value, stored.dtype, &stored.shape);
-    if (stored.name.size) fv_graph_name(import->graph, value, stored.name.data, stored.name.size);
+    if (stored.name.size && !model->depth)
+        fv_graph_name(import->graph, value, stored.name.data, stored.name.size);
 }
 
 static fv_id value_of(fv_tflite *model, int32_t index)
@@ -102,26 +105,66 @@ static void add_output(fv_tflite *model, int32_t index)
         fv_graph_output(model->import->graph, value, fv_bytes_start(name), name.size);
 }
 
+static bool open_subgraph(fv_tflite *model, int32_t index)
+{
+    model->subgraph = fv_flat_table_at(model->subgraphs, (size_t)index);
+    model->tensors = fv_flat_items(model->subgraph, SUBGRAPH_TENSORS, 4);
+    model->slots = fv_import_alloc(model->import, model->tensors.count, sizeof *model->slots);
+    for (size_t i = 0; model->slots && i < model->tensors.count; i++)
+        model->slots[i].value = FV_NO_VALUE;
+    return model->slots;
+}
+
+static void add_operators(fv_tflite *model)
+{
+    const fv_flat_vector operators = fv_flat_items(model->subgraph, SUBGRAPH_OPERATORS, 4);
+    /* Even those that make nothing are paid for, as a subgraph may be used many times. */
+    fv_import_spend(model->import, operators.count * sizeof(fv_value));
+    for (size_t i = 0; i < operators.count && fv_import_ok(model->import); i++)
+        add_operator(model, fv_flat_table_at(operators, i));
+}
+
+bool fv_tflite_run(fv_file_node *node, int32_t subgraph, const fv_id *arguments, int32_t count,
+                   fv_id *results, int32_t result_count)
+{
+    fv_import *import = node->import;
+    fv_tflite *caller = ((fv_tflite_operator *)node->details)->model, model = *caller;
+    caller->needs_batch_of_one = true;
+    if (++model.depth > FV_MAX_NESTING)
+        fv_import_fail(import, FV_ERR_LIMIT,
+                       "its branches and loops lie more than %d deep, or a subgraph uses itself. "
+                       "Export it with less nesting.",
+                       FV_MAX_NESTING);
+    if (!open_subgraph(&model, subgraph)) return false;
+    const fv_flat_vector inputs = fv_flat_items(model.subgraph, SUBGRAPH_INPUTS, 4);
+    const fv_flat_vector outputs = fv_flat_items(model.subgraph, SUBGRAPH_OUTPUTS, 4);
+    if (inputs.count != (size_t)count || outputs.count != (size_t)result_count)
+        fv_import_damaged(import, "subgraph %d does not fit the %.*s that uses it", subgraph,
+                          FV_QUOTE(node->type));
+    for (int32_t i = 0; i < count && fv_import_ok(import); i++)
+        bind(&model, fv_flat_int_at(inputs, (size_t)i),
+             FV_NODE(node->graph, FV_OP_IDENTITY, NULL, arguments[i]));
+    add_operators(&model);
+    for (int32_t i = 0; i < result_count && fv_import_ok(import); i++)
+        results[i] = FV_NODE(node->graph, FV_OP_IDENTITY, NULL,
+                             value_of(&model, fv_flat_int_at(outputs, (size_t)i)));
+    return fv_import_ok(import);
+}
+
 void fv_import_tflite(fv_import *import)
 {
     const fv_flat_buffer buffer = {import->source.bytes, &import->damaged};
     const fv_flat_table root = fv_flat_root(&buffer);
-    const fv_flat_table subgraph = fv_flat_table_at(fv_flat_items(root, MODEL_SUBGRAPHS, 4), 0);
     fv_tflite model = {.import = import,
-                       .tensors = fv_flat_items(subgraph, SUBGRAPH_TENSORS, 4),
+                       .subgraphs = fv_flat_items(root, MODEL_SUBGRAPHS, 4),
                        .buffers = fv_flat_items(root, MODEL_BUFFERS, 4),
                        .codes = fv_flat_items(root, MODEL_CODES, 4)};
-    model.slots = fv_import_alloc(import, model.tensors.count, sizeof *model.slots);
-    if (!model.slots) return;
-    for (size_t i = 0; i < model.tensors.count; i++) model.slots[i].value = FV_NO_VALUE;
-
-    const fv_flat_vector inputs = fv_flat_items(subgraph, SUBGRAPH_INPUTS, 4);
-    const fv_flat_vector operators = fv_flat_items(subgraph, SUBGRAPH_OPERATORS, 4);
-    const fv_flat_vector outputs = fv_flat_items(subgraph, SUBGRAPH_OUTPUTS, 4);
+    if (!open_subgraph(&model, 0)) return;
+    const fv_flat_vector inputs = fv_flat_items(model.subgraph, SUBGRAPH_INPUTS, 4);
+    const fv_flat_vector outputs = fv_flat_items(model.subgraph, SUBGRAPH_OUTPUTS, 4);
     for (size_t i = 0; i < inputs.count && fv_import_ok(import); i++)
         add_input(&model, fv_flat_int_at(inputs, i));
-    for (size_t i = 0; i < operators.count && fv_import_ok(import); i++)
-        add_operator(&model, fv_flat_table_at(operators, i));
+    add_operators(&model);
     for (size_t i = 0; i < outputs.count && fv_import_ok(import); i++)
         add_output(&model, fv_flat_int_at(outputs, i));
     fv_tflite_settle_batch(&model);

@@ -1,5 +1,4 @@
-/* TensorFlow Lite: a FlatBuffer whose first subgraph lists tensors, and operators in running order.
- */
+/* TensorFlow Lite: a FlatBuffer whose subgraphs list tensors, and operators in running order. */
 #ifndef FV_FORMATS_TFLITE_TFLITE_H
 #define FV_FORMATS_TFLITE_TFLITE_H
 
@@ -15,7 +14,10 @@ typedef struct fv_tflite_slot {
 
 typedef struct fv_tflite {
     fv_import *import;
-    fv_flat_vector tensors, buffers, codes;
+    fv_flat_vector subgraphs, buffers, codes;
+    fv_flat_table subgraph; /* the one being read, with its tensors */
+    fv_flat_vector tensors;
+    int32_t depth;         /* 0 for the first, whose names alone can be fed and fetched */
     fv_tflite_slot *slots; /* for each tensor */
     bool needs_batch_of_one;
 } fv_tflite;
@@ -30,6 +32,11 @@ typedef struct fv_tflite_operator {
 
 extern const fv_rule fv_tflite_rules[];
 extern const fv_rule fv_tflite_map_rules[];
+extern const fv_rule fv_tflite_control_rules[];
+
+/* Adds the operators of another subgraph, and gives its results, each a new value. */
+bool fv_tflite_run(fv_file_node *node, int32_t subgraph, const fv_id *arguments, int32_t count,
+                   fv_id *results, int32_t result_count);
 
 fv_flat_table fv_tflite_options(const fv_file_node *node);
 
