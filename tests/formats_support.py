@@ -155,12 +155,12 @@ def filled(table, **fields):
 
 class Lite(Model):
     """An operator's attributes are `options="Conv2D"` and that table's fields. `tensors` holds
-    fields to set on a tensor, by its name."""
+    fields to set on a tensor, by its name, and `subgraphs` the models numbered from 1."""
 
     INTEGER = "i4"
 
     def __init__(self, *cases):
-        self.tensors = {}
+        self.tensors, self.subgraphs = {}, []
         super().__init__(*cases)
 
     def marked(self, value, **fields):
@@ -178,9 +178,8 @@ class Lite(Model):
             buffers.append(filled(schema.BufferT(), data=np.frombuffer(array.tobytes(), "u1")))
         return filled(tensor, **self.tensors.get(name, {}))
 
-    def files(self):
+    def subgraph(self, model):
         index = {f"t{i + 1}": i for i in range(self.named)}
-        model = filled(schema.ModelT(), version=3, buffers=[schema.BufferT()], operatorCodes=[])
         graph = filled(
             schema.SubGraphT(),
             tensors=[self.tensor(name, model.buffers) for name in index],
@@ -205,8 +204,13 @@ class Lite(Model):
             code.customCode = kind if number == schema.BuiltinOperator.CUSTOM else None
             model.operatorCodes.append(code)
             graph.operators.append(operator)
+        return graph
+
+    def files(self):
+        model = filled(schema.ModelT(), version=3, buffers=[schema.BufferT()], operatorCodes=[])
+        model.subgraphs = [part.subgraph(model) for part in [self, *self.subgraphs]]
         builder = flatbuffers.Builder()
-        builder.Finish(filled(model, subgraphs=[graph]).Pack(builder), b"TFL3")
+        builder.Finish(model.Pack(builder), b"TFL3")
         return {"model.tflite": bytes(builder.Output())}
 
     def expected(self, folder):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import foveal as fv
 import numpy as np
 import onnx
+from onnx.reference import ReferenceEvaluator
 
 # What ResNet, MobileNetV3, YOLO, RTMPose, RTMO, ViT, DETR and Mask R-CNN are exported with.
 VISION_OPERATORS = """
@@ -18,6 +19,8 @@ VISION_OPERATORS = """
     Sigmoid Sin Slice Softmax Split Sqrt Squeeze Sub Tile TopK Transpose Unsqueeze Upsample Where
 """
 PLAIN_TYPES = re.compile(r"bool|float(16|32|64)|u?int(8|16|32|64)")
+# These spell LogSoftmax out in steps that round its smallest results to 0, yet expect them.
+UNREACHABLE = re.compile(r"test_logsoftmax_small_log_probability_.*_expanded")
 
 
 class Outcome(NamedTuple):
@@ -74,7 +77,10 @@ def run(case, folder, context):
         session = fv.Session(path, device=context)
         for inputs, outputs in case.data_sets:
             given = zip(case.model.graph.input, map(as_array, inputs), strict=True)
-            results = session.run({port.name: x for port, x in given if x is not None})
+            feeds = {port.name: x for port, x in given if x is not None}
+            results = session.run(feeds)
+            if UNREACHABLE.match(case.name):
+                outputs = ReferenceEvaluator(case.model).run(None, feeds)
             for got, want in zip(results.values(), outputs, strict=True):
                 compare(case, got, as_array(want))
     except fv.UnsupportedError as error:

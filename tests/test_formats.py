@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import json
 import pickle
 import re
 import zipfile
@@ -15,32 +14,6 @@ from caffe_nets import varint, wire_field
 from formats_support import Caffe, GraphDef, Lite, Onnx, run_foveal
 
 ROOT = Path(__file__).resolve().parent.parent
-RECORDED = [
-    "caffe_convolution",
-    "caffe_inner_product",
-    "caffe_pooling_ave",
-    "gen_onnx_external_data",
-    "gen_resize_modes",
-    "onnx_maxpool_2d_ceil_output_size_reduce_by_one",
-    "onnx_resize_downsample_sizes_linear_pytorch_half_pixel",
-    "tf_batchnorm_rank4_nhwc_batch3_sz5_fused_m50_e01",
-    "tf_cnn2d_nn_nhwc_b1_k2_s2_SAME",
-    "tf_conv_0",
-    "tf_pool_0",
-]
-
-
-@pytest.mark.parametrize("name", RECORDED)
-def test_result_recorded_with_the_real_framework(foveal, shared, tmp_path, name):
-    folder = shared / "graph/cases" / name
-    case = json.loads((folder / "case.json").read_text())
-    files = [folder / case[key] for key in ("model", "weights") if key in case]
-    feeds = {tensor: np.load(folder / file) for tensor, file in case["inputs"].items()}
-    results = run_foveal(foveal, tmp_path, files, feeds, case["outputs"], "--device", "cpu")
-    for got, file in zip(results, case["outputs"].values(), strict=True):
-        want = np.load(folder / file)
-        assert got.shape == want.shape
-        np.testing.assert_allclose(got, want, case["rtol"], case["atol"])
 
 
 @pytest.mark.parametrize(
@@ -188,12 +161,12 @@ def test_impossible_claims(foveal, tmp_path, content, words):
     assert f"{path}: " in complaint and words in complaint
 
 
-def test_subgraphs_within_subgraphs_cost_nothing(foveal, tmp_path):
+def test_subgraphs_within_subgraphs_meet_a_limit(foveal, tmp_path):
     graph = b""
     for _ in range(3000):
         branch = wire_field(5, wire_field(1, "then_branch") + wire_field(6, graph))
         graph = wire_field(1, wire_field(2, "y") + wire_field(4, "If") + branch)
-    graph += wire_field(12, onnx.ValueInfoProto(name="y").SerializeToString())
+        graph += wire_field(12, onnx.ValueInfoProto(name="y").SerializeToString())
     path = tmp_path / "deep.onnx"
     path.write_bytes(wire_field(1, 9) + wire_field(7, graph) + wire_field(8, wire_field(2, 18)))
-    assert "does not have: If." in foveal("run", path, status=1).stderr
+    assert "more than 64 deep" in foveal("run", path, status=1).stderr

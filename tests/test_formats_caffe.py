@@ -31,6 +31,10 @@ def excite(m):
     return m.Scale(x, m.Sigmoid(gate), text="scale_param { axis: 0 }")
 
 
+def crop(parameters):
+    return lambda m: m.Crop(m.x(*IMAGE), m.x(2, 3, 4, 5), text=f"crop_param {{ {parameters} }}")
+
+
 def eltwise(parameters):
     return lambda m: m.Eltwise(m.x(*IMAGE), m.x(*IMAGE), text=f"eltwise_param {{ {parameters} }}")
 
@@ -55,6 +59,11 @@ CASES = {
     ),
     "BatchNorm and Scale": batch_norm_and_scale,
     "Scale by a bottom": excite,
+    "Scale on two axes": layer("Scale", "axis: 1 num_axes: 2 bias_term: true", (4, 7), (4, 7)),
+    "Scale on the last axis": layer("Scale", "axis: 3", (9,)),
+    "Crop": crop(""),
+    "Crop by one offset": crop("axis: 1 offset: 1"),
+    "Crop by an offset for each axis": crop("axis: -2 offset: 3 offset: 1"),
     "Eltwise": eltwise("coeff: 2 coeff: -0.5"),
     "Eltwise, product": eltwise("operation: PROD"),
     "Eltwise, maximum": eltwise("operation: MAX"),
@@ -95,6 +104,28 @@ def test_forms_that_opencv_lacks(foveal, tmp_path):
     )
     rows, image = model.feeds.values()
     assert_close(model.run(foveal, tmp_path), [(rows + bias) @ matrix, image.transpose(2, 0, 1, 3)])
+
+
+def test_scales_and_reshapes_that_opencv_lacks(foveal, tmp_path):
+    def both(m):
+        return m.Scale(m.x(*IMAGE), m.x(7), m.w(7), text="scale_param {axis: -2 bias_term: true}")
+
+    model = Caffe(
+        both,
+        layer("Scale", "num_axes: 0", ()),
+        layer("Bias", "axis: 2 num_axes: -1", (7, 9)),
+        layer("Reshape", "shape { dim: 1 } axis: -2 num_axes: 0"),
+    )
+    a, factors, b, c, d = model.feeds.values()
+    bias, number, plane = (inputs[-1] for _, inputs, _, _ in model.nodes[:3])
+    want = [a * factors[:, None] + bias[:, None], b * number, c + plane, d[..., None, :]]
+    assert_close(model.run(foveal, tmp_path), want)
+
+
+def test_a_crop_past_the_edge_fails(foveal, tmp_path):
+    files = Caffe(crop("offset: 4")).save(tmp_path)
+    shapes = ["--shape", "t1=2x4x7x9", "--shape", "t2=2x3x4x5"]
+    assert "2x4x3x5 cannot become 2x4x4x5" in foveal("bench", *files, *shapes, status=2).stderr
 
 
 @pytest.mark.parametrize("name", ["body_25", "coco", "mpi", "mpi_4_stages", "face", "hand"])

@@ -59,6 +59,38 @@ def integers(m, name):
     return m.marked(name, type=schema.TensorType.INT32)
 
 
+def branch(taken):
+    def case(m):
+        m.subgraphs = [Lite(lambda s: s.MUL(s.x(2, 3), s.x(3))), Lite(other_branch)]
+        inputs = m.feed(np.array([taken])), m.x(2, 3), m.x(3)
+        return m.IF(*inputs, options="If", thenSubgraphIndex=1, elseSubgraphIndex=2)
+
+    def other_branch(s):
+        return s.TANH(s.SUB(s.x(2, 3), s.x(3)))
+
+    return case
+
+
+def loop(passes):
+    def condition(s):
+        count, _ = s.feed(np.int32(0)), s.x(2, 3)
+        return s.marked(s.LESS(count, np.int32(passes)), type=schema.TensorType.BOOL)
+
+    def body(s):
+        count = s.marked(s.ADD(s.feed(np.int32(0)), np.int32(1)), type=schema.TensorType.INT32)
+        return [count, s.MUL(s.x(2, 3), s.w(3))]
+
+    def case(m):
+        m.subgraphs = [Lite(condition), Lite(body)]
+        indices = {"condSubgraphIndex": 1, "bodySubgraphIndex": 2}
+        count, y = m.WHILE(np.int32(0), m.x(2, 3), options="While", outputs=2, **indices)
+        m.marked(count, type=schema.TensorType.INT32)
+        return y
+
+    return case
+
+
+CONTROL = {"IF": branch(True), "IF not": branch(False), "WHILE": loop(3), "WHILE not": loop(0)}
 CASES = {
     "CONV_2D": lambda m: m.CONV_2D(
         m.x(*IMAGE), m.w(5, 2, 3, 4), m.w(5), options="Conv2D", strideH=2, strideW=3
@@ -152,6 +184,17 @@ def test_operator(foveal, device, tmp_path, name):
     assert_close(model.run(foveal, tmp_path, "--device", device), model.expected(tmp_path))
 
 
+@pytest.mark.parametrize("name", CONTROL)
+def test_subgraphs(foveal, device, tmp_path, name):
+    model = Lite(CONTROL[name])
+    assert_close(model.run(foveal, tmp_path, "--device", device), model.expected(tmp_path))
+
+
+def test_a_subgraph_that_uses_itself(foveal, tmp_path):
+    model = Lite(lambda m: m.WHILE(m.x(1), options="While"))
+    assert "uses itself" in foveal("inspect", *model.save(tmp_path), status=1).stderr
+
+
 @pytest.mark.parametrize(
     ("name", "side", "darkest"), [("pose_detection", 224, -1), ("pose_landmark_full", 256, 0)]
 )
@@ -205,10 +248,8 @@ def test_quantised_operators_are_refused_and_not_got_wrong(foveal, tmp_path):
 
 def test_operators_go_by_the_names_of_the_schema(foveal, tmp_path):
     names = [name for name, code in vars(schema.BuiltinOperator).items() if code in range(162)]
-    model = Lite(
-        lambda m: m.x(1),
-        lambda m: [m.node(name, "t1", outputs=2)[1] for name in names if name != "CUSTOM"],
-    )
+    names = [name for name in names if name not in ("CUSTOM", "IF", "WHILE")]
+    model = Lite(lambda m: m.x(1), lambda m: [m.node(name, "t1", outputs=2)[1] for name in names])
     files = model.save(tmp_path)
     for (name, *_), output in list(zip(model.nodes, model.outputs[1:], strict=True))[::10]:
         assert f": {name}" in foveal("run", *files, "--target", output, status=1).stderr
