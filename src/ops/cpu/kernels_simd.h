@@ -3,4 +3,5 @@
 #include "ops/move/move_simd.h"
 #include "ops/normalize/normalize_simd.h"
 #include "ops/pool/pool_simd.h"
+#include "ops/reduce/lines_simd.h"
 #include "ops/resize/resize_simd.h"

@@ -1,4 +1,4 @@
-/* Visits the elements of up to three strided arrays of one shape, on many threads. Kernels see only
+/* Visits the elements of up to six strided arrays of one shape, on many threads. Kernels see only
  * the last two axes. */
 #ifndef FV_OPS_CPU_WALK_H
 #define FV_OPS_CPU_WALK_H
@@ -6,7 +6,7 @@
 #include "core/tensor.h"
 #include "device/threads.h"
 
-enum { FV_WALK_ARRAYS = 3, FV_WALK_RANK = FV_MAX_RANK + 2 };
+enum { FV_WALK_ARRAYS = 6, FV_WALK_RANK = FV_MAX_RANK + 2 };
 
 typedef struct fv_walk_axis {
     int64_t size;

@@ -1,4 +1,4 @@
-/* Functions of the elements of tensors: the shape rules and references. */
+/* Functions of the elements of tensors: the shape rules. */
 #include "ops/elementwise/elementwise.h"
 
 #include "core/arith.h"
@@ -138,70 +138,24 @@ fv_recipe fv_recipe_of(const fv_call *call)
     return (fv_recipe){y, a, call->inputs[1].dtype, attrs->kind, attrs->activation};
 }
 
-/* `at` has the element's offset in the output, and then in each operand. */
-static void each_element(const fv_call *call, void (*visit)(const fv_call *, const int64_t *at))
+static bool is_single_or_half(const fv_view *view)
 {
-    const fv_shape *shape = &call->output->shape;
-    int64_t strides[1 + FV_FORMULA_OPERANDS][FV_MAX_RANK];
-    fv_view_strides(call->output, strides[0]);
-    for (int32_t i = 0; i < call->input_count; i++) fv_operand_strides(call, i, strides[1 + i]);
-    int64_t index[FV_MAX_RANK] = {0}, at[1 + FV_FORMULA_OPERANDS] = {0};
-    for (int64_t left = fv_shape_elements(shape); left > 0; left--) {
-        visit(call, at);
-        for (int axis = shape->rank - 1; axis >= 0; axis--) {
-            const int64_t move = index[axis] + 1 < shape->dims[axis] ? 1 : -index[axis];
-            index[axis] += move;
-            for (int32_t i = 0; i <= call->input_count; i++) at[i] += move * strides[i][axis];
-            if (move > 0) break;
-        }
-    }
+    return view->dtype == FV_FLOAT32 || view->dtype == FV_FLOAT16;
 }
 
-static double real_at(const fv_call *call, int32_t operand, const int64_t *at)
+bool fv_formula_of(const fv_call *call, fv_formula *formula)
 {
-    return fv_element_real(call->inputs[operand].data, call->inputs[operand].dtype,
-                           at[1 + operand]);
-}
-
-static void recipe_one(const fv_call *call, const int64_t *at)
-{
+    bool quick = is_single_or_half(call->output);
+    for (int32_t i = 0; i < call->input_count; i++) quick &= is_single_or_half(&call->inputs[i]);
+    *formula = call->op == FV_OP_FORMULA ? call->attrs->formula : (fv_formula){0};
+    if (!quick || call->op == FV_OP_FORMULA) return quick;
     const fv_recipe recipe = fv_recipe_of(call);
-    fv_follow_recipe(&recipe, call->output->data, call->inputs[0].data,
-                     recipe.b ? call->inputs[1].data : NULL, at);
-}
-
-static void select_one(const fv_call *call, const int64_t *at)
-{
-    const int32_t chosen = real_at(call, 0, at) != 0 ? 1 : 2;
-    const fv_view *from = &call->inputs[chosen], *to = call->output;
-    if (fv_dtype_is_float(to->dtype))
-        fv_element_set_real(to->data, to->dtype, at[0], real_at(call, chosen, at));
-    else
-        fv_element_set_integer(to->data, to->dtype, at[0],
-                               fv_element_integer(from->data, from->dtype, at[1 + chosen]));
-}
-
-static void formula_one(const fv_call *call, const int64_t *at)
-{
-    const fv_formula *formula = &call->attrs->formula;
-    double x = real_at(call, 0, at);
-    for (const fv_term *term = formula->terms; term < formula->terms + formula->count; term++) {
-        if (term->operand == FV_TERM_UNARY) {
-            x = (float)fv_real_unary(fv_term_function(*term), x);
-            continue;
-        }
-        const double other = term->operand < 0 ? term->alpha : real_at(call, term->operand, at);
-        x = (float)fv_real_binary((fv_binary_kind)term->kind, term->swapped ? other : x,
-                                  term->swapped ? x : other, true);
-    }
-    fv_element_set_real(call->output->data, call->output->dtype, at[0], x);
-}
-
-static void reference(const fv_call *call)
-{
-    each_element(call, call->op == FV_OP_SELECT    ? select_one
-                       : call->op == FV_OP_FORMULA ? formula_one
-                                                   : recipe_one);
+    const fv_activation last = recipe.function;
+    if (recipe.b) formula->terms[formula->count++] = (fv_term){1, .kind = (uint8_t)recipe.kind};
+    if (last.kind != FV_ACT_NONE)
+        formula->terms[formula->count++] =
+            (fv_term){FV_TERM_UNARY, (uint8_t)last.kind, false, last.alpha, last.beta};
+    return recipe.kind <= FV_LAST_QUICK_BINARY && last.kind <= FV_ACT_LAST_QUICK;
 }
 
 static void cast_moves(const fv_call *call, int32_t index, fv_move *move)
@@ -210,31 +164,15 @@ static void cast_moves(const fv_call *call, int32_t index, fv_move *move)
     *move = fv_move_between(&call->inputs[0], call->output);
 }
 
-const fv_op fv_op_unary = {
-    .name = "unary",
-    .required = 1,
-    .operands = 1,
-    .infer = infer_unary,
-    .reference = reference,
-    .plan_cpu = fv_unary_plan_cpu,
-    .plan_cuda = fv_unary_plan_cuda,
-};
+#define ELEMENTWISE(title, least, most, shape_rule)                                 \
+    {                                                                               \
+        .name = (title), .required = (least), .operands = (most), .any_type = true, \
+        .infer = (shape_rule), .reference = fv_elementwise_reference,               \
+        .plan_cpu = fv_elementwise_plan_cpu, .plan_cuda = fv_elementwise_plan_cuda  \
+    }
 
-const fv_op fv_op_binary = {
-    .name = "binary",
-    .required = 2,
-    .operands = 2,
-    .infer = infer_binary,
-    .reference = reference,
-    .plan_cpu = fv_binary_plan_cpu,
-    .plan_cuda = fv_binary_plan_cuda,
-};
-
-const fv_op fv_op_select = {
-    .name = "select", .required = 3, .operands = 3, .infer = infer_select, .reference = reference};
-const fv_op fv_op_formula = {.name = "formula",
-                             .required = 1,
-                             .operands = FV_FORMULA_OPERANDS,
-                             .infer = infer_formula,
-                             .reference = reference};
+const fv_op fv_op_unary = ELEMENTWISE("unary", 1, 1, infer_unary);
+const fv_op fv_op_binary = ELEMENTWISE("binary", 2, 2, infer_binary);
+const fv_op fv_op_select = ELEMENTWISE("select", 3, 3, infer_select);
+const fv_op fv_op_formula = ELEMENTWISE("formula", 1, -1, infer_formula);
 const fv_op fv_op_cast_like = FV_MOVING_OP("cast", 2, 2, 0, infer_cast_like, cast_moves);

@@ -1,65 +1,144 @@
-/* Unary and binary operators on float32. Other types are left to the reference. */
+/* Element-wise operators: quick functions of float32 by vectors, and the rest one at a time. */
 #include "ops/elementwise/elementwise_cpu.h"
 
 #include "ops/cpu/plan.h"
 #include "ops/elementwise/elementwise.h"
 
+#include <string.h>
+
+_Static_assert(FV_WALK_ARRAYS > (int)FV_FORMULA_OPERANDS, "a walk follows every operand");
+
 typedef struct elementwise_plan {
     fv_walk walk;
     fv_sheet_fn *visit;
-    fv_binary_attrs attrs;
+    double cycles;
+    fv_formula formula;
 } elementwise_plan;
+
+/* The body sees `at`, the offsets of the first `arrays`. */
+#define EACH_ELEMENT(sheet, arrays, ...)                                            \
+    for (int64_t row = 0; row < (sheet).rows.size; row++) {                         \
+        int64_t at[arrays];                                                         \
+        for (int i = 0; i < (arrays); i++)                                          \
+            at[i] = (sheet).offsets[i] + row * (sheet).rows.strides[i];             \
+        for (int64_t column = 0; column < (sheet).columns.size; column++) {         \
+            __VA_ARGS__;                                                            \
+            for (int i = 0; i < (arrays); i++) at[i] += (sheet).columns.strides[i]; \
+        }                                                                           \
+    }
+
+static const fv_call *call_of(const void *work)
+{
+    return ((const fv_elementwise_work *)work)->call;
+}
+
+static void follow_recipe(const void *work, const fv_sheet *part)
+{
+    const fv_call *call = call_of(work);
+    const fv_sheet sheet = *part;
+    const fv_recipe recipe = fv_recipe_of(call);
+    void *y = call->output->data;
+    const void *a = call->inputs[0].data, *b = recipe.b ? call->inputs[1].data : a;
+    EACH_ELEMENT(sheet, 3, fv_follow_recipe(&recipe, y, a, b, at))
+}
+
+static void compare_floats(const void *work, const fv_sheet *part)
+{
+    const fv_call *call = call_of(work);
+    const fv_sheet sheet = *part;
+    const fv_binary_kind kind = call->attrs->binary.kind;
+    const bool if_less = fv_real_binary(kind, 0, 1, true),
+               if_equal = fv_real_binary(kind, 0, 0, true);
+    const bool if_greater = fv_real_binary(kind, 1, 0, true), flips = kind == FV_NOT_EQUAL;
+    uint8_t *y = call->output->data;
+    const float *a = call->inputs[0].data, *b = call->inputs[1].data;
+    if (flips)
+        EACH_ELEMENT(sheet, 3, y[at[0]] = a[at[1]] != b[at[2]])
+    else
+        EACH_ELEMENT(sheet, 3,
+                     y[at[0]] = (if_less & (a[at[1]] < b[at[2]])) |
+                                (if_equal & (a[at[1]] == b[at[2]])) |
+                                (if_greater & (a[at[1]] > b[at[2]])))
+}
+
+FV_INLINE void select_of_size(const fv_call *call, fv_sheet sheet, int64_t size)
+{
+    char *y = call->output->data;
+    const uint8_t *condition = call->inputs[0].data;
+    const char *a = call->inputs[1].data, *b = call->inputs[2].data;
+    EACH_ELEMENT(sheet, 4, const char *from[] = {b + at[3] * size, a + at[2] * size};
+                 memcpy(y + at[0] * size, from[condition[at[1]] != 0], (size_t)size))
+}
+
+static void select_elements(const void *work, const fv_sheet *sheet)
+{
+    const fv_call *call = call_of(work);
+    switch (fv_dtype_size(call->output->dtype)) {
+    case 1: select_of_size(call, *sheet, 1); break;
+    case 2: select_of_size(call, *sheet, 2); break;
+    case 4: select_of_size(call, *sheet, 4); break;
+    default: select_of_size(call, *sheet, 8);
+    }
+}
 
 static fv_status run(const fv_call *call, const fv_step *step, fv_error *err)
 {
     (void)err;
     const elementwise_plan *plan = step->state;
-    const fv_elementwise_work work = {call->output->data, call->inputs[0].data,
-                                      call->op == FV_OP_BINARY ? call->inputs[1].data : NULL,
-                                      plan->attrs};
-    const double cycles = fv_activation_is_fusable(plan->attrs.activation) ? 0.4 : 1;
-    fv_walk_run(&plan->walk, step->threads, cycles, plan->visit, &work);
+    fv_walk_run(&plan->walk, step->threads, plan->cycles, plan->visit,
+                &(fv_elementwise_work){call, &plan->formula});
     return FV_OK;
 }
 
-static fv_walk walk_of(const fv_call *call, int operands)
+static fv_walk walk_of(const fv_call *call, bool by_vectors)
 {
     const fv_shape *shape = &call->output->shape;
     int64_t strides[FV_WALK_ARRAYS][FV_MAX_RANK] = {0};
-    fv_view_strides(call->output, strides[FV_ELEMENTWISE_Y]);
-    for (int i = 0; i < operands; i++)
-        fv_broadcast_strides(&call->inputs[i], shape, strides[FV_ELEMENTWISE_A + i]);
+    fv_view_strides(call->output, strides[0]);
+    for (int32_t i = 0; i < call->input_count; i++) fv_operand_strides(call, i, strides[1 + i]);
 
     fv_walk walk = {0};
     bool adjacent = false;
     for (int i = 0; i < shape->rank; i++) {
         if (shape->dims[i] == 1) continue;
-        fv_walk_add(&walk,
-                    (fv_walk_axis){shape->dims[i], {strides[0][i], strides[1][i], strides[2][i]}});
-        adjacent = strides[0][i] == 1 && strides[1][i] <= 1 && strides[2][i] <= 1;
+        fv_walk_axis axis = {.size = shape->dims[i]};
+        adjacent = true;
+        for (int array = 0; array < FV_WALK_ARRAYS; array++) {
+            axis.strides[array] = strides[array][i];
+            adjacent &= strides[array][i] <= 1 || !by_vectors;
+        }
+        fv_walk_add(&walk, axis);
     }
-    if (!adjacent) walk.axes[walk.rank++] = (fv_walk_axis){1, {1, 1, 1}}; /* rows of one element */
+    if (!adjacent) walk.axes[walk.rank++] = (fv_walk_axis){1, {1}}; /* rows of one element */
     return walk;
 }
 
-fv_status fv_unary_plan_cpu(const fv_planner *planner, const fv_call *call, fv_kernel *kernel,
-                            fv_error *err)
+static double cycles_of(const fv_formula *formula)
 {
-    if (call->attrs->unary.kind > FV_ACT_RSQRT) return FV_OK;
-    if (call->output->dtype != FV_FLOAT32) return FV_OK;
-    const elementwise_plan plan = {walk_of(call, 1),
-                                   FV_SIMD_PICK(planner->context->cpu_level, fv_unary_sheet),
-                                   {.activation = call->attrs->unary}};
-    return fv_kernel_keep(planner, (fv_kernel){"unary", run, &plan, 0}, sizeof plan, kernel, err);
+    double cycles = 0.3;
+    for (const fv_term *term = formula->terms; term < formula->terms + formula->count; term++)
+        cycles += term->operand == FV_TERM_UNARY && term->kind > FV_ACT_LEAKY_RELU ? 0.7 : 0.1;
+    return cycles;
 }
 
-fv_status fv_binary_plan_cpu(const fv_planner *planner, const fv_call *call, fv_kernel *kernel,
-                             fv_error *err)
+fv_status fv_elementwise_plan_cpu(const fv_planner *planner, const fv_call *call, fv_kernel *kernel,
+                                  fv_error *err)
 {
-    if (call->attrs->binary.kind > FV_PRELU) return FV_OK;
-    if (call->output->dtype != FV_FLOAT32) return FV_OK;
-    const elementwise_plan plan = {walk_of(call, 2),
-                                   FV_SIMD_PICK(planner->context->cpu_level, fv_binary_sheet),
-                                   call->attrs->binary};
-    return fv_kernel_keep(planner, (fv_kernel){"binary", run, &plan, 0}, sizeof plan, kernel, err);
+    bool singles = true;
+    for (int32_t i = 0; i < call->input_count; i++) singles &= call->inputs[i].dtype == FV_FLOAT32;
+    elementwise_plan plan = {.visit = follow_recipe, .cycles = 15};
+    const bool by_vectors = singles && fv_formula_of(call, &plan.formula);
+    if (by_vectors) {
+        plan.visit = FV_SIMD_PICK(planner->context->cpu_level, fv_formula_sheet);
+        plan.cycles = cycles_of(&plan.formula);
+    } else if (call->op == FV_OP_SELECT && call->inputs[1].dtype == call->inputs[2].dtype) {
+        plan = (elementwise_plan){.visit = select_elements, .cycles = 3};
+    } else if (call->op == FV_OP_BINARY && singles && call->attrs->binary.kind >= FV_EQUAL) {
+        plan = (elementwise_plan){.visit = compare_floats, .cycles = 3};
+    } else if (call->op == FV_OP_SELECT || call->op == FV_OP_FORMULA) {
+        return FV_OK;
+    }
+    plan.walk = walk_of(call, by_vectors);
+    const char *name = by_vectors ? fv_op_of(call->op)->name : "elements";
+    return fv_kernel_keep(planner, (fv_kernel){name, run, &plan, 0}, sizeof plan, kernel, err);
 }

@@ -2,19 +2,16 @@
 #define FV_OPS_ELEMENTWISE_ELEMENTWISE_CPU_H
 
 #include "device/simd.h"
-#include "ops/attrs.h"
 #include "ops/cpu/walk.h"
+#include "ops/op.h"
 
-/* The arrays of a sheet, in this order. Along columns each has a stride of 1, or an operand 0. */
-enum { FV_ELEMENTWISE_Y, FV_ELEMENTWISE_A, FV_ELEMENTWISE_B };
-
+/* A sheet's arrays are the call's output, and then its operands. */
 typedef struct fv_elementwise_work {
-    float *y;
-    const float *a, *b;
-    fv_binary_attrs attrs; /* a unary operator has only the activation */
+    const fv_call *call;
+    const fv_formula *formula;
 } fv_elementwise_work;
 
-FV_SIMD_DECLARE(fv_sheet_fn, fv_unary_sheet);
-FV_SIMD_DECLARE(fv_sheet_fn, fv_binary_sheet);
+/* On float32. Along columns each array has a stride of 1, or an operand 0. */
+FV_SIMD_DECLARE(fv_sheet_fn, fv_formula_sheet);
 
 #endif

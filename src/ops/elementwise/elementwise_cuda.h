@@ -3,14 +3,19 @@
 #define FV_OPS_ELEMENTWISE_ELEMENTWISE_CUDA_H
 
 #include "ops/cuda/operands.h"
-#include "ops/elementwise/functions.h"
+#include "ops/elementwise/exact.h"
+#include "ops/elementwise/formula.h"
+
+enum { FV_ELEMENTWISE_ARRAYS = 1 + FV_FORMULA_OPERANDS };
 
 typedef struct fv_elementwise_args {
-    fv_rows out, a, b; /* in the walk's order; b has no data in a function of one tensor */
-    fv_binary_kind kind;
-    fv_activation activation;
+    int32_t count;                         /* of arrays */
+    fv_rows arrays[FV_ELEMENTWISE_ARRAYS]; /* the output, then the operands */
+    uint32_t repeating;                    /* bit i: array i has one element for a whole pack */
     uint32_t *overflow;
-    fv_walk walk;
+    fv_formula formula;
+    fv_recipe recipe; /* of a selection, the types alone */
+    fv_walk walks[2]; /* each takes its share of the arrays */
 } fv_elementwise_args;
 
 #endif

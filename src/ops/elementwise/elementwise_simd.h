@@ -1,53 +1,100 @@
-/* The choice of function stays inside the loops: it is always predicted, and memory is the limit.
- */
+/* A formula is interpreted for a few vectors at a time, which stay in registers from the first term
+ * to the last. They are neighbours in a row, or else the same columns of neighbouring rows. */
 #ifndef FV_OPS_ELEMENTWISE_ELEMENTWISE_SIMD_H
 #define FV_OPS_ELEMENTWISE_ELEMENTWISE_SIMD_H
 
+#include "ops/cpu/tasks.h"
 #include "ops/elementwise/elementwise_cpu.h"
 #include "ops/elementwise/functions_simd.h"
 
-FV_INLINE int64_t row_offset(const fv_sheet *sheet, int array, int64_t row)
-{
-    return sheet->offsets[array] + row * sheet->rows.strides[array];
-}
+enum { GROUP = 4 };
 
-FV_INLINE fv_vec load_operand(const float *row, bool moves, int64_t column, int count)
-{
-    return moves ? fv_vec_load_some(row + column, count) : fv_vec_all(*row);
-}
+/* Strides are in floats. */
+typedef struct formula_array {
+    float *row;
+    int64_t along, within_group;
+} formula_array;
 
-FV_INLINE void map_sheet(const fv_elementwise_work *work, const fv_sheet *sheet, bool binary)
+FV_INLINE void load_group(const formula_array *array, int64_t column, int vectors, int lanes,
+                          fv_vec group[GROUP])
 {
-    const fv_binary_attrs attrs = work->attrs;
-    const int64_t columns = sheet->columns.size;
-    const bool a_moves = sheet->columns.strides[FV_ELEMENTWISE_A];
-    const bool b_moves = sheet->columns.strides[FV_ELEMENTWISE_B];
-    for (int64_t row = 0; row < sheet->rows.size; row++) {
-        float *y = work->y + row_offset(sheet, FV_ELEMENTWISE_Y, row);
-        const float *a = work->a + row_offset(sheet, FV_ELEMENTWISE_A, row);
-        const float *b = binary ? work->b + row_offset(sheet, FV_ELEMENTWISE_B, row) : a;
-        int64_t i = 0;
-        for (; i + FV_LANES <= columns; i += FV_LANES) {
-            fv_vec v = load_operand(a, a_moves, i, FV_LANES);
-            if (binary) v = fv_vec_combine(attrs.kind, v, load_operand(b, b_moves, i, FV_LANES));
-            fv_vec_store(y + i, fv_vec_activate(attrs.activation, v));
-        }
-        if (i == columns) continue;
-        const int count = (int)(columns - i);
-        fv_vec v = load_operand(a, a_moves, i, count);
-        if (binary) v = fv_vec_combine(attrs.kind, v, load_operand(b, b_moves, i, count));
-        fv_vec_store_some(y + i, fv_vec_activate(attrs.activation, v), count);
+    const float *first = array->row + column * array->along;
+    FV_UNROLL
+    for (int i = 0; i < GROUP; i++) {
+        const float *from = first + (i < vectors ? i : 0) * array->within_group;
+        group[i] = array->along ? fv_vec_load_some(from, lanes) : fv_vec_all(*from);
     }
 }
 
-void FV_SIMD_NAME(fv_unary_sheet)(const void *work, const fv_sheet *sheet)
+FV_INLINE void combine_groups(const fv_term *term, fv_vec own[GROUP], fv_vec other[GROUP])
 {
-    map_sheet(work, sheet, false);
+    FV_UNROLL
+    for (int i = 0; i < GROUP; i++) {
+        if (!term->swapped) continue;
+        const fv_vec first = other[i];
+        other[i] = own[i];
+        own[i] = first;
+    }
+#define COMBINE(KIND)                                                                              \
+    case KIND:                                                                                     \
+        FV_UNROLL for (int i = 0; i < GROUP; i++) own[i] = fv_vec_combine(KIND, own[i], other[i]); \
+        break;
+    switch (term->kind) {
+        FV_QUICK_COMBINATIONS(COMBINE)
+    default: break;
+    }
+#undef COMBINE
 }
 
-void FV_SIMD_NAME(fv_binary_sheet)(const void *work, const fv_sheet *sheet)
+/* For groups that start `advance` columns apart. A short group repeats its first vector. */
+static __attribute__((noinline)) void apply_formula(const fv_formula *formula,
+                                                    const formula_array *arrays, fv_span columns,
+                                                    int64_t advance, int vectors)
 {
-    map_sheet(work, sheet, true);
+    const fv_term *const end = formula->terms + formula->count;
+    for (int64_t column = columns.first; column < columns.end; column += advance) {
+        const int count = (int)fv_min(FV_LANES, columns.end - column);
+        fv_vec own[GROUP], other[GROUP];
+        load_group(&arrays[1], column, vectors, count, own);
+        for (const fv_term *term = formula->terms; term < end; term++) {
+            if (term->operand == FV_TERM_UNARY) {
+                fv_vec_activate_each(fv_term_function(*term), own, GROUP);
+                continue;
+            }
+            FV_UNROLL
+            for (int i = 0; i < GROUP; i++) other[i] = fv_vec_all(term->alpha);
+            if (term->operand >= 0)
+                load_group(&arrays[1 + term->operand], column, vectors, count, other);
+            combine_groups(term, own, other);
+        }
+        FV_UNROLL
+        for (int i = 0; i < GROUP; i++)
+            fv_vec_store_some(arrays->row + column + (i < vectors ? i : 0) * arrays->within_group,
+                              own[i], count);
+    }
+}
+
+void FV_SIMD_NAME(fv_formula_sheet)(const void *argument, const fv_sheet *sheet)
+{
+    const fv_elementwise_work *work = argument;
+    const int count = 1 + work->call->input_count;
+    const int64_t span = (int64_t)GROUP * FV_LANES, columns = sheet->columns.size;
+    const int64_t whole = columns - columns % span;
+    formula_array along_row[FV_WALK_ARRAYS] = {0}, down_rows[FV_WALK_ARRAYS] = {0};
+    for (int64_t row = 0; row < sheet->rows.size; row++) {
+        for (int i = 0; i < count; i++) {
+            const fv_view *view = i ? &work->call->inputs[i - 1] : work->call->output;
+            const int64_t down = sheet->rows.strides[i], along = sheet->columns.strides[i];
+            float *start = (float *)view->data + sheet->offsets[i] + row * down;
+            along_row[i] = (formula_array){start, along, along * FV_LANES};
+            down_rows[i] = (formula_array){start, along, down};
+        }
+        if (whole) apply_formula(work->formula, along_row, (fv_span){0, whole}, span, GROUP);
+        if (whole < columns && row % GROUP == 0)
+            apply_formula(work->formula, down_rows, (fv_span){whole, columns}, FV_LANES,
+                          (int)fv_min(GROUP, sheet->rows.size - row));
+        if (!whole) row += GROUP - 1;
+    }
 }
 
 #endif

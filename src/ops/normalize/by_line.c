@@ -98,7 +98,10 @@ const fv_op fv_op_softmax = {
     .required = 1,
     .operands = 1,
     .infer = infer_softmax,
+    .any_type = true,
     .reference = reference,
+    .plan_cpu = fv_lines_plan_cpu,
+    .plan_cuda = fv_lines_plan_cuda,
 };
 
 const fv_op fv_op_layer_norm = {
@@ -106,7 +109,10 @@ const fv_op fv_op_layer_norm = {
     .required = 1,
     .operands = 3,
     .infer = infer_layer_norm,
+    .any_type = true,
     .reference = reference,
+    .plan_cpu = fv_lines_plan_cpu,
+    .plan_cuda = fv_lines_plan_cuda,
 };
 
 const fv_op fv_op_lrn = {
@@ -114,5 +120,8 @@ const fv_op fv_op_lrn = {
     .required = 1,
     .operands = 1,
     .infer = infer_lrn,
+    .any_type = true,
     .reference = reference,
+    .plan_cpu = fv_lines_plan_cpu,
+    .plan_cuda = fv_lines_plan_cuda,
 };

@@ -101,7 +101,9 @@ static fv_status run(const fv_call *call, const fv_step *step, fv_error *err)
 fv_status fv_normalize_plan_cpu(const fv_planner *planner, const fv_call *call, fv_kernel *kernel,
                                 fv_error *err)
 {
-    if (call->output->dtype != FV_FLOAT32) return FV_OK;
+    if (call->output->dtype != FV_FLOAT32 ||
+        !fv_activation_is_fusable(call->attrs->normalize.activation))
+        return FV_OK;
     const fv_shape *shape = &call->output->shape;
     const fv_cpu_level level = planner->context->cpu_level;
     normalize_plan plan = {.moments = FV_SIMD_PICK(level, fv_moments),

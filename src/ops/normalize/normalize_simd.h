@@ -40,7 +40,7 @@ void FV_SIMD_NAME(fv_rescale)(const fv_call *call, fv_span rows, const float *me
 {
     const fv_view x = call->inputs[0], y = *call->output;
     const float *biases = call->inputs[2].data;
-    const fv_activation activation = call->attrs->normalize.activation;
+    const fv_ramp ramp = fv_ramp_of(call->attrs->normalize.activation);
     const int64_t channels = fv_shape_row_length(&x.shape);
     for (int64_t row = rows.first; row < rows.end; row++)
         for (int64_t c = 0; c < channels; c += FV_LANES) {
@@ -49,8 +49,10 @@ void FV_SIMD_NAME(fv_rescale)(const fv_call *call, fv_span rows, const float *me
             const fv_vec scaled = fv_vec_fma(value - fv_vec_load_some(means + c, count),
                                              fv_vec_load_some(factors + c, count),
                                              fv_vec_load_some(biases + c, count));
+            const fv_vec leaked =
+                fv_vec_if_less(scaled, fv_vec_all(0), fv_vec_all(ramp.slope) * scaled, scaled);
             fv_vec_store_some((float *)y.data + row * y.pitch + c,
-                              fv_vec_activate(activation, scaled), count);
+                              fv_vec_clip(leaked, ramp.low, ramp.high), count);
         }
 }
 

@@ -2,8 +2,8 @@
 #include "ops/reduce/reduce.h"
 
 #include "core/error.h"
-#include "ops/elementwise/exact.h"
 #include "ops/move/rules.h"
+#include "ops/reduce/folds.h"
 
 static uint32_t reduced_axes(const fv_call *call)
 {
@@ -78,54 +78,20 @@ static double log_sum_exp(const fv_line *line)
 static double reduce_reals(const fv_line *line, fv_reduction kind)
 {
     if (kind == FV_REDUCE_LOG_SUM_EXP) return log_sum_exp(line);
-    double total = kind == FV_REDUCE_PRODUCT;
-    if (kind == FV_REDUCE_MAXIMUM) total = -INFINITY;
-    if (kind == FV_REDUCE_MINIMUM) total = INFINITY;
-    for (int64_t i = 0; i < line->length; i++) {
-        const double x = fv_line_get(line, i);
-        switch (kind) {
-        case FV_REDUCE_MAXIMUM: total = fv_real_binary(FV_MAXIMUM, total, x, false); break;
-        case FV_REDUCE_MINIMUM: total = fv_real_binary(FV_MINIMUM, total, x, false); break;
-        case FV_REDUCE_PRODUCT: total *= x; break;
-        case FV_REDUCE_SUM_OF_SQUARES:
-        case FV_REDUCE_L2: total += x * x; break;
-        case FV_REDUCE_L1: total += fabs(x); break;
-        default: total += x;
-        }
-    }
-    if (kind == FV_REDUCE_MEAN) return total / (double)line->length;
-    return kind == FV_REDUCE_L2 ? sqrt(total) : kind == FV_REDUCE_LOG_SUM ? log(total) : total;
-}
-
-static uint64_t extreme_of(fv_dtype dtype, bool greatest)
-{
-    if (dtype == FV_BOOL) return greatest;
-    const bool is_signed =
-        dtype == FV_INT8 || dtype == FV_INT16 || dtype == FV_INT32 || dtype == FV_INT64;
-    const uint64_t most = UINT64_MAX >> (64 - 8 * fv_dtype_size(dtype) + is_signed);
-    return greatest ? most : is_signed ? ~most : 0;
+    double total = fv_fold_start(kind);
+    for (int64_t i = 0; i < line->length; i++)
+        total = fv_fold_join(kind, total, fv_fold_term(kind, fv_line_get(line, i)));
+    return fv_fold_finish(kind, total, line->length);
 }
 
 static uint64_t reduce_integers(const fv_line *line, fv_reduction kind)
 {
     const fv_dtype dtype = line->call->inputs[0].dtype;
-    const bool wide = dtype == FV_UINT64;
-    uint64_t total = kind == FV_REDUCE_PRODUCT;
-    if (kind == FV_REDUCE_MAXIMUM || kind == FV_REDUCE_MINIMUM)
-        total = extreme_of(dtype, kind == FV_REDUCE_MINIMUM);
-    for (int64_t i = 0; i < line->length; i++) {
-        const uint64_t x = fv_line_get_integer(line, i);
-        switch (kind) {
-        case FV_REDUCE_MAXIMUM: total = fv_integer_binary(FV_MAXIMUM, total, x, wide); break;
-        case FV_REDUCE_MINIMUM: total = fv_integer_binary(FV_MINIMUM, total, x, wide); break;
-        case FV_REDUCE_PRODUCT: total *= x; break;
-        case FV_REDUCE_SUM_OF_SQUARES: total += x * x; break;
-        case FV_REDUCE_L1: total += fv_integer_less(x, 0, wide) ? 0 - x : x; break;
-        default: total += x;
-        }
-    }
-    return kind == FV_REDUCE_MEAN ? fv_integer_quotient(total, (uint64_t)line->length, wide, false)
-                                  : total;
+    uint64_t total = fv_integer_fold_start(kind, dtype);
+    for (int64_t i = 0; i < line->length; i++)
+        total = fv_integer_fold_join(
+            kind, dtype, total, fv_integer_fold_term(kind, dtype, fv_line_get_integer(line, i)));
+    return fv_integer_fold_finish(kind, dtype, total, line->length);
 }
 
 static void reduce_line(const fv_line *line)
@@ -181,7 +147,10 @@ const fv_op fv_op_reduce = {
     .operands = 2,
     .static_operands = 1 << 1,
     .infer = infer_reduce,
+    .any_type = true,
     .reference = reference,
+    .plan_cpu = fv_lines_plan_cpu,
+    .plan_cuda = fv_lines_plan_cuda,
 };
 
 const fv_op fv_op_scan = {
@@ -190,5 +159,8 @@ const fv_op fv_op_scan = {
     .operands = 2,
     .static_operands = 1 << 1,
     .infer = infer_scan,
+    .any_type = true,
     .reference = reference,
+    .plan_cpu = fv_lines_plan_cpu,
+    .plan_cuda = fv_lines_plan_cuda,
 };

@@ -8,5 +8,6 @@
 uint32_t fv_call_axes(const fv_call *call);
 
 extern const fv_op fv_op_reduce, fv_op_scan;
+fv_plan_fn fv_lines_plan_cpu, fv_lines_plan_cuda; /* for the same five operators */
 
 #endif
