@@ -24,7 +24,11 @@ static fv_case with_aligned_gaps(fv_case test)
 static bool gives_finite_halves(const fv_case *test)
 {
     switch (test->op) {
-    case FV_OP_UNARY: return test->attrs.unary.kind != FV_ACT_RSQRT && !test->inputs[0].data;
+    case FV_OP_UNARY:
+        return test->attrs.unary.kind != FV_ACT_RSQRT &&
+               (test->attrs.unary.kind < FV_ACT_LOG ||
+                test->attrs.unary.kind > FV_ACT_RECIPROCAL) &&
+               !test->inputs[0].data;
     case FV_OP_BINARY: return test->attrs.binary.kind != FV_DIVIDE && !test->inputs[0].data;
     case FV_OP_POOL:
         return test->attrs.pool.average || test->attrs.pool.window.padding != FV_PAD_EXPLICIT;
@@ -35,7 +39,7 @@ static bool gives_finite_halves(const fv_case *test)
 static bool may_be_half(const fv_case *test, int index)
 {
     if (test->op == FV_OP_CONV) return index == FV_CONV_X || index == FV_CONV_RESIDUAL;
-    return !fv_operand_in(fv_op_of(test->op)->static_operands, index);
+    return !fv_operand_in(fv_op_of(test->op)->static_operands, index) && !test->inputs[index].data;
 }
 
 static fv_case in_float16(fv_case test)

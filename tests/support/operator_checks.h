@@ -19,6 +19,13 @@ static inline void fv_check(void **state, const fv_case *test)
     X(unary_is_accurate_at_the_extremes, checker) \
     X(binary_broadcasts_either_side, checker) \
     X(binary_keeps_nan_from_either_side, checker) \
+    X(formulas_take_terms_in_any_order, checker) \
+    X(every_type_can_be_combined_and_selected, checker) \
+    X(reduce_takes_any_axes, checker) \
+    X(reduce_finds_the_first_or_last_of_equals, checker) \
+    X(softmax_takes_any_axis, checker) \
+    X(layer_norm_takes_its_vectors_or_none, checker) \
+    X(lrn_has_windows_of_any_reach, checker) \
     X(pool_takes_any_window, checker) \
     X(resize_has_every_sampling_and_interpolation, checker) \
     X(normalize_measures_images_or_the_batch, checker) \

@@ -61,6 +61,34 @@ static void normalize_pools_many_chunks(void **state)
         .inputs = {{.dtype = FV_FLOAT32, .shape = FV_SHAPE(1, 131, 127, 8)}, vector, vector}});
 }
 
+/* The CPU leaves these to the references. */
+static void lines_may_be_of_any_type_and_shape(void **state)
+{
+    (void)state;
+    const int32_t axes[] = {0, 2};
+    const fv_case_operand two_axes = {FV_INT32, FV_SHAPE(2), .data = axes};
+    for (fv_dtype dtype = FV_FLOAT32; dtype <= FV_BOOL; dtype++) {
+        if (dtype == FV_FLOAT16) continue; /* which plans widen */
+        const fv_case_operand x = {dtype, FV_SHAPE(dtype % 3 ? 3 : 0, 2, 70), .gap = 1,
+                                   .spread = 3};
+        for (int kind = 0; kind <= (dtype % 3 ? FV_REDUCE_ARG_MINIMUM : FV_REDUCE_PRODUCT); kind++)
+            fv_case_check(fv_test_kept_cuda(), &(fv_case){.op = FV_OP_REDUCE,
+                                                          .attrs.reduce.kind = (fv_reduction)kind,
+                                                          .inputs = {x, two_axes}});
+        fv_case_check(fv_test_kept_cuda(),
+                      &(fv_case){.op = FV_OP_SCAN,
+                                 .attrs.scan = {dtype & 1, dtype & 2, dtype & 4},
+                                 .inputs = {{dtype, FV_SHAPE(5, 3, 7), .spread = 3},
+                                            {FV_INT32, FV_SHAPE(1), .data = &axes[dtype % 2]}}});
+    }
+    const fv_case_operand x = {FV_FLOAT32, FV_SHAPE(3, 5, 30), .gap = 1};
+    for (fv_softmax_kind kind = FV_SOFTMAX; kind <= FV_HARDMAX; kind++)
+        fv_case_check_on_gpu(
+            &(fv_case){.op = FV_OP_SOFTMAX, .attrs.softmax = {kind, 1, true}, .inputs = {x}});
+    fv_case_check_on_gpu(
+        &(fv_case){.op = FV_OP_LAYER_NORM, .attrs.layer_norm = {1, 0.1f}, .inputs = {x}});
+}
+
 static void every_kernel_reports_an_overflow(void **state)
 {
     (void)state;
@@ -71,6 +99,9 @@ static void every_kernel_reports_an_overflow(void **state)
     fv_case cases[] = {
         {.op = FV_OP_UNARY, .inputs = {x}},
         {.op = FV_OP_BINARY, .inputs = {x, x}},
+        {.op = FV_OP_UNARY, .attrs.unary.kind = FV_ACT_FLOOR, .inputs = {x}},
+        {.op = FV_OP_REDUCE, .attrs.reduce.kind = FV_REDUCE_L1, .inputs = {x}},
+        {.op = FV_OP_LAYER_NORM, .attrs.layer_norm.axis = -1, .inputs = {x, vector}},
         {.op = FV_OP_TRANSPOSE, .inputs = {x}},
         {.op = FV_OP_IDENTITY, .inputs = {x}},
         {.op = FV_OP_POOL, .attrs.pool = {.window = window, .size = {2, 2}}, .inputs = {x}},
@@ -88,4 +119,5 @@ FV_TEST_MAIN(FV_OPERATOR_TESTS(on_gpu) cmocka_unit_test(casts_join_every_pair_of
              cmocka_unit_test(concatenation_may_need_several_launches),
              cmocka_unit_test(wide_pools_share_a_window_among_threads),
              cmocka_unit_test(normalize_pools_many_chunks),
+             cmocka_unit_test(lines_may_be_of_any_type_and_shape),
              cmocka_unit_test(every_kernel_reports_an_overflow))

@@ -56,8 +56,13 @@ bool fv_feed_is_static(const fv_plan_request *request, size_t index);
 /* The node behind an operand, if it is a float32 `op` that has no other use. */
 fv_node *fv_draft_sole_producer(const fv_draft *draft, fv_id id, fv_op_kind op);
 
+/* Gives `node` the work of `earlier`, which is dropped. */
+void fv_node_become(fv_node *node, fv_node *earlier);
+
+fv_status fv_draft_recognise(fv_draft *draft, fv_error *err);
 void fv_draft_commute(fv_draft *draft);
 void fv_draft_fuse(fv_draft *draft);
+fv_status fv_draft_join_formulas(fv_draft *draft, fv_error *err);
 fv_status fv_draft_chain(fv_draft *draft, fv_error *err);
 fv_status fv_draft_narrow(fv_draft *draft, fv_error *err);
 

@@ -32,7 +32,7 @@ static fv_node *open_conv(const fv_draft *draft, fv_id id)
                : NULL;
 }
 
-static void become(fv_node *node, fv_node *earlier)
+void fv_node_become(fv_node *node, fv_node *earlier)
 {
     node->op = earlier->op;
     node->attrs = earlier->attrs;
@@ -98,7 +98,7 @@ static void fuse_activation(fv_draft *draft, fv_node *node, fv_activation activa
         !fv_activation_is_fusable(activation))
         return;
     *activation_of(earlier) = activation;
-    become(node, earlier);
+    fv_node_become(node, earlier);
 }
 
 static void fuse_slopes(fv_draft *draft, fv_node *node)
@@ -116,7 +116,7 @@ static void fuse_slopes(fv_draft *draft, fv_node *node)
     if (!conv) return;
     conv->attrs.conv.activation.kind = FV_ACT_LEAKY_RELU;
     conv->inputs[FV_CONV_SLOPES] = node->inputs[1];
-    become(node, conv);
+    fv_node_become(node, conv);
 }
 
 static bool fuse_residual(fv_draft *draft, fv_node *sum, int side)
@@ -132,7 +132,7 @@ static bool fuse_residual(fv_draft *draft, fv_node *sum, int side)
     if (zero_padding(draft, *residual, added) &&
         !(added[1][0] | added[1][1] | added[2][0] | added[2][1] | added[3][0]))
         skip_over(draft, residual);
-    become(sum, conv);
+    fv_node_become(sum, conv);
     return true;
 }
 
@@ -166,7 +166,7 @@ static void fuse_pool(fv_draft *draft, fv_node *pool)
     call = fv_draft_call(draft, conv);
     if (!pools(&draft->planner, &call)) return;
     conv->attrs.conv.max_pool = true;
-    become(pool, conv);
+    fv_node_become(pool, conv);
 }
 
 void fv_draft_fuse(fv_draft *draft)

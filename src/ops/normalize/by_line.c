@@ -22,14 +22,16 @@ static void softmax_line(const fv_line *line)
     if (!line->length) return;
     const int64_t best = fv_line_best(line, true, false);
     const double most = fv_line_get(line, best);
-    double sum = 0;
-    for (int64_t i = 0; i < line->length; i++) sum += exp(fv_line_get(line, i) - most);
+    double others = 0; /* apart from the 1 of the greatest, which would swamp them */
+    for (int64_t i = 0; i < line->length; i++)
+        if (i != best || !isfinite(most)) others += exp(fv_line_get(line, i) - most);
     for (int64_t i = 0; i < line->length; i++) {
         const double below = fv_line_get(line, i) - most;
         if (kind == FV_HARDMAX)
             fv_line_set(line, i, i == best);
         else
-            fv_line_set(line, i, kind == FV_SOFTMAX ? exp(below) / sum : below - log(sum));
+            fv_line_set(line, i,
+                        kind == FV_SOFTMAX ? exp(below) / (1 + others) : below - log1p(others));
     }
 }
 

@@ -77,9 +77,13 @@ template <int N> FV_DEVICE void softmax(const fv_lines_args &args)
 {
     const fv_team team(args);
     const float most = fold<FV_MAXIMUM, N, 1>(team, -INFINITY, [](float x) { return x; }).v[0];
-    const float sum = sum_of<N>(team, [=](float x) { return expf(x - most); });
     const bool plain = args.softmax == FV_SOFTMAX;
-    const float adjustment = plain ? 1.0f / sum : logf(sum);
+    /* For a logarithm, the powers of 1 are kept apart, or they would swamp the rest. */
+    const float sum =
+        sum_of<N>(team, [=](float x) { return plain || x - most != 0 ? expf(x - most) : 0.0f; });
+    const float adjustment =
+        plain ? 1.0f / sum
+              : log1pf(sum_of<N>(team, [=](float x) { return float(x == most); }) - 1.0f + sum);
     each_pack<N>(team, [&](uint32_t i, fv_floats<N> pack) {
 #pragma unroll
         for (float &x : pack.v) x = plain ? expf(x - most) * adjustment : x - most - adjustment;

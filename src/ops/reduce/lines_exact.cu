@@ -80,16 +80,6 @@ FV_DEVICE int64_t best_of(const line &own, bool greatest, bool last_of_equals)
     return own.join(best, better).index;
 }
 
-FV_DEVICE double greatest_of(const line &own)
-{
-    return own.fold(FV_REDUCE_MAXIMUM, [](double x) { return x; });
-}
-
-FV_DEVICE double sum_of_powers(const line &own, double most)
-{
-    return own.fold(FV_REDUCE_SUM, [=](double x) { return exp(x - most); });
-}
-
 FV_DEVICE uint64_t reduce_integers(const line &own, fv_reduction kind)
 {
     const fv_dtype dtype = own.args.x_type;
@@ -108,7 +98,8 @@ FV_DEVICE double reduce_reals(const line &own, fv_reduction kind)
     if (kind != FV_REDUCE_LOG_SUM_EXP)
         return fv_fold_finish(kind, own.fold(kind, [=](double x) { return fv_fold_term(kind, x); }),
                               own.args.length);
-    const double most = greatest_of(own), sum = sum_of_powers(own, most);
+    const double most = own.fold(FV_REDUCE_MAXIMUM, [](double x) { return x; });
+    const double sum = own.fold(FV_REDUCE_SUM, [=](double x) { return exp(x - most); });
     return isfinite(most) ? most + log(sum) : most;
 }
 
@@ -149,14 +140,19 @@ FV_DEVICE void scan(const line &own)
 
 FV_DEVICE void softmax(const line &own)
 {
-    if (own.args.softmax == FV_HARDMAX) {
-        const int64_t best = best_of(own, true, false);
+    const int64_t best = best_of(own, true, false);
+    if (own.args.softmax == FV_HARDMAX)
         return own.each([&](uint32_t i) { own.set_real(i, i == best); });
-    }
-    const double most = greatest_of(own), sum = sum_of_powers(own, most), excess = log(sum);
+    const double most = own.steps ? own.real(uint32_t(best)) : 0;
+    double others = 0; /* apart from the 1 of the greatest, which would swamp them */
+    own.each([&](uint32_t i) {
+        if (i != best || !isfinite(most)) others += exp(own.real(i) - most);
+    });
+    others = own.join(others, [](double a, double b) { return a + b; });
     own.each([&](uint32_t i) {
         const double below = own.real(i) - most;
-        own.set_real(i, own.args.softmax == FV_SOFTMAX ? exp(below) / sum : below - excess);
+        own.set_real(i, own.args.softmax == FV_SOFTMAX ? exp(below) / (1 + others)
+                                                       : below - log1p(others));
     });
 }
 

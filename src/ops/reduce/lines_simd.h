@@ -150,19 +150,35 @@ FV_INLINE fv_vec store_powers(const strip s, fv_vec most)
     return sum + part + power;
 }
 
+/* The logarithm of the sum of the powers. Those of 1 are kept apart, or they would swamp the rest.
+ */
+FV_INLINE fv_vec log_of_powers(const strip s, bool rows, fv_vec most)
+{
+    const fv_vec zero = fv_vec_all(0), one = fv_vec_all(1);
+    fv_vec small = zero, ones = zero;
+    EACH_VECTOR(s, const fv_vec x = fv_vec_load_some(s.x + i * s.step.x, count);
+                const fv_vec below = first_lanes(x - most, count, -INFINITY);
+                const fv_vec power = fv_vec_small_exp(below);
+                small += fv_vec_if_less(below, zero, power, zero);
+                ones += fv_vec_if_less(below, zero, zero, power));
+    const fv_vec others =
+        fold_lanes(FV_REDUCE_SUM, rows, ones) - one + fold_lanes(FV_REDUCE_SUM, rows, small);
+    return fv_vec_if_less(others, one, fv_vec_log1p(others), fv_vec_log(one + others));
+}
+
 void FV_SIMD_NAME(fv_softmax_lines)(const fv_lines_work *work, fv_span which)
 {
     for (int64_t line = which.first; line < which.end;) {
         const strip s = strip_at(work, line, which.end);
         const fv_vec most = fold_lanes(FV_REDUCE_MAXIMUM, work->rows,
                                        fold_strip(FV_REDUCE_MAXIMUM, &s, s.x, fv_vec_all(0)));
-        const fv_vec sum = fold_lanes(FV_REDUCE_SUM, work->rows, store_powers(s, most));
         if (work->call->attrs->softmax.kind == FV_SOFTMAX) {
-            const fv_vec share = fv_vec_all(1) / sum;
+            const fv_vec share =
+                fv_vec_all(1) / fold_lanes(FV_REDUCE_SUM, work->rows, store_powers(s, most));
             EACH_VECTOR(s, float *y = s.y + i * s.step.y;
                         fv_vec_store_some(y, fv_vec_load_some(y, count) * share, count));
         } else {
-            const fv_vec excess = fv_vec_log(sum);
+            const fv_vec excess = log_of_powers(s, work->rows, most);
             EACH_VECTOR(s, const fv_vec x = fv_vec_load_some(s.x + i * s.step.x, count);
                         fv_vec_store_some(s.y + i * s.step.y, x - most - excess, count));
         }
