@@ -1,13 +1,17 @@
 """TensorFlow Lite models beside LiteRT."""
 
 import itertools
+import os
+import subprocess
 from pathlib import Path
 
 import cv2
+import foveal as fv
 import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
 from formats_support import Lite, assert_close, filled, run_foveal, run_litert
+from python_support import PHOTO
 
 IMAGE = (2, 7, 9, 4)
 SAME, VALID = schema.Padding.SAME, schema.Padding.VALID
@@ -200,9 +204,7 @@ def test_a_subgraph_that_uses_itself(foveal, tmp_path):
 )
 def test_the_default_model_in_a_batch(foveal, blazepose, device, tmp_path, name, side, darkest):
     path = blazepose / f"{name}.tflite"
-    photo = cv2.imread(
-        f"{Path(__file__).parent.parent}/samples/astronaut.jpg", cv2.IMREAD_COLOR_RGB
-    )
+    photo = cv2.imread(PHOTO, cv2.IMREAD_COLOR_RGB)
     photo = cv2.resize(photo, (side, side)) / 255
     noise = np.random.default_rng(0).random(photo.shape)
     batch = (np.stack([photo, noise, photo[:, ::-1]]) * (1 - darkest) + darkest).astype("f4")
@@ -210,6 +212,39 @@ def test_the_default_model_in_a_batch(foveal, blazepose, device, tmp_path, name,
     got = run_foveal(foveal, tmp_path, [path], {"input_1": batch}, wanted[0], "--device", device)
     for i, tensors in enumerate(wanted):
         assert_close([array[i : i + 1] for array in got], tensors.values(), 1e-3)
+
+
+@pytest.fixture(scope="session")
+def mediapipe_modules():
+    if not (python := os.environ.get("FOVEAL_MEDIAPIPE_PYTHON")):
+        pytest.skip("FOVEAL_MEDIAPIPE_PYTHON does not name a Python that has mediapipe 0.10.21")
+    where = "import importlib.util as u; print(u.find_spec('mediapipe').origin, end='')"
+    return Path(subprocess.check_output([python, "-c", where], text=True)).parent / "modules"
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "pose_detection",
+        "pose_landmark_full",
+        "hand_recrop",
+        "hand_landmark_full",
+        "palm_detection_full",
+        "face_detection_short_range",
+        "face_landmark",
+    ],
+)
+def test_mediapipe_model(mediapipe_modules, device, name):
+    [path] = mediapipe_modules.glob(f"*/{name}.tflite")
+    session = fv.Session(path, device=device)
+    [port] = session.inputs
+    photo = cv2.resize(cv2.imread(PHOTO, cv2.IMREAD_COLOR_RGB), port.shape[2:0:-1])
+    batch = (np.stack([photo, photo[:, ::-1]]) / 255).astype("f4")
+    wanted = [run_litert(path, {port.name: image[None]}) for image in batch]
+    got = session.run(batch, list(wanted[0])).values()
+    want = [np.concatenate([each[key] for each in wanted]) for key in wanted[0]]
+    # On that model's mask, LiteRT's own two sets of kernels differ by 2e-4.
+    assert_close(got, want, 1e-3 if name == "pose_landmark_full" else 1e-4)
 
 
 def test_slices_and_reshapes_that_spell_out_a_batch_of_one_take_any(foveal, tmp_path):
