@@ -1,4 +1,5 @@
 /* foveal inspect: what a model file holds, and what a run of it would cost. */
+#include "formats/lower/node.h"
 #include "network.h"
 #include "ops/op.h"
 #include "profile.h"
@@ -204,12 +205,42 @@ static fv_status describe(cli_call *call, cli_network *network, fv_error *err)
     return describe_run(call, network, err);
 }
 
+/* One line for each operator that a format has a rule for, in alphabetical order. */
+static void list_rules(const char *format, const fv_rule *const *tables)
+{
+    for (const char *last = "", *next = NULL;; last = next, next = NULL) {
+        for (const fv_rule *const *table = tables; *table; table++)
+            for (const fv_rule *rule = *table; rule->name; rule++)
+                if (strcmp(rule->name, last) > 0 && (!next || strcmp(rule->name, next) < 0))
+                    next = rule->name;
+        if (!next) return;
+        printf("%s\t%s\n", format, next);
+    }
+}
+
+static fv_status list_operators(const cli_call *call, fv_error *err)
+{
+    if (call->operands.count)
+        return fv_fail(err, FV_ERR_ARGUMENT, "--operators takes no model. Leave out one of them.");
+    list_rules("ONNX", fv_onnx_tables);
+    list_rules("TensorFlow", fv_tf_tables);
+    list_rules("TensorFlow Lite", fv_tflite_tables);
+    list_rules("Caffe", fv_caffe_tables);
+    return FV_OK;
+}
+
 static fv_status inspect(cli_call *call, fv_error *err)
 {
     cli_network network = {0};
+    bool operators = false;
     const cli_flag flags[] = {
-        CLI_SHAPE_FLAG(&network), CLI_INPUT_FLAG(&network), CLI_DEVICE_FLAGS(&network.device), {0}};
+        {"operators", NULL, "list the operators that foveal has for each format", .on = &operators},
+        CLI_SHAPE_FLAG(&network),
+        CLI_INPUT_FLAG(&network),
+        CLI_DEVICE_FLAGS(&network.device),
+        {0}};
     cli_parse(call, flags);
+    if (operators) return list_operators(call, err);
     const fv_status status = describe(call, &network, err);
     cli_network_close(&network);
     return status;
@@ -218,7 +249,8 @@ static fv_status inspect(cli_call *call, fv_error *err)
 const cli_command cli_inspect_command = {
     .name = "inspect",
     .summary = "describe a model file",
-    .usage = "foveal inspect MODEL [WEIGHTS] [--shape NAME=1x3x368x656]...",
+    .usage =
+        "foveal inspect MODEL [WEIGHTS] [--shape NAME=1x3x368x656]...\nfoveal inspect --operators",
     .details = "Prints a model's format, inputs, outputs, parameters and operators, and every "
                "operator that foveal\nlacks. Where the inputs' shapes are known, it adds the work "
                "and memory of one run.",

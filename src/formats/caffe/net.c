@@ -87,13 +87,14 @@ static bool is_for_inference(fv_import *import, const fv_text *layer)
                                           : !any_rule_holds(import, layer, "exclude");
 }
 
+const fv_rule *const fv_caffe_tables[] = {fv_caffe_pair_rules, fv_caffe_rules, fv_caffe_map_rules,
+                                          NULL};
+
 /* The old generation spells InnerProduct as INNER_PRODUCT. */
 static const fv_rule *find_rule(fv_bytes type)
 {
-    static const fv_rule *const tables[] = {fv_caffe_pair_rules, fv_caffe_rules,
-                                            fv_caffe_map_rules};
-    for (size_t i = 0; i < FV_COUNT_OF(tables); i++)
-        for (const fv_rule *rule = tables[i]; rule->name; rule++) {
+    for (const fv_rule *const *table = fv_caffe_tables; *table; table++)
+        for (const fv_rule *rule = *table; rule->name; rule++) {
             const char *name = rule->name;
             size_t at = 0;
             for (; at < type.size && *name; at++)

@@ -34,7 +34,10 @@ typedef struct fv_rule {
 #define FV_ABS_RULE FV_UNARY_RULE(FV_ACT_ABS, 0, 0)
 #define FV_BINARY_RULE(how) .op = FV_OP_BINARY, .attrs.binary.kind = (how)
 
-/* `tables` ends with NULL. */
+/* All the tables of each format, and then NULL. */
+extern const fv_rule *const fv_onnx_tables[], *const fv_tf_tables[];
+extern const fv_rule *const fv_tflite_tables[], *const fv_caffe_tables[];
+
 const fv_rule *fv_rule_find(const fv_rule *const *tables, fv_bytes name);
 
 /* Makes room for the inputs and outputs, all FV_NO_VALUE. False after a failure. */

@@ -9,7 +9,7 @@ enum { NODE_INPUT = 1, NODE_OUTPUT = 2, NODE_TYPE = 4, NODE_DOMAIN = 7 };
 enum { PORT_NAME = 1, PORT_TYPE = 2, TYPE_TENSOR = 1, TENSOR_ELEMENT = 1, TENSOR_SHAPE = 2 };
 enum { SHAPE_AXIS = 1, AXIS_SIZE = 1 };
 
-static const fv_rule *const rules[] = {
+const fv_rule *const fv_onnx_tables[] = {
     fv_onnx_control_rules,   fv_onnx_sequence_rules,
     fv_onnx_image_rules,     fv_onnx_arithmetic_rules,
     fv_onnx_move_rules,      fv_onnx_map_rules,
@@ -73,7 +73,7 @@ void fv_onnx_add_node(const fv_onnx_scope *scope, fv_wire message)
     const fv_bytes domain = fv_wire_bytes(message, NODE_DOMAIN);
     char qualified[512];
     if (fv_onnx_is_standard(domain)) {
-        node.rule = fv_rule_find(rules, node.type);
+        node.rule = fv_rule_find(fv_onnx_tables, node.type);
     } else {
         snprintf(qualified, sizeof qualified, "%.*s.%.*s", FV_QUOTE(domain), FV_QUOTE(node.type));
         node.type = fv_bytes_of(qualified);

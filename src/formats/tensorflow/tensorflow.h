@@ -23,8 +23,6 @@ enum {
     FV_TF_FUNCTION
 };
 
-extern const fv_rule *const fv_tf_tables[]; /* rules.c */
-
 /* A node's details start with its message. */
 static inline fv_wire fv_tf_message(const fv_file_node *node)
 {

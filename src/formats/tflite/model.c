@@ -9,7 +9,7 @@ enum { OPERATOR_CODE, OPERATOR_INPUTS, OPERATOR_OUTPUTS, OPERATOR_OPTIONS = 4 };
 enum { CODE_OLD_BUILTIN, CODE_CUSTOM_NAME, CODE_BUILTIN = 3 };
 enum { TYPE_NAME_SIZE = 128 };
 
-static const fv_rule *const rules[] = {
+const fv_rule *const fv_tflite_tables[] = {
     fv_tflite_control_rules,
     fv_tflite_rules,
     fv_tflite_map_rules,
@@ -43,7 +43,7 @@ static void identify(fv_flat_table code, fv_file_node *node, char text[TYPE_NAME
     const int32_t builtin =
         (int32_t)fv_max(fv_flat_byte(code, CODE_OLD_BUILTIN), fv_flat_int(code, CODE_BUILTIN, 0));
     node->type = fv_tflite_operator_name(builtin);
-    node->rule = fv_rule_find(rules, node->type);
+    node->rule = fv_rule_find(fv_tflite_tables, node->type);
     if (node->type.size && !fv_bytes_are(node->type, "CUSTOM")) return;
     const fv_bytes custom = fv_flat_bytes(code, CODE_CUSTOM_NAME);
     if (node->type.size)
