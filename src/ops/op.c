@@ -6,9 +6,11 @@
 #include "ops/elementwise/elementwise.h"
 #include "ops/index/index.h"
 #include "ops/matmul/matmul.h"
+#include "ops/gradient/gradient.h"
 #include "ops/move/move.h"
 #include "ops/normalize/normalize.h"
 #include "ops/pool/pool.h"
+#include "ops/random/random.h"
 #include "ops/reduce/reduce.h"
 #include "ops/resize/resize.h"
 
@@ -54,6 +56,10 @@ static const fv_op *const table[FV_OP_COUNT] = {
     [FV_OP_RANGE] = &fv_op_range,
     [FV_OP_GATHER] = &fv_op_gather,
     [FV_OP_SCATTER] = &fv_op_scatter,
+    [FV_OP_FILTER_GRADIENT] = &fv_op_filter_gradient,
+    [FV_OP_POOL_GRADIENT] = &fv_op_pool_gradient,
+    [FV_OP_BROADCAST_AXES] = &fv_op_broadcast_axes,
+    [FV_OP_RANDOM] = &fv_op_random,
     [FV_OP_CONV_CHAIN] = &fv_op_conv_chain,
 };
 
