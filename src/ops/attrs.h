@@ -71,6 +71,7 @@ typedef enum fv_op_kind {
     FV_OP_CROP,        /* the same, with boxes as y1 x1 y2 x2 from 0 to 1: CropAndResize */
     FV_OP_GRID_SAMPLE, /* x with 1 to 3 spatial axes, grid: places from -1 to 1, last axis first */
     FV_OP_POOL_INDEX,  /* x with 2 or 3 spatial axes: where each window's first maximum is */
+
     /* dy, static shape of the filter, x: for a convolution whose filter is H, W, I, O */
     FV_OP_FILTER_GRADIENT,
     /* dy, static shape of x, [x]: with x, of a maximum, whose first tap takes all; otherwise of an
@@ -78,8 +79,9 @@ typedef enum fv_op_kind {
     FV_OP_POOL_GRADIENT,
     /* static shape, static other shape: the axes of their broadcast in which the first is 1 */
     FV_OP_BROADCAST_AXES,
-    /* static shape, key, counter, [low], [high]: TensorFlow's numbers for a Philox key of one 64-bit
-     * integer and a counter of two. Integers take the bounds, of which `high` is left out. */
+    /* static shape, key, counter, [low], [high]: TensorFlow's numbers for a Philox key of one
+     * 64-bit integer and a counter of two. Integers take the bounds, of which `high` is left out.
+     */
     FV_OP_RANDOM,
 
     /* Never in a graph: the operands of each convolution in turn, with x left out after the first.
@@ -420,6 +422,7 @@ typedef union fv_attrs {
     fv_suppress_attrs suppress;
     fv_sample_attrs sample;
     fv_pool_index_attrs pool_index;
+
     fv_gradient_attrs gradient;
     fv_random_attrs random;
 

@@ -37,7 +37,7 @@ static const struct {
 } listed[] = {
     {"Split SplitV", "num_split"},
     {"Unpack", "num"},
-    {"ShapeN", "N"},
+    {"ShapeN ConcatOffset", "N"},
     {"RestoreV2", "dtypes"},
     {"DynamicPartition", "num_partitions"},
     {"IdentityN While StatelessWhile", "T"},

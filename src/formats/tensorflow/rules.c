@@ -3,9 +3,15 @@
 
 /* One file's table to a line, in alphabetical order. */
 extern const fv_rule fv_tf_basic_rules[];
+extern const fv_rule fv_tf_batch_norm_rules[];
 extern const fv_rule fv_tf_call_rules[];
 extern const fv_rule fv_tf_frame_rules[];
+extern const fv_rule fv_tf_gradient_rules[];
+extern const fv_rule fv_tf_image_gradient_rules[];
 extern const fv_rule fv_tf_map_rules[];
+extern const fv_rule fv_tf_move_gradient_rules[];
+extern const fv_rule fv_tf_optimizer_rules[];
+extern const fv_rule fv_tf_random_rules[];
 extern const fv_rule fv_tf_restore_rules[];
 extern const fv_rule fv_tf_variable_rules[];
 extern const fv_rule fv_tf_rules[];
@@ -13,9 +19,15 @@ extern const fv_rule fv_tf_rules[];
 // clang-format off
 const fv_rule *const fv_tf_tables[] = {
     fv_tf_basic_rules,
+    fv_tf_batch_norm_rules,
     fv_tf_call_rules,
     fv_tf_frame_rules,
+    fv_tf_gradient_rules,
+    fv_tf_image_gradient_rules,
     fv_tf_map_rules,
+    fv_tf_move_gradient_rules,
+    fv_tf_optimizer_rules,
+    fv_tf_random_rules,
     fv_tf_restore_rules,
     fv_tf_variable_rules,
     fv_tf_rules,

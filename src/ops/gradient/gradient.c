@@ -3,17 +3,7 @@
 
 #include "core/arith.h"
 #include "core/error.h"
-
-static fv_status read_shape(const fv_view *list, fv_shape *shape, fv_error *err)
-{
-    *shape = (fv_shape){.rank = (int32_t)fv_shape_elements(&list->shape)};
-    for (int axis = 0; axis < shape->rank && axis < FV_MAX_RANK; axis++)
-        shape->dims[axis] = fv_view_get_int(list, axis);
-    if (fv_shape_is_valid(shape)) return FV_OK;
-    return fv_fail(err, FV_ERR_ARGUMENT,
-                   "its shape has a negative size, or is past %d dimensions or %d elements.",
-                   FV_MAX_RANK, FV_MAX_ELEMENTS);
-}
+#include "ops/move/rules.h"
 
 typedef struct forward {
     const fv_shape *image;
@@ -68,16 +58,15 @@ static fv_status check_operands(const fv_call *call, const forward *f, fv_error 
         FV_SHAPE(f->image->dims[0], sweep_of(call, f, 0).out, sweep_of(call, f, 1).out, f->out);
     if (fv_shape_equal(&dy->shape, &y) && (!x->dtype || fv_shape_equal(&x->shape, f->image)))
         return FV_OK;
-    return fv_fail(err, FV_ERR_ARGUMENT,
-                   "it needs a gradient of %s for an image of %s, and gets one of %s.",
-                   fv_shape_text(&y).text, fv_shape_text(f->image).text,
-                   fv_shape_text(&dy->shape).text);
+    return fv_fail(
+        err, FV_ERR_ARGUMENT, "it needs a gradient of %s for an image of %s, and gets one of %s.",
+        fv_shape_text(&y).text, fv_shape_text(f->image).text, fv_shape_text(&dy->shape).text);
 }
 
 static fv_status infer(const fv_call *call, fv_error *err)
 {
     fv_shape *out = &call->output->shape;
-    FV_TRY(read_shape(&call->inputs[FV_GRADIENT_SHAPE], out, err));
+    FV_TRY(fv_shape_from_list(&call->inputs[FV_GRADIENT_SHAPE], out, err));
     if (out->rank != 4)
         return fv_fail(err, FV_ERR_ARGUMENT, "it needs a shape of 4 dimensions, and gets %s.",
                        fv_shape_text(out).text);
@@ -163,8 +152,8 @@ static int64_t size_along(const fv_shape *shape, int axis, int rank)
 static fv_status broadcast_axes(const fv_call *call, fv_error *err)
 {
     fv_shape own, other;
-    FV_TRY(read_shape(&call->inputs[0], &own, err));
-    FV_TRY(read_shape(&call->inputs[1], &other, err));
+    FV_TRY(fv_shape_from_list(&call->inputs[0], &own, err));
+    FV_TRY(fv_shape_from_list(&call->inputs[1], &other, err));
     const int rank = fv_shape_equal(&own, &other) ? 0 : (int)fv_max(own.rank, other.rank);
     int64_t count = 0;
     for (int axis = 0; axis < rank; axis++) {
@@ -189,6 +178,7 @@ const fv_op fv_op_filter_gradient = {.name = "filter_gradient",
                                      .operands = 3,
                                      .static_operands = 1 << FV_GRADIENT_SHAPE,
                                      .infer = infer,
+                                     .work = fv_filter_gradient_work,
                                      .reference = filter_reference,
                                      .plan_cpu = fv_filter_gradient_plan_cpu,
                                      .plan_cuda = fv_filter_gradient_plan_cuda};

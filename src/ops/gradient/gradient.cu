@@ -74,7 +74,8 @@ FV_OP_KERNEL(fv_filter_gradient_squares, fv_gradient_args)
     }
 #pragma unroll
     for (int k = 0; k < EACH * EACH; k++) {
-        const int64_t r = row + own_row * EACH + k / EACH, c = column + own_column * EACH + k % EACH;
+        const int64_t r = row + own_row * EACH + k / EACH,
+                      c = column + own_column * EACH + k % EACH;
         if (r < g.rows && c < g.group_out)
             args.sums[(int64_t{blockIdx.y} * g.rows + r) * g.columns + group * g.group_out + c] =
                 sums[k / EACH][k % EACH];

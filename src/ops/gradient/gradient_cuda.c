@@ -56,9 +56,8 @@ fv_status fv_filter_gradient_plan_cuda(const fv_planner *planner, const fv_call 
     const fv_gradient_geometry g = fv_gradient_geometry_of(call);
     const fv_cuda_kernel sum = summing_kernel(&g);
     const size_t sums = sum.grid[1] * (size_t)g.rows * (size_t)g.columns;
-    *kernel = (fv_kernel){.name = sum.name + sizeof "fv",
-                          .run = run_filter,
-                          .scratch_bytes = sums * sizeof(float)};
+    *kernel = (fv_kernel){
+        .name = sum.name + sizeof "fv", .run = run_filter, .scratch_bytes = sums * sizeof(float)};
     return FV_OK;
 }
 

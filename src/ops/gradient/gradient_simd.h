@@ -28,7 +28,8 @@ FV_INLINE void outer_tile(const fv_outer_products *block, int64_t row, int64_t c
             right[v] = fv_vec_load_some(dy + pixel * block->dy_pitch + v * FV_LANES, lanes);
         FV_UNROLL
         for (int r = 0; r < FV_GRADIENT_TILE_ROWS; r++) {
-            const fv_vec left = depthwise ? fv_vec_load_some(x[r] + at, lanes) : fv_vec_all(x[r][at]);
+            const fv_vec left =
+                depthwise ? fv_vec_load_some(x[r] + at, lanes) : fv_vec_all(x[r][at]);
             FV_UNROLL
             for (int v = 0; v < vectors; v++) sums[r][v] = fv_vec_fma(left, right[v], sums[r][v]);
         }

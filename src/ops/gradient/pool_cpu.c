@@ -42,10 +42,9 @@ fv_status fv_pool_gradient_plan_cpu(const fv_planner *planner, const fv_call *ca
     const fv_gradient_geometry g = fv_gradient_geometry_of(call);
     const int64_t bands = fv_ceil_div(g.columns, BAND_CHANNELS);
     const double cycles = (double)g.pixels * g.columns * g.down.taps * g.across.taps / 2;
-    const unpool_plan plan = {FV_SIMD_PICK(fv_level_for_rows(planner, g.columns), fv_unpool), g,
-                              bands,
-                              fv_task_count(planner->context->threads, g.batch * bands, cycles),
-                              NULL};
+    const unpool_plan plan = {
+        FV_SIMD_PICK(fv_level_for_rows(planner, g.columns), fv_unpool), g, bands,
+        fv_task_count(planner->context->threads, g.batch * bands, cycles), NULL};
     return fv_kernel_keep(planner, (fv_kernel){"pool_gradient", run, &plan, 0}, sizeof plan, kernel,
                           err);
 }

@@ -38,6 +38,17 @@ fv_status fv_one_number_check(const fv_view *operand, const char *name, fv_error
                    fv_shape_text(&operand->shape).text);
 }
 
+fv_status fv_shape_from_list(const fv_view *list, fv_shape *shape, fv_error *err)
+{
+    *shape = (fv_shape){.rank = (int32_t)fv_shape_elements(&list->shape)};
+    for (int axis = 0; axis < shape->rank && axis < FV_MAX_RANK; axis++)
+        shape->dims[axis] = fv_view_get_int(list, axis);
+    if (fv_shape_is_valid(shape)) return FV_OK;
+    return fv_fail(err, FV_ERR_ARGUMENT,
+                   "its shape has a negative size, or is past %d dimensions or %d elements.",
+                   FV_MAX_RANK, FV_MAX_ELEMENTS);
+}
+
 fv_move fv_move_between(const fv_view *from, const fv_view *to)
 {
     fv_move move = {.rank = from->shape.rank};

@@ -15,6 +15,9 @@ fv_status fv_axis_resolve(int64_t axis, int32_t rank, int32_t *resolved, fv_erro
 /* A list of such axes, each named once, as a set. */
 fv_status fv_axes_resolve(const fv_view *axes, int32_t rank, uint32_t *set, fv_error *err);
 
+/* A static operand as a valid shape. */
+fv_status fv_shape_from_list(const fv_view *list, fv_shape *shape, fv_error *err);
+
 /* Refuses a result of too many dimensions. */
 fv_status fv_result_rank_check(int64_t rank, fv_error *err);
 

@@ -5,6 +5,7 @@
 #include "ops/cpu/plan.h"
 #include "ops/cpu/tasks.h"
 #include "ops/cuda/launch.h"
+#include "ops/move/rules.h"
 #include "ops/random/philox.h"
 
 enum { SHAPE, KEY, COUNTER, LOW, HIGH };
