@@ -35,6 +35,9 @@ static inline void fv_check(void **state, const fv_case *test)
     X(pad_fills_every_side, checker) \
     X(slice_steps_both_ways, checker) \
     X(depth_to_space_has_both_orders, checker) \
+    X(filter_gradients_take_any_convolution, checker) \
+    X(pool_gradients_take_any_window, checker) \
+    X(random_numbers_are_the_same_for_any_split, checker) \
     X(cast_widens_bytes_and_halves, checker)
 /* clang-format on */
 
