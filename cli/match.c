@@ -5,6 +5,7 @@
 #include "features/fit.h"
 #include "features/given.h"
 #include "features/matcher.h"
+#include "frames/depth.h"
 #include "frames/film.h"
 #include "interrupt.h"
 #include "media/picture/picture.h"
@@ -20,6 +21,7 @@ typedef struct pair {
     cli_words mask_paths;
     const char *json, *draw;
     bool show;
+    int32_t bits;
     cli_export files;
 
     const char *const *paths;
@@ -59,7 +61,11 @@ static fv_status claim_files(cli_call *call, pair *p, fv_error *err)
 
 static fv_status find_matches(pair *p, fv_error *err)
 {
-    for (int i = 0; i < 2; i++) FV_TRY(fv_picture_read(p->paths[i], &p->pictures[i], err));
+    for (int i = 0; i < 2; i++) {
+        fv_depth depth = {.bits = p->bits};
+        FV_TRY(fv_picture_read_deep(p->paths[i], &depth, &p->pictures[i], err));
+        if (!p->detector.device.quiet) cli_note_if_dark(p->paths[i], depth);
+    }
     FV_TRY(cli_detector_open(&p->detector, err));
     for (int i = 0; i < 2; i++) {
         p->features[i] = fv_features_create();
@@ -189,6 +195,7 @@ static fv_status run_match(cli_call *call, fv_error *err)
          .text = &p.files.path},
         {"draw", "FILE", "draw the matches side by side; outliers are red", .text = &p.draw},
         {"show", NULL, "draw them in a window", .on = &p.show},
+        CLI_BITS_FLAG(&p.bits),
         CLI_MATCHER_FLAGS(&p.matcher),
         CLI_FIT_FLAGS(&p.fit),
         {"mask", "FILE",

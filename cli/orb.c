@@ -31,6 +31,8 @@ typedef struct orb_search {
 
 static fv_status read_given(cli_call *call, orb_search *search, fv_error *err)
 {
+    if (!search->points_path && search->detector.keep_order)
+        return fv_fail(err, FV_ERR_ARGUMENT, "--keep-order needs --points.");
     if (!search->points_path) return cli_read_mask(call, search->mask_path, &search->mask, err);
     if (search->mask_path || search->detect_only)
         return fv_fail(err, FV_ERR_ARGUMENT,

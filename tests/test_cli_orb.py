@@ -141,6 +141,17 @@ def test_files_are_read_as_imread_reads_them(features):
         assert_same(features(path), opencv_features(pixels))
 
 
+@pytest.mark.parametrize("name", ["grey.png", "colour.png", "grey.tif", "colour.tif", "grey.pgm"])
+def test_a_camera_that_fills_twelve_bits(foveal, features, name):
+    pixels = PIXELS if "colour" in name else PIXELS[..., 1].copy()
+    cv2.imwrite(name, pixels.astype("u2") << 4 | 9)
+    assert foveal("orb", name, name).stderr.count("give --bits 12") == 1
+    assert "give --bits 12" in foveal("match", name, PHOTO).stderr
+    assert foveal("orb", name, "--bits", 16).stderr == foveal("orb", name, "--quiet").stderr == ""
+    assert_same(features(name, "--bits", 12), opencv_features(pixels))
+    assert foveal("match", name, PHOTO, "--bits", 12).stdout.count(": 500 features") == 2
+
+
 @pytest.mark.parametrize("shape", [(480, 640), (1, 1), (1, 64), (64, 1)])
 def test_an_empty_picture_has_no_features(foveal, records, shape):
     cv2.imwrite("empty.png", np.zeros(shape, "u1"))
@@ -157,6 +168,10 @@ def test_masks_of_any_kind(features):
     cv2.imwrite("white.png", allowed * np.uint8(255))
     cv2.imwrite("ones.png", allowed * np.uint8(1))
     cv2.imwrite("blue ones.png", allowed[..., None] * np.uint8([1, 0, 0]))
+    for name in "deep.png", "deep.tif", "deep.pgm":
+        cv2.imwrite(name, allowed * np.uint16(1))
+        cv2.imwrite(f"labels {name}", (allowed * (x + 1)).astype("u2"))
+    cv2.imwrite("deep blue.png", allowed[..., None] * np.uint16([1, 0, 0]))
     Image.fromarray(allowed).save("one bit.png")
     np.save("bool.npy", allowed)
     np.save("columns first.npy", np.asfortranarray(allowed * 0.25))
@@ -220,6 +235,8 @@ def test_points_that_cannot_be_described_are_explained(foveal):
         ("--scale-factor 0.5", "above 1"),
         ("--scale-factor 1,2", "--scale-factor takes a number"),
         ("--points p.npy --detect-only", "Leave out --detect-only"),
+        ("--keep-order", "needs --points"),
+        ("--fallback-threshold 3", "needs --spread"),
         ("--export out.csv", "End the name in .npz"),
         ("--export out.npz --format xml", "extension tells"),
         ("b/a.png --export out.npz", "name a folder"),

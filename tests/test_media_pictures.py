@@ -1,6 +1,7 @@
 """Stills are read as Pillow and OpenCV read them, and written so that Pillow can."""
 
 import struct
+import subprocess
 import zlib
 from pathlib import Path
 
@@ -51,6 +52,8 @@ def refusal(tool, path, **options):
         ("colour.bmp", "RGB", {}),
         ("colour.tiff", "RGB", {"compression": "tiff_lzw"}),
         ("grey.pgm", "L", {}),
+        ("one-bit.tiff", "1", {}),
+        ("palette.bmp", "P", {}),
         ("lossless.webp", "RGB", {"lossless": True}),
         ("png-inside.JPG", "RGB", {"format": "PNG"}),
     ],
@@ -66,9 +69,13 @@ def test_kinds_match_opencv(tool, tmp_path, name, mode, options):
 
 @pytest.mark.parametrize("channels", [1, 3, 4])
 def test_sixteen_bits_match_opencv(tool, tmp_path, channels):
-    path = tmp_path / "deep.png"
+    path, interlaced = tmp_path / "deep.png", tmp_path / "interlaced.png"
     cv2.imwrite(str(path), np.random.default_rng(1).integers(0, 65536, (9, 7, channels), np.uint16))
-    np.testing.assert_array_equal(read(tool, path), cv2.imread(str(path))[..., ::-1])
+    subprocess.run(
+        ["ffmpeg", "-v", "error", "-i", path, "-flags", "+ildct", interlaced], check=True
+    )
+    for each in path, interlaced:
+        np.testing.assert_array_equal(read(tool, each), cv2.imread(str(path))[..., ::-1])
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,9 @@ cli_detector cli_detector_defaults(void)
 
 fv_status cli_detector_open(cli_detector *detector, fv_error *err)
 {
+    if (!detector->spread &&
+        detector->options.fallback_threshold != cli_detector_defaults().options.fallback_threshold)
+        return fv_fail(err, FV_ERR_ARGUMENT, "--fallback-threshold needs --spread.");
     detector->options.score = (fv_orb_score)detector->score;
     detector->options.spread = detector->spread;
     detector->options.hard_cap = detector->hard_cap;

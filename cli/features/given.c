@@ -30,11 +30,11 @@ static fv_status read_array_mask(cli_call *call, const char *path, fv_image *mas
     return FV_OK;
 }
 
-/* Any channel counts: turned grey, a mask of ones in a single channel would be lost. */
+/* Any channel and any bit counts: turned grey, or cut to its high byte, a 1 would be lost. */
 static fv_status read_picture_mask(cli_call *call, const char *path, fv_image *mask, fv_error *err)
 {
     fv_picture *picture;
-    FV_TRY(fv_picture_read(path, &picture, err));
+    FV_TRY(fv_picture_read_deep(path, &(fv_depth){.bits = 8}, &picture, err));
     uint8_t *pixels = create_mask(call, picture->image.width, picture->image.height, mask);
     const uint8_t *bgra = picture->pixels;
     for (int64_t i = 0; pixels && i < (int64_t)mask->width * mask->height; i++, bgra += 4)
@@ -61,7 +61,7 @@ fv_status cli_read_mask(cli_call *call, const char *path, const fv_image **out, 
                                              : read_picture_mask(call, path, mask, err));
     if (!allows_anything(mask))
         cli_note("The mask %s is black all over, so nothing will be found. Make it white where "
-                 "points may be; transparency and the low bits of 16 are not read.",
+                 "points may be; transparency is not read.",
                  path);
     *out = mask;
     return cli_claim_input(call, path, err);

@@ -19,7 +19,8 @@ typedef struct run {
     fv_context *context;
     const atomic_bool *stop;
     bool draws, summarises;
-    cli_output lines; /* of JSON, or else of the summary */
+    bool may_note_depth; /* once is enough for a whole folder */
+    cli_output lines;    /* of JSON, or else of the summary */
     cli_film stills;
     cli_tally tally;
     size_t failed;
@@ -61,7 +62,7 @@ static fv_status open_track(void *user, size_t index, void **out, fv_error *err)
     track *t = *out = calloc(1, sizeof *t);
     if (!t) return fv_fail_memory(err);
     t->all = r;
-    cli_input_open(&t->input, source, r->context);
+    cli_input_open(&t->input, source, r->frames->bits, r->context);
     if (*r->stop) t->input.refusal.status = FV_ERR_CANCELLED; /* the signal broke off the opening */
     t->film = (cli_film){.path = source->drawing, .title = r->frames->show ? source->name : NULL};
     return FV_OK;
@@ -141,6 +142,10 @@ static fv_status report_frame(void *source, int index, fv_error *err)
     track *t = source;
     run *r = t->all;
     const slot *s = &t->slots[index];
+    if (r->may_note_depth && t->input.depth.largest) {
+        cli_progress_clear(&r->tally.bar);
+        r->may_note_depth = !cli_note_if_dark(t->input.source->name, t->input.depth);
+    }
     if (is_still(t)) {
         const double time = (double)r->tally.all.frames / JOINT_VIDEO_RATE;
         FV_TRY(cli_film_add(&r->stills, s->frame.picture, time, err));
@@ -243,6 +248,7 @@ fv_status cli_frames_run(const cli_call *call, const cli_frames *frames, const c
              .stop = cli_catch_interrupts(),
              .draws = frames->draw || frames->show,
              .summarises = !frames->draw && !frames->show && !frames->json && !job->save,
+             .may_note_depth = !quiet,
              .stills = {sources->joint_video, frames->show ? "foveal" : NULL, JOINT_VIDEO_RATE},
              .tally = cli_tally_start(sources, call->command->name, job->finds, quiet),
              .failed = sources->missing};

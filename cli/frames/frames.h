@@ -4,6 +4,7 @@
 #define CLI_FRAMES_FRAMES_H
 
 #include "device.h"
+#include "frames/depth.h"
 #include "frames/tally.h"
 #include "json.h"
 
@@ -35,6 +36,7 @@ typedef struct cli_job {
 typedef struct cli_frames {
     const char *json, *draw;
     bool show;
+    int32_t bits;
     cli_sources sources;
 } cli_frames;
 
@@ -43,7 +45,9 @@ typedef struct cli_frames {
     {"json", "FILE|-", "write one line of JSON for each frame", .text = &(frames)->json},          \
     {"draw", "PATH", "draw the results into a picture, a video, or a folder with a file for each " \
      "input", .text = &(frames)->draw},                                                            \
-    {"show", NULL, "draw the results in a window; closing it stops the run", .on = &(frames)->show}
+    {"show", NULL, "draw the results in a window; closing it stops the run",                       \
+     .on = &(frames)->show},                                                                       \
+    CLI_BITS_FLAG(&(frames)->bits)
 /* clang-format on */
 
 /* Lists the inputs and checks the outputs. Call it before the slow work of opening a model, and

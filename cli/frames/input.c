@@ -2,9 +2,9 @@
 
 #include "core/clock.h"
 
-void cli_input_open(cli_input *input, const cli_source *source, fv_context *context)
+void cli_input_open(cli_input *input, const cli_source *source, int32_t bits, fv_context *context)
 {
-    *input = (cli_input){.source = source, .context = context};
+    *input = (cli_input){.source = source, .context = context, .depth.bits = bits};
     if (source->kind != FV_MEDIA_PICTURE)
         fv_video_open(source->input, &input->video, &input->refusal);
 }
@@ -33,7 +33,7 @@ static fv_status read_video(cli_input *input, cli_frame *frame, bool *ended, fv_
 fv_status cli_input_read(cli_input *input, cli_frame *frame, fv_reading *reading, fv_error *err)
 {
     if (input->source->kind == FV_MEDIA_PICTURE) {
-        FV_TRY(fv_picture_read(input->source->input, &frame->picture, err));
+        FV_TRY(fv_picture_read_deep(input->source->input, &input->depth, &frame->picture, err));
         frame->image = *fv_picture_image(frame->picture);
         *reading = FV_READ_LAST_FRAME;
         return FV_OK;

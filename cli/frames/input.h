@@ -2,6 +2,7 @@
 #ifndef CLI_FRAMES_INPUT_H
 #define CLI_FRAMES_INPUT_H
 
+#include "frames/depth.h"
 #include "frames/sources.h"
 #include "media/video/reader.h"
 #include "pipeline/pace.h"
@@ -20,6 +21,7 @@ typedef struct cli_frame {
 typedef struct cli_input {
     const cli_source *source;
     fv_context *context;
+    fv_depth depth; /* a still's */
     fv_video *video;
     fv_video_info info; /* set with the first frame */
     fv_error refusal;   /* why it did not open */
@@ -28,7 +30,7 @@ typedef struct cli_input {
 } cli_input;
 
 /* Waits only for a named pipe's writer. A failure comes from the first read. */
-void cli_input_open(cli_input *input, const cli_source *source, fv_context *context);
+void cli_input_open(cli_input *input, const cli_source *source, int32_t bits, fv_context *context);
 
 /* Skips frames of a live source when calls come too seldom. */
 fv_status cli_input_read(cli_input *input, cli_frame *frame, fv_reading *reading, fv_error *err);

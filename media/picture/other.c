@@ -1,4 +1,5 @@
-/* Stills other than JPEG and PNG, which ffmpeg turns into PPM or makes from raw pixels. */
+/* Stills other than JPEG and PNG, which ffmpeg turns into PAM or makes from raw pixels. */
+#include "core/arith.h"
 #include "core/error.h"
 #include "media/ffmpeg.h"
 #include "media/kind.h"
@@ -21,7 +22,7 @@ static int webp_orientation(const fv_file *file)
     return 1;
 }
 
-/* One word of a PPM header, as a number; -1 if the child has ended. */
+/* One word of a PAM header, as a number; -1 if the child has ended. */
 static int64_t read_header_word(fv_ffmpeg *child)
 {
     int64_t number = 0;
@@ -32,24 +33,32 @@ static int64_t read_header_word(fv_ffmpeg *child)
     return -1;
 }
 
-static bool read_pixels(fv_ffmpeg *child, fv_picture *picture)
+/* `depth` is NULL for samples of 8 bits. */
+static bool read_pixels(fv_ffmpeg *child, bool is_grey, fv_depth *depth, fv_picture *picture)
 {
-    const size_t count = (size_t)picture->image.width * (size_t)picture->image.height;
-    /* RGB arrives in the last three quarters of the buffer, and spreads out from the front. */
-    const uint8_t *rgb = picture->pixels + count;
-    if (!fv_ffmpeg_read(child, picture->pixels + count, 3 * count)) return false;
-    for (size_t i = 0; i < count; i++, rgb += 3)
-        memcpy(picture->pixels + 4 * i, (uint8_t[]){rgb[2], rgb[1], rgb[0], 255}, 4);
+    enum { PIXELS_AT_ONCE = 4096 };
+    uint8_t samples[PIXELS_AT_ONCE * 3 * 2], *to = picture->pixels;
+    const size_t channels = is_grey ? 1 : 3, step = !is_grey;
+    for (int64_t left = (int64_t)picture->image.width * picture->image.height; left > 0;
+         left -= PIXELS_AT_ONCE) {
+        const size_t count = (size_t)fv_min(left, PIXELS_AT_ONCE) * channels;
+        if (!fv_ffmpeg_read(child, samples, depth ? 2 * count : count)) return false;
+        if (depth) fv_narrow_samples(depth, samples, count, samples);
+        for (const uint8_t *rgb = samples; rgb < samples + count; rgb += channels, to += 4)
+            memcpy(to, (uint8_t[]){rgb[2 * step], rgb[step], rgb[0], 255}, 4);
+    }
     return true;
 }
 
-static fv_status receive(fv_ffmpeg *child, fv_picture **out, fv_error *err)
+static fv_status receive(fv_ffmpeg *child, fv_depth *depth, fv_picture **out, fv_error *err)
 {
-    enum { MAGIC, WIDTH, HEIGHT, WHITE, WORDS };
+    /* P7 WIDTH 640 HEIGHT 480 DEPTH 3 MAXVAL 255 TUPLTYPE RGB ENDHDR */
+    enum { WIDTH = 2, HEIGHT = 4, CHANNELS = 6, WHITE = 8, WORDS = 12 };
     int64_t header[WORDS];
     for (int i = 0; i < WORDS; i++) header[i] = read_header_word(child);
-    if (header[WHITE] == 255) FV_TRY(fv_picture_create(header[WIDTH], header[HEIGHT], out, err));
-    const bool whole = *out && read_pixels(child, *out);
+    if (header[WHITE] > 0) FV_TRY(fv_picture_create(header[WIDTH], header[HEIGHT], out, err));
+    const bool whole =
+        *out && read_pixels(child, header[CHANNELS] == 1, header[WHITE] > 255 ? depth : NULL, *out);
     if (fv_ffmpeg_finish(child) && whole && !*child->first_error) return FV_OK;
     return fv_fail(
         err, FV_ERR_FORMAT,
@@ -59,7 +68,7 @@ static fv_status receive(fv_ffmpeg *child, fv_picture **out, fv_error *err)
 }
 
 fv_status fv_other_still_read(const char *path, const fv_file *file, const char *reader,
-                              fv_picture **out, int *orientation, fv_error *err)
+                              fv_depth *depth, fv_picture **out, int *orientation, fv_error *err)
 {
     /* Only some versions of ffmpeg would follow EXIF, so we do that ourselves. */
     if (!strcmp(reader, "webp_pipe")) *orientation = webp_orientation(file);
@@ -70,11 +79,11 @@ fv_status fv_other_still_read(const char *path, const fv_file *file, const char 
     fv_status status = fv_ffmpeg_start(
         &child,
         "ffmpeg -nostdin -loglevel level+error -protocol_whitelist file -f $ $ -i " FV_FFMPEG_FILE
-        " -frames:v 1 -sws_flags bicubic+accurate_rnd+full_chroma_int -pix_fmt rgb24 -c:v ppm "
-        "-f image2pipe pipe:1",
+        " -frames:v 1 -sws_flags bicubic+accurate_rnd+full_chroma_int "
+        "-vf format=rgb24|gray|rgb48be|gray16be -c:v pam -f image2pipe pipe:1",
         (const char *[]){reader, *orientation == 1 ? "-an" : "-noautorotate"}, descriptor, err);
     close(descriptor);
-    if (status == FV_OK) status = receive(&child, out, err);
+    if (status == FV_OK) status = receive(&child, depth, out, err);
     fv_ffmpeg_stop(&child);
     return status;
 }

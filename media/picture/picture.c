@@ -78,7 +78,8 @@ fv_status fv_picture_from_image(const fv_image *image, fv_picture **out, fv_erro
     return keep_if_ok(status, picture, out);
 }
 
-static fv_status decode(const char *path, const fv_file *file, fv_picture **out, fv_error *err)
+static fv_status decode(const char *path, const fv_file *file, fv_depth *depth, fv_picture **out,
+                        fv_error *err)
 {
     const char *reader = fv_still_reader(file->data, file->size);
     if (!reader)
@@ -89,10 +90,23 @@ static fv_status decode(const char *path, const fv_file *file, fv_picture **out,
     if (!strcmp(reader, "jpeg_pipe"))
         FV_TRY(fv_jpeg_read(file, out, &orientation, err));
     else if (!strcmp(reader, "png_pipe"))
-        FV_TRY(fv_png_read(file, out, &orientation, err));
+        FV_TRY(fv_png_read(file, depth, out, &orientation, err));
     else
-        FV_TRY(fv_other_still_read(path, file, reader, out, &orientation, err));
+        FV_TRY(fv_other_still_read(path, file, reader, depth, out, &orientation, err));
     return fv_picture_turn_upright(out, orientation, err);
+}
+
+fv_status fv_picture_read_deep(const char *path, fv_depth *depth, fv_picture **out, fv_error *err)
+{
+    *out = NULL;
+    depth->largest = 0;
+    fv_file file;
+    FV_TRY(fv_file_map(path, &file, err));
+    fv_picture *picture = NULL;
+    const fv_status status = decode(path, &file, depth, &picture, err);
+    fv_file_unmap(&file);
+    if (status != FV_OK) fv_error_prefix(err, "%s", path);
+    return keep_if_ok(status, picture, out);
 }
 
 fv_status fv_picture_read(const char *path, fv_picture **out, fv_error *err)
@@ -100,13 +114,7 @@ fv_status fv_picture_read(const char *path, fv_picture **out, fv_error *err)
     if (out) *out = NULL;
     if (!path || !out)
         return fv_fail(err, FV_ERR_ARGUMENT, "fv_picture_read: an argument is NULL.");
-    fv_file file;
-    FV_TRY(fv_file_map(path, &file, err));
-    fv_picture *picture = NULL;
-    const fv_status status = decode(path, &file, &picture, err);
-    fv_file_unmap(&file);
-    if (status != FV_OK) fv_error_prefix(err, "%s", path);
-    return keep_if_ok(status, picture, out);
+    return fv_picture_read_deep(path, &(fv_depth){0}, out, err);
 }
 
 static fv_still_writer *writer_for(const char *path)

@@ -12,6 +12,14 @@ struct fv_picture {
     uint8_t *pixels;
 };
 
+/* How a file's 16-bit samples become 8: as min(sample >> (bits - 8), 255). */
+typedef struct fv_depth {
+    int32_t bits;    /* how many low bits are in use, 8 to 16; 0 means 16 */
+    int32_t largest; /* set by reading: the largest 16-bit sample, or 0 if there is none */
+} fv_depth;
+
+fv_status fv_picture_read_deep(const char *path, fv_depth *depth, fv_picture **out, fv_error *err);
+
 fv_status fv_picture_check_size(int64_t width, int64_t height, fv_error *err);
 
 /* Checks the size against the limits before it allocates. The pixels are not cleared. */

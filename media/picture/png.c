@@ -34,8 +34,16 @@ static void read_bytes(png_structp png, png_bytep bytes, size_t size)
     t->unread.size -= size;
 }
 
-static fv_status decode(png_structp png, png_infop info, fv_picture **out, int *orientation,
-                        fv_error *err)
+/* libpng calls this last, on BGR and a filler of 0. */
+static void narrow_row(png_structp png, png_row_infop row, png_bytep samples)
+{
+    const size_t count = (size_t)row->width * 4;
+    fv_narrow_samples(png_get_user_transform_ptr(png), samples, count, samples);
+    for (size_t alpha = 3; alpha < count; alpha += 4) samples[alpha] = 255;
+}
+
+static fv_status decode(png_structp png, png_infop info, fv_depth *depth, fv_picture **out,
+                        int *orientation, fv_error *err)
 {
     /* Our own limit gives the better message. Text and profiles are not worth inflating. */
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
@@ -45,11 +53,15 @@ static fv_status decode(png_structp png, png_infop info, fv_picture **out, int *
     const size_t width = png_get_image_width(png, info), height = png_get_image_height(png, info);
     FV_TRY(fv_picture_create((int64_t)width, (int64_t)height, out, err));
     png_set_expand(png);
-    png_set_strip_16(png);
     png_set_strip_alpha(png);
     png_set_gray_to_rgb(png);
     png_set_bgr(png);
-    png_set_filler(png, 0xff, PNG_FILLER_AFTER);
+    const bool is_deep = png_get_bit_depth(png, info) == 16;
+    png_set_filler(png, is_deep ? 0 : 255, PNG_FILLER_AFTER);
+    if (is_deep) {
+        png_set_read_user_transform_fn(png, narrow_row);
+        png_set_user_transform_info(png, depth, 8, 4);
+    }
     const int passes = png_set_interlace_handling(png);
     png_read_update_info(png, info);
     if (png_get_rowbytes(png, info) != width * 4) png_error(png, "unexpected pixel format");
@@ -63,8 +75,8 @@ static fv_status decode(png_structp png, png_infop info, fv_picture **out, int *
     return FV_OK;
 }
 
-static fv_status guarded_decode(png_structp png, png_infop info, trap *t, fv_picture **out,
-                                int *orientation, fv_error *err)
+static fv_status guarded_decode(png_structp png, png_infop info, trap *t, fv_depth *depth,
+                                fv_picture **out, int *orientation, fv_error *err)
 {
     if (setjmp(png_jmpbuf(png))) {
         if (t->file_ended) return fv_fail(err, FV_ERR_FORMAT, FV_CUT_OFF);
@@ -72,16 +84,17 @@ static fv_status guarded_decode(png_structp png, png_infop info, trap *t, fv_pic
                        t->message);
     }
     png_set_read_fn(png, t, read_bytes);
-    return decode(png, info, out, orientation, err);
+    return decode(png, info, depth, out, orientation, err);
 }
 
-fv_status fv_png_read(const fv_file *file, fv_picture **out, int *orientation, fv_error *err)
+fv_status fv_png_read(const fv_file *file, fv_depth *depth, fv_picture **out, int *orientation,
+                      fv_error *err)
 {
     trap t = {.unread = *file};
     png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &t, on_error, on_warning);
     png_infop info = png_create_info_struct(png);
     const fv_status status =
-        info ? guarded_decode(png, info, &t, out, orientation, err) : fv_fail_memory(err);
+        info ? guarded_decode(png, info, &t, depth, out, orientation, err) : fv_fail_memory(err);
     png_destroy_read_struct(&png, &info, NULL);
     return status;
 }

@@ -72,11 +72,16 @@ static void damage_copies(const char *name,
     remove_scratch(&s);
 }
 
+static fv_status read_png(const fv_file *file, fv_picture **out, int *orientation, fv_error *err)
+{
+    return fv_png_read(file, &(fv_depth){0}, out, orientation, err);
+}
+
 static void every_cut_is_noticed_and_no_damage_crashes(void **state)
 {
     (void)state;
     damage_copies("a.jpg", fv_jpeg_read);
-    damage_copies("a.png", fv_png_read);
+    damage_copies("a.png", read_png);
 }
 
 static void exif_of_any_length_and_content_is_survived(void **state)
