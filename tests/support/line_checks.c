@@ -55,6 +55,22 @@ void reduce_finds_the_first_or_last_of_equals(void **state)
                                               {FV_INT32, FV_SHAPE(1), .data = &(int32_t){i / 4}}}});
 }
 
+void reduce_finds_extremes_along_any_axis(void **state)
+{
+    fv_random random = fv_random_seeded(5);
+    for (int i = 0; i < 24; i++) {
+        const int32_t axis = fv_random_int(&random, 0, 2);
+        fv_case test = {.op = FV_OP_REDUCE, .seed = (uint64_t)i};
+        test.attrs.reduce =
+            (fv_reduce_attrs){FV_REDUCE_ARG_MAXIMUM + i % 2, .keeps_axes = i & 2,
+                              .index_type = i & 4 ? FV_INT32 : FV_INT64, .last_of_equals = i & 8};
+        test.inputs[0] = fv_random_operand(&random, random_shape(&random, 3));
+        test.inputs[1] = (fv_case_operand){FV_INT32, FV_SHAPE(1), .data = &axis};
+        test.output_gap = fv_random_gap(&random);
+        fv_check(state, &test);
+    }
+}
+
 void softmax_takes_any_axis(void **state)
 {
     fv_random random = fv_random_seeded(2);

@@ -23,6 +23,7 @@ static inline void fv_check(void **state, const fv_case *test)
     X(every_type_can_be_combined_and_selected, checker) \
     X(reduce_takes_any_axes, checker) \
     X(reduce_finds_the_first_or_last_of_equals, checker) \
+    X(reduce_finds_extremes_along_any_axis, checker) \
     X(softmax_takes_any_axis, checker) \
     X(layer_norm_takes_its_vectors_or_none, checker) \
     X(lrn_has_windows_of_any_reach, checker) \

@@ -1,5 +1,5 @@
 /* A formula is interpreted for a few vectors at a time, which stay in registers from the first term
- * to the last. They are neighbours in a row, or else the same columns of neighbouring rows. */
+ * to the last. */
 #ifndef FV_OPS_ELEMENTWISE_ELEMENTWISE_SIMD_H
 #define FV_OPS_ELEMENTWISE_ELEMENTWISE_SIMD_H
 
@@ -9,20 +9,23 @@
 
 enum { GROUP = 4 };
 
-/* Strides are in floats. */
+/* Where one array has its groups, which lie in bands. Strides are in floats. */
 typedef struct formula_array {
-    float *row;
-    int64_t along, within_group;
+    float *first;
+    int64_t band, column, within_group;
 } formula_array;
 
-FV_INLINE void load_group(const formula_array *array, int64_t column, int vectors, int lanes,
+FV_INLINE void load_group(const formula_array *array, int64_t band, int64_t column, int lanes,
                           fv_vec group[GROUP])
 {
-    const float *first = array->row + column * array->along;
-    FV_UNROLL
-    for (int i = 0; i < GROUP; i++) {
-        const float *from = first + (i < vectors ? i : 0) * array->within_group;
-        group[i] = array->along ? fv_vec_load_some(from, lanes) : fv_vec_all(*from);
+    const float *from = array->first + band * array->band;
+    if (array->column) {
+        FV_UNROLL
+        for (int i = 0; i < GROUP; i++)
+            group[i] = fv_vec_load_some(from + column + i * array->within_group, lanes);
+    } else {
+        FV_UNROLL
+        for (int i = 0; i < GROUP; i++) group[i] = fv_vec_all(from[i * array->within_group]);
     }
 }
 
@@ -46,55 +49,69 @@ FV_INLINE void combine_groups(const fv_term *term, fv_vec own[GROUP], fv_vec oth
 #undef COMBINE
 }
 
-/* For groups that start `advance` columns apart. A short group repeats its first vector. */
-static __attribute__((noinline)) void apply_formula(const fv_formula *formula,
-                                                    const formula_array *arrays, fv_span columns,
-                                                    int64_t advance, int vectors)
+FV_INLINE void apply_to_group(const fv_formula *formula, const formula_array *arrays, int64_t band,
+                              int64_t column, int lanes)
 {
-    const fv_term *const end = formula->terms + formula->count;
-    for (int64_t column = columns.first; column < columns.end; column += advance) {
-        const int count = (int)fv_min(FV_LANES, columns.end - column);
-        fv_vec own[GROUP], other[GROUP];
-        load_group(&arrays[1], column, vectors, count, own);
-        for (const fv_term *term = formula->terms; term < end; term++) {
-            if (term->operand == FV_TERM_UNARY) {
-                fv_vec_activate_each(fv_term_function(*term), own, GROUP);
-                continue;
-            }
+    fv_vec own[GROUP], other[GROUP];
+    load_group(&arrays[1], band, column, lanes, own);
+    for (const fv_term *term = formula->terms; term < formula->terms + formula->count; term++) {
+        if (term->operand == FV_TERM_UNARY) {
+            fv_vec_activate_each(fv_term_function(*term), own, GROUP);
+            continue;
+        }
+        if (term->operand == FV_TERM_NUMBER) {
             FV_UNROLL
             for (int i = 0; i < GROUP; i++) other[i] = fv_vec_all(term->alpha);
-            if (term->operand >= 0)
-                load_group(&arrays[1 + term->operand], column, vectors, count, other);
-            combine_groups(term, own, other);
+        } else {
+            load_group(&arrays[1 + term->operand], band, column, lanes, other);
         }
-        FV_UNROLL
-        for (int i = 0; i < GROUP; i++)
-            fv_vec_store_some(arrays->row + column + (i < vectors ? i : 0) * arrays->within_group,
-                              own[i], count);
+        combine_groups(term, own, other);
     }
+    const formula_array y = arrays[0];
+    FV_UNROLL
+    for (int i = 0; i < GROUP; i++)
+        fv_vec_store_some(y.first + band * y.band + column + i * y.within_group, own[i], lanes);
 }
 
-void FV_SIMD_NAME(fv_formula_sheet)(const void *argument, const fv_sheet *sheet)
+/* A group is one vector of each of GROUP rows; or GROUP vectors of one row; or, for what those
+ * leave over, one vector GROUP times. */
+typedef enum grouping { DOWN_ROWS, ALONG_ROW, ALONE } grouping;
+
+static __attribute__((noinline)) void apply_to_part(const fv_elementwise_work *work,
+                                                    const fv_sheet *sheet, grouping how,
+                                                    fv_span rows, fv_span columns)
 {
-    const fv_elementwise_work *work = argument;
-    const int count = 1 + work->call->input_count;
-    const int64_t span = (int64_t)GROUP * FV_LANES, columns = sheet->columns.size;
-    const int64_t whole = columns - columns % span;
-    formula_array along_row[FV_WALK_ARRAYS] = {0}, down_rows[FV_WALK_ARRAYS] = {0};
-    for (int64_t row = 0; row < sheet->rows.size; row++) {
-        for (int i = 0; i < count; i++) {
-            const fv_view *view = i ? &work->call->inputs[i - 1] : work->call->output;
-            const int64_t down = sheet->rows.strides[i], along = sheet->columns.strides[i];
-            float *start = (float *)view->data + sheet->offsets[i] + row * down;
-            along_row[i] = (formula_array){start, along, along * FV_LANES};
-            down_rows[i] = (formula_array){start, along, down};
-        }
-        if (whole) apply_formula(work->formula, along_row, (fv_span){0, whole}, span, GROUP);
-        if (whole < columns && row % GROUP == 0)
-            apply_formula(work->formula, down_rows, (fv_span){whole, columns}, FV_LANES,
-                          (int)fv_min(GROUP, sheet->rows.size - row));
-        if (!whole) row += GROUP - 1;
+    const int64_t height = how == DOWN_ROWS ? GROUP : 1, bands = (rows.end - rows.first) / height;
+    const int64_t width = how == ALONG_ROW ? GROUP * FV_LANES : FV_LANES;
+    formula_array arrays[FV_WALK_ARRAYS];
+    for (int i = 0; i < FV_WALK_ARRAYS; i++) {
+        const fv_view *view =
+            i && i <= work->call->input_count ? &work->call->inputs[i - 1] : work->call->output;
+        const int64_t down = sheet->rows.strides[i], along = sheet->columns.strides[i];
+        arrays[i] = (formula_array){(float *)view->data + sheet->offsets[i] + rows.first * down,
+                                    height * down, along,
+                                    how == DOWN_ROWS   ? down
+                                    : how == ALONG_ROW ? along * FV_LANES
+                                                       : 0};
     }
+    const fv_formula *formula = work->formula;
+    for (int64_t band = 0; band < bands; band++)
+        for (int64_t column = columns.first; column < columns.end; column += width)
+            apply_to_group(formula, arrays, band, column,
+                           (int)fv_min(FV_LANES, columns.end - column));
+}
+
+void FV_SIMD_NAME(fv_formula_sheet)(const void *work, const fv_sheet *sheet)
+{
+    const int64_t rows = sheet->rows.size, columns = sheet->columns.size;
+    const int64_t banded = rows - rows % GROUP,
+                  grouped = columns - columns % ((int64_t)GROUP * FV_LANES);
+    const fv_span last_rows = {banded, rows};
+    if (banded) apply_to_part(work, sheet, DOWN_ROWS, (fv_span){0, banded}, (fv_span){0, columns});
+    if (banded == rows) return;
+    if (grouped) apply_to_part(work, sheet, ALONG_ROW, last_rows, (fv_span){0, grouped});
+    if (grouped < columns)
+        apply_to_part(work, sheet, ALONE, last_rows, (fv_span){grouped, columns});
 }
 
 #endif

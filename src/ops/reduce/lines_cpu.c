@@ -1,11 +1,11 @@
 /* Operators that work along lines, on float32. A line is never shared between threads. */
 #include "ops/reduce/lines_cpu.h"
 
-#include "core/element.h"
 #include "ops/cpu/plan.h"
 #include "ops/reduce/reduce.h"
 
 enum { LINES_TOGETHER = 16 }; /* a cache line of neighbours, where lines are not rows */
+enum { EXACT_IN_FLOAT = 1 << 24 };
 
 typedef struct lines_plan {
     fv_lines lines;
@@ -18,33 +18,6 @@ typedef struct lines_job {
     const lines_plan *plan;
     const fv_call *call;
 } lines_job;
-
-static int64_t best_of(const float *x, int64_t stride, int64_t length, const fv_reduce_attrs *attrs)
-{
-    const float sign = attrs->kind == FV_REDUCE_ARG_MAXIMUM ? 1 : -1;
-    const int64_t step = attrs->last_of_equals ? -1 : 1;
-    int64_t best = attrs->last_of_equals ? length - 1 : 0;
-    float most = -INFINITY;
-    for (int64_t done = 0, i = best; done < length; done++, i += step) {
-        const float value = sign * x[i * stride];
-        if (isnan(value)) return i;
-        best = value > most ? i : best;
-        most = value > most ? value : most;
-    }
-    return best;
-}
-
-static void find_extremes(const fv_lines_work *work, fv_span which)
-{
-    const fv_call *call = work->call;
-    const fv_line_axes *along = &work->lines->along;
-    for (int64_t line = which.first; line < which.end; line++) {
-        const fv_places at = fv_places_at(&work->lines->across, line);
-        const float *x = (const float *)call->inputs[0].data + at.x;
-        fv_element_set_integer(call->output->data, call->output->dtype, at.y,
-                               best_of(x, along->strides[0].x, along->count, &call->attrs->reduce));
-    }
-}
 
 static void visit_part(const void *argument, int64_t task, int worker)
 {
@@ -73,7 +46,9 @@ static fv_lines_fn *choose(fv_cpu_level level, const fv_call *call, const lines_
         return FV_SIMD_PICK(level, fv_reduce_lines);
     if (along->rank > 1) return NULL;
     if (call->op == FV_OP_REDUCE)
-        return attrs->reduce.kind == FV_REDUCE_LOG_SUM_EXP ? NULL : find_extremes;
+        return attrs->reduce.kind == FV_REDUCE_LOG_SUM_EXP || along->count > EXACT_IN_FLOAT
+                   ? NULL
+                   : FV_SIMD_PICK(level, fv_arg_extreme_lines);
     if (plan->rows && along->strides[0].y != 1) return NULL;
     if (call->op == FV_OP_SOFTMAX && attrs->softmax.kind != FV_HARDMAX)
         return FV_SIMD_PICK(level, fv_softmax_lines);
@@ -97,7 +72,7 @@ fv_status fv_lines_plan_cpu(const fv_planner *planner, const fv_call *call, fv_k
     plan.visit = choose(planner->context->cpu_level, call, &plan);
     if (!plan.visit) return FV_OK;
     plan.unit = plan.rows ? 1 : LINES_TOGETHER;
-    const double cycles = plan.visit == find_extremes ? 3 : call->op == FV_OP_REDUCE ? 0.3 : 1;
+    const double cycles = call->op == FV_OP_REDUCE ? 0.3 : 1;
     plan.tasks =
         fv_task_count(planner->context->threads, fv_ceil_div(plan.lines.across.count, plan.unit),
                       cycles * (double)elements);

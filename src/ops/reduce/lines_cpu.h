@@ -19,6 +19,7 @@ typedef struct fv_lines_work {
 typedef void fv_lines_fn(const fv_lines_work *work, fv_span which);
 
 FV_SIMD_DECLARE(fv_lines_fn, fv_reduce_lines);
+FV_SIMD_DECLARE(fv_lines_fn, fv_arg_extreme_lines);
 FV_SIMD_DECLARE(fv_lines_fn, fv_softmax_lines);
 FV_SIMD_DECLARE(fv_lines_fn, fv_layer_norm_lines); /* rows only */
 FV_SIMD_DECLARE(fv_lines_fn, fv_lrn_lines);        /* rows only */

@@ -8,6 +8,12 @@
 #include "ops/reduce/folds.h"
 #include "ops/reduce/lines_cuda.h"
 
+template <int WORDS> FV_DEVICE auto fv_team_exchange()
+{
+    __shared__ uint32_t words[WORDS][FV_OP_THREADS];
+    return words;
+}
+
 struct fv_team {
     const fv_lines_args &args;
     uint32_t member, size, steps; /* it takes member, member + size and so on, below steps */
@@ -33,7 +39,7 @@ struct fv_team {
     template <typename T, typename Join> FV_METHOD T join(T own, Join both) const
     {
         constexpr int WORDS = sizeof(T) / sizeof(uint32_t);
-        __shared__ uint32_t exchange[WORDS][FV_OP_THREADS];
+        uint32_t(*exchange)[FV_OP_THREADS] = fv_team_exchange<WORDS>();
         const uint32_t end = size << args.team_shift;
         for (uint32_t bit = 1u << args.team_shift; bit < end; bit *= 2) {
             uint32_t words[WORDS];

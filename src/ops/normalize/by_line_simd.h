@@ -1,0 +1,128 @@
+/* Softmax, layer normalisation and local response normalisation of float32. */
+#ifndef FV_OPS_NORMALIZE_BY_LINE_SIMD_H
+#define FV_OPS_NORMALIZE_BY_LINE_SIMD_H
+
+#include "ops/reduce/lines_simd.h"
+
+/* Leaves the powers in y, and gives their sum. */
+FV_INLINE fv_vec store_powers(const strip s, fv_vec most)
+{
+    fv_vec sum = fv_vec_all(0), part = sum;
+    int64_t i = 0;
+    for (; i < s.whole; i++) {
+        const fv_vec power = fv_vec_small_exp(fv_vec_load_some(s.x + i * s.step.x, s.lanes) - most);
+        fv_vec_store_some(s.y + i * s.step.y, power, s.lanes);
+        part += power;
+        if (i % FOLDED_AT_ONCE != FOLDED_AT_ONCE - 1) continue;
+        sum += part;
+        part = fv_vec_all(0);
+    }
+    if (!s.rest) return sum + part;
+    const fv_vec below = fv_vec_load_some(s.x + i * FV_LANES, s.rest) - most;
+    const fv_vec power = fv_vec_small_exp(first_lanes(below, s.rest, -INFINITY));
+    fv_vec_store_some(s.y + i * FV_LANES, power, s.rest);
+    return sum + part + power;
+}
+
+/* The logarithm of the sum of the powers. Those of 1 are kept apart, or they would swamp the rest.
+ */
+FV_INLINE fv_vec log_of_powers(const strip s, bool rows, fv_vec most)
+{
+    const fv_vec zero = fv_vec_all(0), one = fv_vec_all(1);
+    fv_vec small = zero, ones = zero;
+    EACH_VECTOR(s, const fv_vec x = fv_vec_load_some(s.x + i * s.step.x, count);
+                const fv_vec below = first_lanes(x - most, count, -INFINITY);
+                const fv_vec power = fv_vec_small_exp(below);
+                small += fv_vec_if_less(below, zero, power, zero);
+                ones += fv_vec_if_less(below, zero, zero, power));
+    const fv_vec others =
+        fold_lanes(FV_REDUCE_SUM, rows, ones) - one + fold_lanes(FV_REDUCE_SUM, rows, small);
+    return fv_vec_if_less(others, one, fv_vec_log1p(others), fv_vec_log(one + others));
+}
+
+/* Each pass goes over a few lines, so that no pass waits for the end of the one before. */
+void FV_SIMD_NAME(fv_softmax_lines)(const fv_lines_work *work, fv_span which)
+{
+    enum { BATCH = 4 };
+    const bool plain = work->call->attrs->softmax.kind == FV_SOFTMAX;
+    for (int64_t line = which.first; line < which.end;) {
+        strip strips[BATCH];
+        fv_vec most[BATCH], adjustment[BATCH];
+        int taken = 0;
+        for (; taken < BATCH && line < which.end; line += strips[taken++].lines) {
+            const strip s = strips[taken] = strip_at(work, line, which.end);
+            most[taken] = fold_lanes(FV_REDUCE_MAXIMUM, work->rows,
+                                     fold_strip(FV_REDUCE_MAXIMUM, &s, s.x, fv_vec_all(0)));
+        }
+        for (int k = 0; k < taken; k++)
+            if (plain)
+                adjustment[k] = fv_vec_all(1) / fold_lanes(FV_REDUCE_SUM, work->rows,
+                                                           store_powers(strips[k], most[k]));
+            else
+                adjustment[k] = log_of_powers(strips[k], work->rows, most[k]);
+        for (int k = 0; k < taken; k++) {
+            const strip s = strips[k];
+            if (plain)
+                EACH_VECTOR(s, float *y = s.y + i * s.step.y; fv_vec_store_some(
+                                y, fv_vec_load_some(y, count) * adjustment[k], count));
+            else
+                EACH_VECTOR(
+                    s, const fv_vec x = fv_vec_load_some(s.x + i * s.step.x, count);
+                    fv_vec_store_some(s.y + i * s.step.y, x - most[k] - adjustment[k], count));
+        }
+    }
+}
+
+FV_INLINE fv_vec mean_of_row(fv_reduction kind, const strip *s, fv_vec centre, int64_t length)
+{
+    return fv_vec_all(fv_vec_sum(fold_strip(kind, s, s->x, centre)) / (float)length);
+}
+
+void FV_SIMD_NAME(fv_layer_norm_lines)(const fv_lines_work *work, fv_span which)
+{
+    const fv_call *call = work->call;
+    const float *scale = call->inputs[1].dtype ? call->inputs[1].data : NULL;
+    const float *bias = call->inputs[2].dtype ? call->inputs[2].data : NULL;
+    const fv_vec epsilon = fv_vec_all(call->attrs->layer_norm.epsilon);
+    const int64_t length = work->lines->along.count;
+    for (int64_t line = which.first; line < which.end; line++) {
+        strip s = strip_at(work, line, which.end);
+        s.lanes = FV_LANES; /* as it is in any row, but now the compiler knows */
+        const fv_vec mean = mean_of_row(FV_REDUCE_SUM, &s, fv_vec_all(0), length);
+        const fv_vec variance = mean_of_row(FV_REDUCE_SUM_OF_SQUARES, &s, mean, length);
+        const fv_vec factor = fv_vec_all(1) / fv_vec_sqrt(variance + epsilon);
+        EACH_VECTOR(s, const int64_t at = i * FV_LANES;
+                    fv_vec y = (fv_vec_load_some(s.x + at, count) - mean) * factor;
+                    if (scale) y *= fv_vec_load_some(scale + at, count);
+                    if (bias) y += fv_vec_load_some(bias + at, count);
+                    fv_vec_store_some(s.y + at, y, count));
+    }
+}
+
+void FV_SIMD_NAME(fv_lrn_lines)(const fv_lines_work *work, fv_span which)
+{
+    enum { PIECE = 256 };
+    const fv_lrn_attrs lrn = work->call->attrs->lrn;
+    const int64_t length = work->lines->along.count;
+    float squares[PIECE + 2 * FV_LRN_REACH];
+    for (int64_t line = which.first; line < which.end; line++) {
+        const strip s = strip_at(work, line, which.end);
+        for (int64_t first = 0; first < length; first += PIECE) {
+            const int64_t size = fv_min(PIECE, length - first);
+            for (int64_t i = 0, at = first - lrn.before; at < first + size + lrn.after; i++, at++)
+                squares[i] = at >= 0 && at < length ? s.x[at] * s.x[at] : 0;
+            for (int64_t i = 0; i < size; i += FV_LANES) {
+                const int count = (int)fv_min(FV_LANES, size - i);
+                fv_vec sum = fv_vec_all(0);
+                for (int k = 0; k <= lrn.before + lrn.after; k++)
+                    sum += fv_vec_load_some(squares + i + k, count);
+                const fv_vec base = fv_vec_fma(sum, fv_vec_all(lrn.alpha), fv_vec_all(lrn.bias));
+                const fv_vec factor = fv_vec_exp(fv_vec_log(base) * fv_vec_all(-lrn.beta));
+                fv_vec_store_some(s.y + first + i,
+                                  fv_vec_load_some(s.x + first + i, count) * factor, count);
+            }
+        }
+    }
+}
+
+#endif
