@@ -90,14 +90,29 @@ CASES = {
 }
 
 
+def checked_steps(foveal, device, folder, model, operators):
+    """Those of the steps that are among `operators`, once the result is found right."""
+    assert_close(model.run(foveal, folder, "--device", device), model.expected(folder))
+    feeds = [f"--input={folder}/in{i}.npy" for i in range(len(model.feeds))]
+    profile = foveal("run", *model.save(folder), *feeds, "--profile", "--device", device).stderr
+    found = [next((w for w in line.split() if w in operators), "") for line in profile.splitlines()]
+    return " ".join(filter(None, found))
+
+
 @pytest.mark.parametrize("name", CASES)
 def test_steps_and_result(foveal, device, tmp_path, name):
     build, steps = CASES[name]
     model = Onnx(lambda m: build(m, m.x(*SHAPE)))
-    assert_close(model.run(foveal, tmp_path, "--device", device), model.expected(tmp_path))
-    feeds = [f"--input={tmp_path}/in{i}.npy" for i in range(len(model.feeds))]
-    profile = foveal("run", *model.save(tmp_path), *feeds, "--profile", "--device", device).stderr
-    print(profile)
-    operators = {"unary", "binary", "formula", "reduce", "layer_norm", "cast"}
-    found = [next((w for w in line.split() if w in operators), "") for line in profile.splitlines()]
-    assert " ".join(filter(None, found)) == steps
+    operators = {"unary", "binary", "formula", "reduce", "layer_norm", "cast", "expand"}
+    assert checked_steps(foveal, device, tmp_path, model, operators) == steps
+
+
+def test_squeeze_and_excite_stays_channels_last(foveal, device, tmp_path):
+    def block(m):
+        x = m.Conv(m.x(2, 3, 5, 7), m.w(8, 3, 1, 1))
+        gate = m.Sigmoid(m.MatMul(m.ReduceMean(x, [2, 3], keepdims=0), m.w(8, 8) / 9))
+        excited = m.Mul(x, m.Reshape(gate, [2, 8, 1, 1]))
+        return m.GlobalAveragePool(m.Softmax(m.Conv(excited, m.w(4, 8, 1, 1) / 9), axis=1))
+
+    steps = checked_steps(foveal, device, tmp_path, Onnx(block), {"transpose", "binary", "reduce"})
+    assert steps == "transpose reduce binary reduce"

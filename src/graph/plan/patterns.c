@@ -67,6 +67,31 @@ static void simplify_power(fv_draft *draft, fv_id id)
     }
 }
 
+/* Whether a transpose moves only axes of one element. */
+static bool keeps_order(const fv_draft *draft, const fv_node *transpose)
+{
+    const fv_transpose_attrs *order = &transpose->attrs.transpose;
+    const fv_shape *x = &draft->nodes[transpose->inputs[0]].view.shape;
+    for (int32_t i = 0, last = -1; i < order->rank; i++) {
+        const int32_t axis = (order->axes[i] + x->rank) % x->rank;
+        if (x->dims[axis] == 1) continue;
+        if (axis < last) return false;
+        last = axis;
+    }
+    return order->rank > 0;
+}
+
+/* Arithmetic broadcasts by itself. */
+static void skip_expansion(const fv_draft *draft, fv_node *binary)
+{
+    for (int side = 0; side < 2; side++) {
+        const fv_node *expanded = fv_match_op(draft, binary->inputs[side], FV_OP_EXPAND);
+        const fv_shape *other = &draft->nodes[binary->inputs[!side]].view.shape;
+        if (expanded && fv_shape_equal(other, &binary->view.shape))
+            binary->inputs[side] = expanded->inputs[0];
+    }
+}
+
 static void simplify(fv_draft *draft, fv_id id)
 {
     fv_node *node = &draft->nodes[id];
@@ -79,6 +104,8 @@ static void simplify(fv_draft *draft, fv_id id)
         const fv_node *needless = fv_match_op(draft, node->inputs[i], FV_OP_CAST);
         if (needless) node->inputs[i] = needless->inputs[0];
     }
+    if (node->op == FV_OP_TRANSPOSE && keeps_order(draft, node)) node->op = FV_OP_IDENTITY;
+    if (node->op == FV_OP_BINARY) skip_expansion(draft, node);
     simplify_power(draft, id);
 }
 

@@ -52,6 +52,7 @@ static fv_deferred copy_node(copying *copy, fv_value node)
     if (node.op == FV_OP_NORMALIZE && copy->options->normalize_per_image)
         node.attrs.normalize.per_image = true;
     fv_deferred result = fv_build_deferred(&copy->builder, &node, copy->values);
+    result.rank = node.shape.rank;
     if (node.op == FV_OP_CAST && node.attrs.cast == FV_FLOAT16)
         result = widened(copy, fv_settle(&copy->builder, &result), FV_FLOAT16);
     /* A layer's name is on the transpose after it, which may be about to vanish. */

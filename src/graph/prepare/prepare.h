@@ -54,6 +54,7 @@ fv_view fv_constant_view(const fv_graph *graph, fv_id id);
 typedef struct fv_deferred {
     fv_id base, settled;
     fv_transpose_attrs order;
+    int32_t rank; /* where the importer knew it; otherwise 0 or less */
 } fv_deferred;
 
 fv_deferred fv_deferred_of(fv_id plain);

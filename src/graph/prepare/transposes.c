@@ -40,7 +40,7 @@ fv_deferred fv_defer_transpose(fv_builder *builder, fv_deferred *x, const fv_tra
     if (!is_permutation(order) || (x->order.rank && x->order.rank != order->rank) ||
         fv_constant_view(builder->graph, x->base).dtype)
         return fv_deferred_of(transpose(builder, fv_settle(builder, x), order));
-    fv_deferred result = {x->base, FV_NO_VALUE, {.rank = order->rank}};
+    fv_deferred result = {x->base, FV_NO_VALUE, .order.rank = order->rank};
     bool cancels = true;
     for (int i = 0; i < order->rank; i++) {
         result.order.axes[i] = x->order.rank ? x->order.axes[order->axes[i]] : order->axes[i];
@@ -49,36 +49,50 @@ fv_deferred fv_defer_transpose(fv_builder *builder, fv_deferred *x, const fv_tra
     return cancels ? fv_deferred_of(x->base) : result;
 }
 
-/* A constant, broadcast to the order's rank, as it would be before that transpose. */
-static fv_id untransposed(fv_builder *builder, const fv_view *constant,
-                          const fv_transpose_attrs *order)
+static fv_transpose_attrs inverse_of(const fv_transpose_attrs *order)
 {
-    fv_shape shape = {.rank = order->rank};
     fv_transpose_attrs inverse = {.rank = order->rank};
-    const int missing = order->rank - constant->shape.rank;
-    for (int i = 0; i < order->rank; i++) {
+    for (int i = 0; i < order->rank; i++) inverse.axes[order->axes[i]] = i;
+    return inverse;
+}
+
+/* A constant, broadcast to that rank. */
+static fv_id with_rank(fv_graph *graph, const fv_view *constant, int32_t rank)
+{
+    fv_shape shape = {.rank = rank};
+    const int missing = rank - constant->shape.rank;
+    for (int i = 0; i < rank; i++)
         shape.dims[i] = i < missing ? 1 : constant->shape.dims[i - missing];
-        inverse.axes[order->axes[i]] = i;
-    }
-    return transpose(builder,
-                     fv_graph_constant(builder->graph, constant->dtype, &shape, constant->data),
-                     &inverse);
+    return fv_graph_constant(graph, constant->dtype, &shape, constant->data);
+}
+
+/* Such as the gate of squeeze-and-excite, from a dense layer. Turning it is cheaper than turning
+ * the image, which the next convolution would turn back. */
+static bool can_follow_image(const fv_value *node, const fv_deferred *x,
+                             const fv_transpose_attrs *order)
+{
+    const fv_transpose_attrs to_channels_first = {4, {0, 3, 1, 2}};
+    return node->op == FV_OP_BINARY && !x->order.rank && x->rank == order->rank &&
+           !memcmp(order, &to_channels_first, sizeof *order);
 }
 
 /* For operators whose operands all lie as their result does. */
 static bool align_operands(fv_builder *builder, const fv_value *node, const fv_deferred *values,
                            const fv_transpose_attrs *order, fv_id *inputs)
 {
+    const fv_transpose_attrs inverse = inverse_of(order);
     for (int32_t i = 0; i < node->input_count; i++) {
         if (node->inputs[i] == FV_NO_VALUE) return false;
         const fv_deferred *x = &values[node->inputs[i]];
         const fv_view constant = fv_constant_view(builder->graph, x->base);
         const int least_rank = node->op == FV_OP_CONCAT ? order->rank : 0;
         if (!memcmp(&x->order, order, sizeof *order)) continue;
-        if (!constant.dtype || constant.shape.rank < least_rank ||
-            constant.shape.rank > order->rank)
+        if (constant.dtype && constant.shape.rank >= least_rank &&
+            constant.shape.rank <= order->rank)
+            inputs[i] = with_rank(builder->graph, &constant, order->rank);
+        else if (constant.dtype || !can_follow_image(node, x, order))
             return false;
-        inputs[i] = untransposed(builder, &constant, order);
+        inputs[i] = transpose(builder, inputs[i], &inverse);
     }
     return true;
 }
@@ -171,7 +185,7 @@ static fv_deferred build_with(fv_builder *builder, const fv_value *node, fv_defe
     fv_attrs attrs = node->attrs;
     if (order.rank && move_before(builder, node, values, &order, &attrs, inputs)) {
         const fv_id base = fv_build(builder, node->op, &attrs, inputs, node->input_count);
-        return (fv_deferred){base, order.rank ? FV_NO_VALUE : base, order};
+        return (fv_deferred){base, order.rank ? FV_NO_VALUE : base, .order = order};
     }
     for (int32_t i = 0; i < node->input_count; i++)
         if (node->inputs[i] != FV_NO_VALUE)

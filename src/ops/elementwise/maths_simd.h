@@ -19,17 +19,23 @@ FV_INLINE fv_vec fv_vec_negative_abs(fv_vec x)
     return (fv_vec)((fv_vec_bits)x | 0x80000000u);
 }
 
-/* For x <= 88: exp(x) is *power * (1 + result), where *power is a power of two. Below about -87.7
- * it is 0. In this form exp(x) - 1 loses nothing near zero. */
-FV_INLINE fv_vec fv_vec_exp_parts(fv_vec x, fv_vec *power)
+/* For x <= 88: exp(x) is *power * exp(result), where *power is a power of two, or 0 below about
+ * -87.7, and the result is within ln 2 / 2 of zero. */
+FV_INLINE fv_vec fv_vec_reduce_exponent(fv_vec x, fv_vec *power)
 {
     /* Adding this rounds to a whole number, and leaves its biased exponent in the low bits. */
     const fv_vec rounder = fv_vec_all(0x1.8p23f + 127);
     x = fv_vec_max(fv_vec_all(-88.0f), x);
     const fv_vec shifted = fv_vec_fma(x, fv_vec_all(1.44269504f), rounder), n = shifted - rounder;
     *power = (fv_vec)((fv_vec_bits)shifted << 23);
-    fv_vec r = fv_vec_fma(n, fv_vec_all(-0.693359375f), x); /* ln 2, in two pieces */
-    r = fv_vec_fma(n, fv_vec_all(2.12194440e-4f), r);
+    const fv_vec r = fv_vec_fma(n, fv_vec_all(-0.693359375f), x); /* ln 2, in two pieces */
+    return fv_vec_fma(n, fv_vec_all(2.12194440e-4f), r);
+}
+
+/* exp(x) is *power * (1 + result). In this form exp(x) - 1 loses nothing near zero. */
+FV_INLINE fv_vec fv_vec_exp_parts(fv_vec x, fv_vec *power)
+{
+    const fv_vec r = fv_vec_reduce_exponent(x, power);
     fv_vec series = fv_vec_all(1.0f / 5040);
     series = fv_vec_fma(series, r, fv_vec_all(1.0f / 720));
     series = fv_vec_fma(series, r, fv_vec_all(1.0f / 120));
@@ -39,12 +45,15 @@ FV_INLINE fv_vec fv_vec_exp_parts(fv_vec x, fv_vec *power)
     return fv_vec_fma(series * r, r, r);
 }
 
-/* For x <= 88. */
+/* For x <= 88, by a minimax polynomial. */
 FV_INLINE fv_vec fv_vec_small_exp(fv_vec x)
 {
-    fv_vec power;
-    const fv_vec part = fv_vec_exp_parts(x, &power);
-    return fv_vec_fma(power, part, power);
+    const float terms[] = {0.00831252518f, 0.0418903105f, 0.166671151f, 0.499992304f, 1, 1};
+    fv_vec power, series = fv_vec_all(terms[0]);
+    const fv_vec r = fv_vec_reduce_exponent(x, &power);
+    FV_UNROLL
+    for (int i = 1; i < 6; i++) series = fv_vec_fma(series, r, fv_vec_all(terms[i]));
+    return series * power;
 }
 
 /* For x <= 0. */

@@ -4,6 +4,14 @@
 
 #include "ops/reduce/lines_simd.h"
 
+/* Changes nothing in a row, but the compiler then knows its steps. */
+FV_INLINE strip as_row(strip s)
+{
+    s.lanes = FV_LANES;
+    s.step = (fv_places){FV_LANES, FV_LANES};
+    return s;
+}
+
 /* Leaves the powers in y, and gives their sum. */
 FV_INLINE fv_vec store_powers(const strip s, fv_vec most)
 {
@@ -40,36 +48,31 @@ FV_INLINE fv_vec log_of_powers(const strip s, bool rows, fv_vec most)
     return fv_vec_if_less(others, one, fv_vec_log1p(others), fv_vec_log(one + others));
 }
 
-/* Each pass goes over a few lines, so that no pass waits for the end of the one before. */
+FV_INLINE void softmax_strip(const strip s, bool rows, bool plain)
+{
+    const fv_vec most =
+        fold_lanes(FV_REDUCE_MAXIMUM, rows, fold_strip(FV_REDUCE_MAXIMUM, &s, s.x, fv_vec_all(0)));
+    if (plain) {
+        const fv_vec share = fv_vec_all(1) / fold_lanes(FV_REDUCE_SUM, rows, store_powers(s, most));
+        EACH_VECTOR(s, float *y = s.y + i * s.step.y;
+                    fv_vec_store_some(y, fv_vec_load_some(y, count) * share, count));
+    } else {
+        const fv_vec excess = log_of_powers(s, rows, most);
+        EACH_VECTOR(s, const fv_vec x = fv_vec_load_some(s.x + i * s.step.x, count);
+                    fv_vec_store_some(s.y + i * s.step.y, x - most - excess, count));
+    }
+}
+
 void FV_SIMD_NAME(fv_softmax_lines)(const fv_lines_work *work, fv_span which)
 {
-    enum { BATCH = 4 };
     const bool plain = work->call->attrs->softmax.kind == FV_SOFTMAX;
     for (int64_t line = which.first; line < which.end;) {
-        strip strips[BATCH];
-        fv_vec most[BATCH], adjustment[BATCH];
-        int taken = 0;
-        for (; taken < BATCH && line < which.end; line += strips[taken++].lines) {
-            const strip s = strips[taken] = strip_at(work, line, which.end);
-            most[taken] = fold_lanes(FV_REDUCE_MAXIMUM, work->rows,
-                                     fold_strip(FV_REDUCE_MAXIMUM, &s, s.x, fv_vec_all(0)));
-        }
-        for (int k = 0; k < taken; k++)
-            if (plain)
-                adjustment[k] = fv_vec_all(1) / fold_lanes(FV_REDUCE_SUM, work->rows,
-                                                           store_powers(strips[k], most[k]));
-            else
-                adjustment[k] = log_of_powers(strips[k], work->rows, most[k]);
-        for (int k = 0; k < taken; k++) {
-            const strip s = strips[k];
-            if (plain)
-                EACH_VECTOR(s, float *y = s.y + i * s.step.y; fv_vec_store_some(
-                                y, fv_vec_load_some(y, count) * adjustment[k], count));
-            else
-                EACH_VECTOR(
-                    s, const fv_vec x = fv_vec_load_some(s.x + i * s.step.x, count);
-                    fv_vec_store_some(s.y + i * s.step.y, x - most[k] - adjustment[k], count));
-        }
+        const strip s = strip_at(work, line, which.end);
+        if (work->rows && plain) /* the usual case gets code of its own */
+            softmax_strip(as_row(s), true, true);
+        else
+            softmax_strip(s, work->rows, plain);
+        line += s.lines;
     }
 }
 
@@ -86,8 +89,7 @@ void FV_SIMD_NAME(fv_layer_norm_lines)(const fv_lines_work *work, fv_span which)
     const fv_vec epsilon = fv_vec_all(call->attrs->layer_norm.epsilon);
     const int64_t length = work->lines->along.count;
     for (int64_t line = which.first; line < which.end; line++) {
-        strip s = strip_at(work, line, which.end);
-        s.lanes = FV_LANES; /* as it is in any row, but now the compiler knows */
+        const strip s = as_row(strip_at(work, line, which.end));
         const fv_vec mean = mean_of_row(FV_REDUCE_SUM, &s, fv_vec_all(0), length);
         const fv_vec variance = mean_of_row(FV_REDUCE_SUM_OF_SQUARES, &s, mean, length);
         const fv_vec factor = fv_vec_all(1) / fv_vec_sqrt(variance + epsilon);
