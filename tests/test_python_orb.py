@@ -46,6 +46,11 @@ IMAGES = {
     "16 bits, pillow": lambda: Image.fromarray(WORDS),
     "12 bits": lambda: fv.Frame(WORDS >> 4, bits=12),
     "10 bits, fortran": lambda: fv.Frame(np.asfortranarray(WORDS >> 6), bits=10),
+    "12 bits, colour": lambda: fv.Frame(RGB.astype("u2") * 16 + 15, bits=12),
+    "12 bits, big-endian": lambda: fv.Frame((WORDS >> 4).astype(">u2"), bits=12),
+    "12 bits, as pillow reads a pgm": lambda: fv.Frame(
+        Image.fromarray(np.int32(WORDS >> 4)), bits=12
+    ),
     "12 bits, pillow": lambda: fv.Frame(Image.fromarray(WORDS >> 4), bits=12),
 }
 MASKS = {
@@ -123,6 +128,14 @@ def test_a_black_or_tiny_frame_has_no_features(shape, tmp_path):
     assert json.loads(features.to_json())["keypoints"] == []
     assert not np.asarray(features.draw()).any() and not ORB.describe(image, features)
     features.save(tmp_path / "none.yml")
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_image_with_empty_high_bits_gets_a_warning():
+    with pytest.warns(UserWarning, match=r"Frame\(image, bits=12\)"):
+        dark = ORB(WORDS >> 4)
+    assert len(dark) == len(ORB(fv.Frame(WORDS >> 4, bits=16))) < 10 < len(ORB(WORDS))
+    assert not ORB(WORDS * 0)
 
 
 def test_features_act_as_an_array():
@@ -235,7 +248,7 @@ def test_a_failed_save_leaves_the_older_file(tmp_path):
         (lambda: fv.ORB(score="shi"), "harris, fast"),
         (lambda: ORB(GREY, LEFT.T), "mask is 224x256, but the image is 256x224"),
         (lambda: ORB(GREY, LEFT[0]), r"mask's shape is \(256,\)"),
-        (lambda: ORB(fv.Frame(GREY, bits=12)), "for grey uint16"),
+        (lambda: ORB(fv.Frame(GREY, bits=12)), "for uint16"),
         (lambda: ORB(fv.Frame(WORDS, bits=17)), "8 to 16"),
         (lambda: ORB(GREY, on_device=True), "needs a GPU"),
         (lambda: ORB.describe(GREY, table_of(cv2.SIFT_create().detect(GREY))), "SIFT"),

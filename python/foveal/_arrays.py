@@ -205,3 +205,10 @@ class DeviceArray:
 
     def __repr__(self) -> str:
         return f"<foveal.DeviceArray: {self.dtype} {self.shape} on {self.device}>"
+
+
+def check_copy(needed_on_gpu: bool) -> None:
+    if needed_on_gpu:
+        raise ArgumentError(
+            "The image's strides cannot be read in place on the GPU. Make it contiguous."
+        )

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias, Union
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _abi
-from ._arrays import HOST, Place, Placed, SupportsDLPack, borrow, to_host
+from . import _abi, _depth, _yuv
+from ._arrays import HOST, Place, Placed, SupportsDLPack, borrow, check_copy, to_host
 from ._errors import ArgumentError, LimitError
 from ._library import FilePath, choose
 
@@ -19,17 +19,11 @@ if TYPE_CHECKING:
 
 Pixels: TypeAlias = Union[FilePath, "PIL.Image.Image", NDArray[Any], SupportsDLPack]
 
-_GREY, _RGB, _BGR, _RGBA, _BGRA, _NV12, _I420, _YUYV = _abi.PIXELS.values()
+_GREY, _RGB, _BGR, _RGBA, _BGRA, *_ = _abi.PIXELS.values()
 _FORMATS = {**_abi.PIXELS, "gray": _GREY}
 _BY_CHANNELS = {1: _GREY, 3: _RGB, 4: _RGBA}
 _CHANNELS = {_GREY: 1, _RGB: 3, _BGR: 3, _RGBA: 4, _BGRA: 4}
-_YUV_SHAPES = {
-    _NV12: "one array of (height * 3 / 2, width), or the planes Y and UV, with UV halved",
-    _I420: "one array of (height * 3 / 2, width), or the planes Y, U and V, with U and V halved",
-    _YUYV: "one array of (height, width, 2), with an even width",
-}
-_RED_AND_BLUE_IN_LUMA = (0.299, 0.114), (0.2126, 0.0722), (0.2627, 0.0593)
-_UINT8, _UINT16 = np.dtype(np.uint8), np.dtype(np.uint16)
+_UINT8 = np.dtype(np.uint8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +36,8 @@ class Frame:
             or RGBA, by the number of channels.
         matrix: For YUV: "bt601", "bt709" or "bt2020".
         full_range: For YUV: black is 0, not 16.
-        bits: For uint16 grey: how many low bits the camera fills, 8 to 16.
+        bits: For uint16: how many low bits the camera fills, 8 to 16. By default 16, with a
+            warning if the high ones are empty.
         time: Seconds from the start of the video.
         source: A name for results to carry.
     """
@@ -52,7 +47,7 @@ class Frame:
     _: KW_ONLY
     matrix: str = "bt601"
     full_range: bool = False
-    bits: int = 16
+    bits: int | None = None
     time: float = 0.0
     source: str | None = None
 
@@ -95,26 +90,6 @@ def borrow_pixels(value: Any) -> tuple[NDArray[Any], Place]:
     )
 
 
-def _high_bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
-    """A view of the 8 bits that count of each sample."""
-    if array.dtype == _UINT8:
-        return array
-    if array.dtype.str not in ("<u2", ">u2"):
-        raise ArgumentError(
-            f"The image's type is {array.dtype}, whose range foveal cannot know. Give uint8 or "
-            "uint16: for values from 0 to 1, (image * 255).round().astype('uint8')."
-        )
-    return array[..., None].view(_UINT8)[..., int(array.dtype.str == "<u2")]
-
-
-def _check_words(array: NDArray[Any], format: int, bits: int) -> None:
-    if bits not in range(8, 17) or format != _GREY or array.dtype != _UINT16:
-        raise ArgumentError(
-            f"bits is {bits}, for {array.dtype} of {array.shape}. It is for grey uint16 frames, "
-            "and is 8 to 16."
-        )
-
-
 def _channels_last(array: NDArray[Any], format: int) -> tuple[NDArray[Any], int]:
     shape = array.shape
     if len(shape) == 2:
@@ -136,48 +111,6 @@ def _channels_last(array: NDArray[Any], format: int) -> tuple[NDArray[Any], int]
     return array, format or _BY_CHANNELS[channels]
 
 
-def _split_yuv(array: NDArray[Any], format: int, on_gpu: bool) -> list[NDArray[Any]]:
-    """OpenCV's layout, where the chroma lies under the luma."""
-    height, width = array.shape[0] * 2 // 3, array.shape[1]
-    if format == _NV12:
-        return [array[:height], array[height:]]
-    _check_copy(on_gpu and not array.flags.c_contiguous)
-    return [array[:height], *array[height:].reshape(2, height // 2, width // 2)]
-
-
-def _yuv_planes(given: list[NDArray[Any]], format: int, on_gpu: bool) -> list[NDArray[Any]]:
-    """Each as (rows, columns, samples)."""
-    planes, first = given, given[0]
-    if format != _YUYV and len(given) == 1 and first.ndim == 2:
-        is_whole = first.shape[0] % 3 == first.shape[1] % 2 == 0
-        planes = _split_yuv(first, format, on_gpu) if is_whole else given
-    height, width = (*planes[0].shape, 0, 0)[:2]
-    luma, half = (height, width, 1), ((height + 1) // 2, (width + 1) // 2)
-    wanted = {
-        _NV12: [luma, (*half, 2)],
-        _I420: [luma, (*half, 1), (*half, 1)],
-        _YUYV: [(height, width - width % 2, 2)],
-    }[format]
-    if len(planes) != len(wanted) or any(
-        plane.shape not in (shape, (shape[0], shape[1] * shape[2]))
-        for plane, shape in zip(planes, wanted, strict=True)
-    ):
-        shapes = " and ".join(str(plane.shape) for plane in given)
-        raise ArgumentError(f"The image's shape is {shapes}. Give {_YUV_SHAPES[format]}.")
-    _check_copy(on_gpu and not all(plane[:1].flags.c_contiguous for plane in planes))
-    return [
-        (plane if plane[:1].flags.c_contiguous else plane.copy()).reshape(shape)
-        for plane, shape in zip(planes, wanted, strict=True)
-    ]
-
-
-def _check_copy(needed_on_gpu: bool) -> None:
-    if needed_on_gpu:
-        raise ArgumentError(
-            "The image's strides cannot be read in place on the GPU. Make it contiguous."
-        )
-
-
 def _repeats(plane: NDArray[Any]) -> bool:
     """An fv_image takes a stride of 0 to mean packed, so it cannot describe a broadcast."""
     return any(size > 1 and not step for size, step in zip(plane.shape, plane.strides, strict=True))
@@ -192,24 +125,25 @@ class View:
         image = self.image = _abi.fv_image()
         self.source: str | None = None
         pixels: Any = given
-        bits = 16
+        bits = None
         if isinstance(given, Frame):
             pixels, format, self.source = given.pixels, format or given.format, given.source
             image.yuv_matrix = choose("matrix", given.matrix, _abi.YUV_MATRICES)
             image.yuv_range, image.time, bits = bool(given.full_range), given.time, given.bits
         code = 0 if format is None else choose("format", format, _FORMATS)
-        if code in _YUV_SHAPES:
+        if code in _yuv.SHAPES:
+            if bits not in (None, 16):
+                raise ArgumentError(f"bits is {bits}, but it is for grey and RGB frames, not YUV.")
             planes = self._borrow_yuv(pixels if isinstance(pixels, tuple) else (pixels,), code)
         else:
             array, self.place = borrow_pixels(pixels)
             if array is not pixels and isinstance(pixels, str | os.PathLike):
                 self.source, code = self.source or os.fsdecode(pixels), 0
             array, code = _channels_last(array, code)
-            planes = [_high_bytes(array) if bits == 16 else array]
+            planes = [array if array.dtype == _UINT8 and bits is None else self._bytes(array, bits)]
         image.memory, _, image.stream = self.place
         image.format = code
-        if bits != 16:
-            _check_words(planes[0], code, bits)
+        if bits and planes[0].itemsize == 2:
             image.format, image.sample_bits = _abi.PIXEL_GREY16, int(bits)
         height, width, _ = planes[0].shape
         # The library checks too, but only after a copy might have been made or a side cut short.
@@ -221,7 +155,7 @@ class View:
         image.height, image.width = height, width
         for index, plane in enumerate(planes):
             if 0 in plane.strides and _repeats(plane):
-                _check_copy(image.memory == _abi.MEMORY_DEVICE)
+                check_copy(image.memory == _abi.MEMORY_DEVICE)
                 plane = planes[index] = plane.copy()
             image.planes[index], image.row_strides[index] = plane.ctypes.data, plane.strides[0]
         if code in _CHANNELS:
@@ -229,33 +163,28 @@ class View:
             image.channel_stride = 0 if code == _GREY else channel_stride
         self.planes = planes
 
+    def _bytes(self, array: NDArray[Any], bits: int | None) -> NDArray[Any]:
+        on_gpu = self.place.memory == _abi.MEMORY_DEVICE
+        if bits is None and not on_gpu:
+            _depth.warn_if_dark(array)
+        if bits is None or bits == 16:
+            return _depth.high_bytes(array)
+        return _depth.for_bits(array, bits, on_gpu)
+
     def _borrow_yuv(self, given: tuple[object, ...], format: int) -> list[NDArray[Any]]:
         borrowed = [borrow_pixels(plane) for plane in given]
         if len({place for _, place in borrowed}) != 1:
             raise ArgumentError("The image needs its planes, all on the same device.")
         self.place = borrowed[0][1]
         on_gpu = self.place.memory == _abi.MEMORY_DEVICE
-        return _yuv_planes([_high_bytes(array) for array, _ in borrowed], format, on_gpu)
+        return _yuv.planes_of([_depth.high_bytes(array) for array, _ in borrowed], format, on_gpu)
 
     def to_rgb(self) -> NDArray[np.uint8]:
         planes = [to_host(plane, self.place) for plane in self.planes]
         format, first = self.image.format, planes[0]
         if format == _abi.PIXEL_GREY16:
-            format, first = _GREY, np.minimum(first >> self.image.sample_bits - 8, 255)
+            format, first = _GREY, _depth.narrowed(first, self.image.sample_bits)
         if format in _CHANNELS:
             order = [0, 0, 0] if format == _GREY else [2, 1, 0] if format in (_BGR, _BGRA) else None
             return np.array(first[..., order or slice(3)], np.uint8, order="C")
-        height, width, _ = first.shape
-        if format == _YUYV:
-            chroma = first[..., 1].reshape(height, width // 2, 2)
-        else:
-            chroma = np.concatenate(planes[1:], axis=2).repeat(2, axis=0)[:height]
-        red, blue = _RED_AND_BLUE_IN_LUMA[self.image.yuv_matrix]
-        green = 1 - red - blue
-        black, luma_gain, gain = (0, 1, 2) if self.image.yuv_range else (16, 255 / 219, 510 / 224)
-        from_u = [0, -(1 - blue) * blue / green, 1 - blue]
-        from_v = [1 - red, -(1 - red) * red / green, 0]
-        colour = (chroma.astype(np.float32) - 128) @ (np.array([from_u, from_v], np.float32) * gain)
-        luma = (first[..., :1].astype(np.float32) - black) * luma_gain + 0.5
-        rgb: NDArray[np.float32] = colour.repeat(2, axis=1)[:, :width] + luma
-        return rgb.clip(0, 255).astype(np.uint8)
+        return _yuv.to_rgb(planes, self.image)

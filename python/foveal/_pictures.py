@@ -38,16 +38,20 @@ def _eight_bits(image: Image.Image) -> Any:
         return np.asarray(image)
     if image.mode in ("LA", "La"):
         return np.asarray(image)[..., 0]
-    if image.mode in ("I", "F"):  # these have no range of their own
-        values = np.nan_to_num(np.asarray(image))
-        top = values.max(initial=0)
-        scale = 1 / 256 if top > 255 else 255 if top <= 1 and image.mode == "F" else 1
-        return np.clip(values * scale, 0, 255)
     if image.mode == "CMYK":  # with OpenCV's rounding
         inks = np.asarray(image)
         white = 255 - inks[..., 3:].astype(np.uint16)
         return white - (inks[..., :3] * white >> 8)
     return np.asarray(image.convert("RGBA" if image.mode in ("P", "PA", "RGBa") else "RGB"))
+
+
+def _by_range(image: Image.Image) -> NDArray[Any]:
+    """Modes I and F have no range of their own. Pillow reads a 16-bit PGM as I."""
+    values = np.nan_to_num(np.asarray(image))
+    if (top := values.max(initial=0)) > 255:
+        return np.asarray(values.clip(0, 65535), np.uint16)
+    scale = 255 if top <= 1 and image.mode == "F" else 1
+    return np.asarray((values * scale).clip(0, 255), np.uint8)
 
 
 def pixels_of(image: Image.Image, name: str = "") -> NDArray[Any]:
@@ -58,6 +62,8 @@ def pixels_of(image: Image.Image, name: str = "") -> NDArray[Any]:
         raise _damaged(name or getattr(image, "filename", "") or "Pillow", cause) from None
     if image.mode.startswith("I;16"):
         return _upright(np.asarray(image, np.uint16), _orientation(image))
+    if image.mode in ("I", "F"):
+        return _upright(_by_range(image), _orientation(image))
     return _upright(_eight_bits(image).astype(np.uint8, copy=False), _orientation(image))
 
 
