@@ -50,7 +50,7 @@ def main() -> None:
     points = cv2.goodFeaturesToTrack(before, 1000, 1e-4, 5)
     compare(
         f"flow, 640x480, {len(points)} points",
-        lambda: foveal.track_points(before, after, points, context=context),
+        lambda: foveal.track_points(before, after, points, device=context),
         lambda: cv2.calcOpticalFlowPyrLK(before, after, points, points.copy()),
     )
 

@@ -31,7 +31,7 @@ def test_points_go_where_opencv_puts_them(context, seed):
     window, levels = [(21, 3), (15, 2), (8, 3), (31, 0), (21, 9), (47, 1)][seed]
     guess = points + 1.5 if seed % 2 else None
     keywords = {"guess": guess, "window": window, "max_level": levels, "format": "bgr"}
-    flow = foveal.track_points(first, second, points, context=context, **keywords)
+    flow = foveal.track_points(first, second, points, device=context, **keywords)
     moved, found, errors = cv2.calcOpticalFlowPyrLK(
         *(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) for image in (first, second)),
         points,
@@ -52,7 +52,7 @@ def test_points_go_where_opencv_puts_them(context, seed):
 def test_the_thread_count_changes_no_byte():
     first, second, points = frames(0)
     flows = [
-        foveal.track_points(first, second, points, context=foveal.Context("cpu", threads=threads))
+        foveal.track_points(first, second, points, device=foveal.Context("cpu", threads=threads))
         for threads in (1, 5)
     ]
     assert flows[0].points.tobytes() == flows[1].points.tobytes()

@@ -7,6 +7,7 @@ import multiprocessing
 import pickle
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import cv2
 import foveal as fv
@@ -257,12 +258,12 @@ def test_a_failed_save_leaves_the_older_file(tmp_path):
         (lambda: ORB.describe(GREY, np.ones((4, 3))), r"\(4, 3\)"),
         (lambda: ORB.batch([GREY, GREY], [LEFT]), "1 masks for 2 images"),
         (lambda: ORB.batch([GREY, GREY[1:]], [LEFT, LEFT]), "Image 1.*mask"),
-        (lambda: ORB.enqueue(GREY, host_buffers(9)._replace(count=[0, 0])), "`count`"),
+        (lambda: ORB.enqueue(GREY, replace(host_buffers(9), count=[0, 0])), "`count`"),
         (
-            lambda: ORB.enqueue(GREY, host_buffers(9)._replace(descriptors=GREY[:9, :32])),
+            lambda: ORB.enqueue(GREY, replace(host_buffers(9), descriptors=GREY[:9, :32])),
             "in place",
         ),
-        (lambda: ORB.enqueue(GREY, host_buffers(9)._replace(descriptors=GREY[:8])), r"\(9, 32\)"),
+        (lambda: ORB.enqueue(GREY, replace(host_buffers(9), descriptors=GREY[:8])), r"\(9, 32\)"),
         (lambda: ORB(GREY).save("features.csv"), "extension"),
     ],
 )

@@ -20,8 +20,8 @@ typedef struct fv_flow_options {
 FV_API void fv_flow_options_init(fv_flow_options *options, size_t size);
 
 /* Finds where the points `from` of `previous` lie in `next`, an image of the same size. found[i] is
- * 0 where a point left the image or has too little texture. `errors` may be NULL; it gets the mean
- * absolute difference of grey between the two windows. `to` may be `from`.
+ * 0 where a point's window left the image or has too little texture. `errors` may be NULL; it gets
+ * the mean absolute difference of grey between the two windows. `to` may be `from`.
  * It runs on the context's CPU threads, so the images must be in host or pinned memory. Any number
  * of threads may call it at once. */
 FV_API fv_status fv_flow_track(fv_context *context, const fv_image *previous, const fv_image *next,

@@ -1,7 +1,8 @@
 """The results of ORB, on the host and on the GPU."""
 
 import copy
-from typing import TYPE_CHECKING, Any, NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -150,7 +151,8 @@ class DeviceFeatures:
         return f"<foveal.DeviceFeatures: {len(self)} on {self._table.device}>"
 
 
-class FeatureBuffers(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class FeatureBuffers:
     """The caller's own tensors, on ORB's device, for `ORB.enqueue` to fill and `match` to read.
 
     Attributes:
@@ -161,4 +163,4 @@ class FeatureBuffers(NamedTuple):
 
     keypoints: NDArray[Any] | SupportsDLPack
     descriptors: NDArray[Any] | SupportsDLPack | None
-    count: NDArray[Any] | SupportsDLPack  # type: ignore[assignment]
+    count: NDArray[Any] | SupportsDLPack

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _abi
-from ._context import Context, default_context
+from ._context import Context, context_of
 from ._errors import ArgumentError
 from ._images import ImageLike, View
 from ._library import call, lib, options
@@ -56,7 +56,7 @@ class Flow:
 
     Attributes:
         points: (n, 2), in the next image.
-        found: False where a point left the image or has too little texture.
+        found: False where a point's window left the image or has too little texture.
         errors: The mean absolute difference of grey between each point's two windows.
     """
 
@@ -167,7 +167,7 @@ def track_points(
     epsilon: float = 0.01,
     min_eigenvalue: float = 1e-4,
     format: str | None = None,
-    context: Context | None = None,
+    device: str | Context = "cpu",
 ) -> Flow:
     """Follows `points`, of (n, 2), by pyramidal Lucas-Kanade on the CPU, as OpenCV does.
 
@@ -179,7 +179,7 @@ def track_points(
         epsilon: Stop at a step shorter than this many pixels.
         min_eigenvalue: Lose points with less texture, in OpenCV's units.
         format: Of both images, as for `Frame`.
-        context: Whose threads do the work.
+        device: A name or a `Context`, as for `ORB`. Its CPU threads do the work.
     """
     chosen = options(
         _abi.fv_flow_options,
@@ -196,5 +196,5 @@ def track_points(
     flow = Flow(end, np.zeros(len(start), np.bool_), np.zeros(len(start), np.float32))
     given = before.image, after.image, start.ctypes.data, len(start), chosen
     results = end.ctypes.data, flow.found.ctypes.data, flow.errors.ctypes.data
-    call(lib.fv_flow_track, (context or default_context("cpu"))._handle(), *given, *results)
+    call(lib.fv_flow_track, context_of(device)._handle(), *given, *results)
     return flow

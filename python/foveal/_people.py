@@ -2,7 +2,8 @@
 
 import ctypes
 import functools
-from typing import TYPE_CHECKING, Any, NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +20,8 @@ _FLOAT32 = np.dtype(np.float32)
 _FARTHEST_DRAWN = 1 << 17
 
 
-class Skeleton(NamedTuple):
+@dataclass(frozen=True)
+class Skeleton:
     """An order of parts.
 
     Attributes:

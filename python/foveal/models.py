@@ -2,8 +2,9 @@
 
 import os
 import re
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from ._errors import ArgumentError, FileError, FormatError, UnsupportedError
 from ._library import FilePath, absolute
@@ -11,7 +12,8 @@ from ._library import FilePath, absolute
 __all__ = ["ModelFile", "ModelInfo", "add", "available", "cache_folder", "pull"]
 
 
-class ModelFile(NamedTuple):
+@dataclass(frozen=True)
+class ModelFile:
     """One file of a model. `size` is 0 where the publisher does not say."""
 
     name: str
@@ -21,7 +23,8 @@ class ModelFile(NamedTuple):
     hash: str
 
 
-class ModelInfo(NamedTuple):
+@dataclass(frozen=True)
+class ModelInfo:
     """An entry of the list. `commercial` says whether its licence allows commercial use."""
 
     name: str
