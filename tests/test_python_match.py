@@ -118,6 +118,17 @@ def test_the_drawing_joins_the_points_and_a_notebook_shows_it():
     }
 
 
+def test_colmap_tells_two_cameras_pictures_of_one_name_apart(foveal, tmp_path):
+    paths = tmp_path / "left/1.png", tmp_path / "right/1.png"
+    for path, pixels in zip(paths, (GREY, TURNED), strict=True):
+        path.parent.mkdir()
+        Image.fromarray(pixels).save(path)
+    text = fv.match(*ORB.batch(paths), ratio=0.8).export("colmap")
+    assert text.startswith("left/1.png right/1.png\n")
+    foveal("match", *paths, "--export", tmp_path / "pair.txt")
+    assert text == (tmp_path / "pair.txt").read_text()
+
+
 @pytest.mark.parametrize("extension", ["yml", "xml", "json", "txt", "npz"])
 def test_json_and_files_are_the_commands(foveal, paths, tmp_path, extension):
     first, second = ORB.batch(paths)

@@ -4,6 +4,7 @@ import gc
 import io
 import json
 import multiprocessing
+import os
 import pickle
 import weakref
 from concurrent.futures import ThreadPoolExecutor
@@ -119,6 +120,7 @@ def test_given_points_can_keep_their_order():
     got = orb.describe(GREY, points)
     _, upright = cv2.ORB_create().compute(GREY, [cv2.KeyPoint(*point, 31, 0) for point in points])
     assert got.points.tolist() == points and (got.descriptors[[0, 2]] == upright).all()
+    assert_same_features(orb.describe(GREY, np.float32(points)[:, None]), got)  # as OpenCV has them
     assert orb.describe(GREY, []).shape == (0, 6)
 
 
@@ -209,9 +211,10 @@ def test_the_drawing_marks_each_point_and_a_notebook_shows_it():
     np.testing.assert_array_equal(Image.open(io.BytesIO(features._repr_png_())), drawn)
 
 
-def test_json_keeps_every_bit():
+def test_json_is_the_commands_and_keeps_every_bit(foveal):
     features = ORB(PHOTO)
     read = json.loads(features.to_json())
+    assert read == json.loads(foveal("orb", PHOTO, "--json", "-").stdout)
     descriptors = np.uint8([list(bytes.fromhex(row)) for row in read["descriptors"]])
     assert_features(features, np.float32(read["keypoints"]), descriptors)
 
@@ -227,6 +230,17 @@ def test_opencv_and_numpy_read_what_is_saved(tmp_path, name):
     rows = storage.getNode("keypoints")
     table = np.float32([[rows.at(i).at(j).real() for j in range(6)] for i in range(rows.size())])
     assert_features(features, table, storage.getNode("descriptors").mat())
+
+
+def test_saving_keeps_permissions_and_pipes(tmp_path):
+    features = ORB(GREY)[:2]
+    (private := tmp_path / "private.yml").touch(0o600)
+    features.save(private)
+    assert private.stat().st_mode & 0o777 == 0o600
+    os.mkfifo(pipe := tmp_path / "pipe.yml")
+    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        features.save(pipe)
+        assert reader.read() == private.read_bytes()
 
 
 def test_a_failed_save_leaves_the_older_file(tmp_path):

@@ -3,8 +3,8 @@
 import contextlib
 import ctypes
 import os
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,6 +48,28 @@ def matches_text(format: str, sides: Sequence[Side], pairs: NDArray[Any]) -> str
     return _text(lib.fv_export_matches, format, images, packed.ctypes.data, len(packed))
 
 
+@contextlib.contextmanager
+def _replacing(name: str) -> Iterator[IO[bytes]]:
+    """As the command writes: a file keeps its link and permissions, and a pipe stays a pipe."""
+    exists = os.path.exists(name)
+    if exists and not (os.path.isfile(name) and os.access(name, os.W_OK)):
+        with open(name, "wb") as file:
+            yield file
+        return
+    target = os.path.realpath(name)
+    temporary = os.path.join(os.path.dirname(target), f".foveal-{os.urandom(8).hex()}")
+    try:
+        with open(temporary, "xb") as file:
+            if exists:
+                with contextlib.suppress(OSError):  # some file systems have no permissions
+                    os.chmod(temporary, os.stat(name).st_mode & 0o777)
+            yield file
+        os.replace(temporary, target)
+    finally:
+        with contextlib.suppress(OSError):
+            os.unlink(temporary)
+
+
 def save(path: FilePath, text_in: Callable[[str], str], arrays: Mapping[str, Any]) -> None:
     name = os.fsdecode(c_text(path))
     extension = os.path.splitext(name)[1].lower()
@@ -56,17 +78,11 @@ def save(path: FilePath, text_in: Callable[[str], str], arrays: Mapping[str, Any
             f"{name}: The extension tells the format. Give .npz; .yml, .xml or .json for OpenCV; "
             "or .txt for COLMAP."
         )
-    target = os.path.realpath(name)
-    temporary = os.path.join(os.path.dirname(target), f".foveal-{os.urandom(8).hex()}")
     try:
-        with open(temporary, "xb") as file:
+        with _replacing(name) as file:
             if extension == ".npz":
                 np.savez(file, **arrays)
             else:
                 file.write(os.fsencode(text_in(_BY_EXTENSION[extension])))
-        os.replace(temporary, target)
     except OSError as cause:
-        raise file_error(name, cause) from None
-    finally:
-        with contextlib.suppress(OSError):
-            os.unlink(temporary)
+        raise file_error(name, cause, "Check the path, and the disk's free space.") from None

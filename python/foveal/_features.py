@@ -11,7 +11,7 @@ from . import _abi, _export
 from ._arrays import DeviceArray, SupportsDLPack, array_at
 from ._images import ImageLike, View
 from ._library import FilePath, Handle, lib
-from ._results import Result
+from ._results import Result, rounded
 
 if TYPE_CHECKING:
     import PIL.Image
@@ -104,8 +104,10 @@ class Features(Result):
         return f"<foveal.Features: {len(self)} in {self.source or f'{self.width}x{self.height}'}>"
 
     def _json_fields(self) -> dict[str, Any]:
-        shortest = self.keypoints[:, :-1].astype(str).astype(float).tolist()
-        rows = zip(shortest, self.octaves.tolist(), strict=True)
+        values = self.keypoints[:, :-1].astype(np.float64)
+        sizes = np.nan_to_num(np.abs(values), posinf=0)
+        nine_digits = 8 - np.floor(np.log10(np.where(sizes > 0, sizes, 1)))
+        rows = zip(rounded(values, nine_digits), self.octaves.tolist(), strict=True)
         return {
             "keypoints": [[*numbers, octave] for numbers, octave in rows],
             "descriptors": [row.tobytes().hex() for row in self.descriptors if row.size],

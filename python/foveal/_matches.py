@@ -19,6 +19,14 @@ if TYPE_CHECKING:
 _Side = Features | DeviceFeatures | None
 
 
+def _from_common_folder(paths: list[str | None]) -> list[str | None]:
+    whole = [os.path.abspath(path) for path in paths if path]
+    if len(whole) < len(paths):
+        return paths
+    folder = os.path.commonpath([os.path.dirname(path) for path in whole])
+    return [os.path.relpath(path, folder) for path in whole]
+
+
 class Matches(Rows):
     """Pairs of descriptors. It acts as the array `pairs`.
 
@@ -119,10 +127,11 @@ class Matches(Rows):
         Join the texts of several pairs to make COLMAP's list of matches.
 
         Args:
-            names: The images' paths inside COLMAP's image folder. By default their files' names.
+            names: The images' paths inside COLMAP's image folder. By default the folder that
+                holds both files is taken for that.
         """
         both = self._features()
-        known = names or [side.source and os.path.basename(side.source) for side in both]
+        known = names or _from_common_folder([side.source for side in both])
         if str(format).lower() == "colmap" and not all(known):
             raise ArgumentError("COLMAP needs the images' names. Give names=('a.jpg', 'b.jpg').")
         sides = [side._exported(name) for side, name in zip(both, known, strict=True)]

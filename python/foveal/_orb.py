@@ -24,7 +24,7 @@ _FIRST_CAPACITY = 1 << 16
 
 def _given_keypoints(given: ArrayLike | DeviceFeatures, size: int) -> NDArray[np.float32]:
     array = to_host(*borrow(given.to_host() if isinstance(given, DeviceFeatures) else given))
-    if array.size and array.shape[1:] not in ((2,), (FIELDS,)):
+    if array.size and array.shape[1:] not in ((2,), (1, 2), (FIELDS,)):
         raise ArgumentError(
             f"The keypoints' shape is {array.shape}. Give (n, 6), as x, y, size, angle, response "
             "and octave, or (n, 2), as x and y."

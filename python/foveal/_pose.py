@@ -6,6 +6,8 @@ import threading
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import numpy as np
+
 from . import _abi, models
 from ._arrays import check_reach
 from ._context import Context, Model, Reopenable
@@ -52,6 +54,8 @@ class Pose(Model):
         keep_maps: bool = False,
     ) -> None:
         self._model = models._reference(model)
+        if net_resolution is not None and np.shape(net_resolution) != (2,):
+            raise TypeError(f"net_resolution is a pair such as (-1, 368), not {net_resolution!r}.")
         net_width, net_height = net_resolution or (None, None)
         self._options: dict[str, Any] = {
             "precision": choose("precision", precision, _abi.PRECISIONS),

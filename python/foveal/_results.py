@@ -20,10 +20,10 @@ _Self = TypeVar("_Self", bound="Rows")
 _SHOWN_SIDE = 1024
 
 
-def rounded(values: ArrayLike, decimals: int) -> Any:
+def rounded(values: ArrayLike, decimals: int | NDArray[np.float64]) -> Any:
     """As the command writes numbers: halves go away from zero, and what is not finite is null."""
-    scaled = np.asarray(values, np.float64) * 10**decimals
-    numbers = np.copysign(np.floor(np.abs(scaled) + 0.5), scaled) / 10**decimals + 0.0
+    scaled = np.asarray(values, np.float64) * 10.0**decimals
+    numbers = np.copysign(np.floor(np.abs(scaled) + 0.5), scaled) / 10.0**decimals + 0.0
     return np.where(np.isfinite(numbers), numbers, np.array(None)).tolist()
 
 
