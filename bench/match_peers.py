@@ -1,7 +1,7 @@
 """Times foveal's matching beside cv2.BFMatcher, and checks that they agree.
 
-    PYTHONPATH=build/python python bench/match.py A.png B.png --devices avx2 avx512
-    PYTHONPATH=build/python python bench/match.py A.png B.png --threads 16 --large \
+    PYTHONPATH=build/python python bench/match_peers.py A.png B.png --devices avx2 avx512
+    PYTHONPATH=build/python python bench/match_peers.py A.png B.png --threads 16 --large \
         --devices avx512 cuda cuda-resident
 
 The sets are the pictures' ORB features; larger ones are copies of those with a tenth of the bits
