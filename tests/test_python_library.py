@@ -56,6 +56,15 @@ def test_layouts_equal_the_compilers():
     assert_in_cpp(claim for struct in STRUCTS for claim in layout_claims(struct))
 
 
+def test_no_struct_that_grows_ends_in_padding():
+    """A field added there would not change the size, and would be read from stray bytes."""
+    growing = [struct for struct in STRUCTS if {"size", "reserved"} & set(vars(struct))]
+    assert len(growing) >= 10
+    for struct in growing:
+        last = getattr(struct, struct._fields_[-1][0])
+        assert last.offset + last.size == ctypes.sizeof(struct), struct
+
+
 def test_prototypes_equal_the_compilers():
     assert_in_cpp(
         f"std::is_same_v<decltype(signature({name})), list<{str([*map(kind, types)])[1:-1]}>>"

@@ -236,6 +236,7 @@ def test_a_trackers_results_do_not_hold_the_video(pose):
         ({"model": "blaze"}, fv.FileError, "The names are: blazepose, body25"),
         ({"model": "absent.onnx"}, fv.FileError, "absent.onnx"),
         ({"tiles": 9}, fv.ArgumentError, "tiles"),
+        ({"net_resolution": "656x368"}, TypeError, "a pair such as"),
         ({"skeleton": "hand"}, fv.ArgumentError, "body25, coco17"),
         ({"precision": "float16"}, fv.UnsupportedError, "float16 needs a GPU"),
     ],

@@ -81,7 +81,7 @@ fv_status cli_export_plan(cli_call *call, cli_export *plan, const cli_sources *s
 static fv_export_image image_of(const fv_features *features, const char *name)
 {
     return (fv_export_image){fv_features_keypoints(features), fv_features_descriptors(features),
-                             fv_features_count(features), name};
+                             fv_features_count(features), .name = name};
 }
 
 static cli_named_array table(const char *name, fv_dtype dtype, size_t rows, int64_t columns,

@@ -42,7 +42,7 @@ FV_API void fv_context_free(fv_context *context);
 /* FV_DEVICE_CPU or FV_DEVICE_CUDA. */
 FV_API fv_device fv_context_device(const fv_context *context);
 
-/* Such as "cuda:0 (NVIDIA H100 80GB HBM3)" or "cpu (AVX2, 8 threads)". Owned by the context. */
+/* Such as "cuda:0 (NVIDIA H100 80GB HBM3)" or "cpu (avx2, 8 threads)". Owned by the context. */
 FV_API const char *fv_context_description(const fv_context *context);
 
 /* Why FV_DEVICE_AUTO chose the CPU, or NULL. Owned by the context. */

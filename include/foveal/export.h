@@ -18,6 +18,7 @@ typedef struct fv_export_image {
     const uint8_t *descriptors; /* NULL if there are none */
     size_t count;
     const char *name; /* read only for COLMAP's matches: its path inside COLMAP's image folder */
+    uint32_t reserved[8];
 } fv_export_image;
 
 /* For OpenCV, the nodes `keypoints` and `descriptors`. For COLMAP, what feature_importer reads from

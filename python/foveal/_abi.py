@@ -179,6 +179,7 @@ class fv_export_image(Structure):
         ("descriptors", c_void_p),
         ("count", c_size_t),
         ("name", c_char_p),
+        ("reserved", c_uint32 * 8),
     ]
 
 

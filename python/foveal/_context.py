@@ -95,7 +95,7 @@ class Context(Reopenable):
 
     @property
     def description(self) -> str:
-        """Such as "cuda:0 (NVIDIA H100 80GB HBM3)" or "cpu (AVX2, 8 threads)"."""
+        """Such as "cuda:0 (NVIDIA H100 80GB HBM3)" or "cpu (avx2, 8 threads)"."""
         return str(lib.fv_context_description(self._handle()), errors="replace")
 
     @property

@@ -32,3 +32,15 @@ fv_status fv_options_read(void *full, size_t full_size, const void *given, const
     memcpy(full, given, size < full_size ? size : full_size);
     return FV_OK;
 }
+
+fv_status fv_check_reserved(const uint32_t *words, size_t count, const char *type_name,
+                            fv_error *err)
+{
+    for (size_t i = 0; i < count; i++)
+        if (words[i])
+            return fv_fail(err, FV_ERR_ARGUMENT,
+                           "%s.reserved is not zero. Zero the struct before filling it in or, if "
+                           "it sets a field that foveal " FV_VERSION " does not have, upgrade.",
+                           type_name);
+    return FV_OK;
+}

@@ -11,4 +11,8 @@ void fv_options_fill(void *options, size_t size, const void *defaults, size_t de
 fv_status fv_options_read(void *full, size_t full_size, const void *given, const char *type_name,
                           fv_error *err);
 
+/* A view has no size, and grows into its `reserved` words. Those must be zero until then. */
+fv_status fv_check_reserved(const uint32_t *words, size_t count, const char *type_name,
+                            fv_error *err);
+
 #endif

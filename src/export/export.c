@@ -1,4 +1,6 @@
+#include "core/arith.h"
 #include "core/error.h"
+#include "core/options.h"
 #include "export/writers.h"
 
 #include <locale.h>
@@ -7,8 +9,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-static fv_status check_keypoints(const fv_export_image *image, fv_error *err)
+static fv_status check_image(const fv_export_image *image, fv_error *err)
 {
+    FV_TRY(
+        fv_check_reserved(image->reserved, FV_COUNT_OF(image->reserved), "fv_export_image", err));
     if (image->count && !image->keypoints)
         return fv_fail(err, FV_ERR_ARGUMENT, "An image to export has a count but no keypoints.");
     for (size_t i = 0; i < image->count; i++) {
@@ -69,8 +73,7 @@ static fv_status check_and_print(const fv_export *content, char **text, fv_error
 {
     if (content->format < FV_EXPORT_YAML || content->format > FV_EXPORT_COLMAP)
         return fv_fail(err, FV_ERR_ARGUMENT, "There is no export format %d.", content->format);
-    for (int i = 0; i < content->image_count; i++)
-        FV_TRY(check_keypoints(&content->images[i], err));
+    for (int i = 0; i < content->image_count; i++) FV_TRY(check_image(&content->images[i], err));
     return print(content, text, err);
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/arith.h"
 #include "core/error.h"
+#include "core/options.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -156,6 +157,7 @@ static fv_status check_rows(const fv_image *image, const fv_frame *frame, fv_err
 fv_status fv_frame_from_image(const fv_image *image, fv_frame *frame, fv_error *err)
 {
     if (!image) return fv_fail(err, FV_ERR_ARGUMENT, "The image is NULL.");
+    FV_TRY(fv_check_reserved(image->reserved, FV_COUNT_OF(image->reserved), "fv_image", err));
     FV_TRY(check_size(image, err));
     FV_TRY(check_choice("format", image->format, FV_PIXEL_GREY, FV_PIXEL_GREY16, "fv_pixel_format",
                         err));

@@ -1,4 +1,5 @@
 /* Checks a call's sets and options. */
+#include "core/arith.h"
 #include "core/error.h"
 #include "core/options.h"
 #include "match/match.h"
@@ -97,6 +98,7 @@ static fv_status check_positions(const char *name, const fv_descriptors *set, fv
 static fv_status read_set(const fv_context *context, const char *name, bool placed,
                           fv_descriptors *set, fv_error *err)
 {
+    FV_TRY(fv_check_reserved(set->reserved, FV_COUNT_OF(set->reserved), "fv_descriptors", err));
     if (set->count > FV_MAX_DESCRIPTORS)
         return fv_fail(err, FV_ERR_LIMIT,
                        "The %s set has %zu descriptors, and the limit is %d. Match it in parts.",

@@ -27,13 +27,16 @@ static void what_no_reader_would_take_is_refused(void **state)
 {
     (void)state;
     const fv_feature points[] = {{.x = 1}, {.angle = NAN}};
-    const fv_export_image images[] = {{points, NULL, 1, "a.jpg"}, {points, NULL, 1, NULL}};
+    const fv_export_image images[] = {{points, .count = 1, .name = "a.jpg"}, {points, .count = 1}};
     fv_error err;
     char *text;
     FV_ASSERT_FAILS(fv_export_features(0, images, &text, &err), FV_ERR_ARGUMENT, "format 0");
     FV_ASSERT_FAILS(
-        fv_export_features(FV_EXPORT_JSON, &(fv_export_image){points, NULL, 2, NULL}, &text, &err),
+        fv_export_features(FV_EXPORT_JSON, &(fv_export_image){points, .count = 2}, &text, &err),
         FV_ERR_ARGUMENT, "Keypoint 1");
+    FV_ASSERT_FAILS(
+        fv_export_features(FV_EXPORT_JSON, &(fv_export_image){.reserved[7] = 1}, &text, &err),
+        FV_ERR_ARGUMENT, "reserved");
     const fv_match strays[] = {{.query = -1}, {.train = 1}};
     for (int i = 0; i < 2; i++)
         FV_ASSERT_FAILS(fv_export_matches(FV_EXPORT_XML, images, &strays[i], 1, &text, &err),

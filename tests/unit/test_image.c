@@ -196,6 +196,7 @@ static void wrong_images_are_refused_with_the_cause(void **state)
         {{4, -1, FV_PIXEL_RGB, .planes = {&pixel}}, FV_ERR_ARGUMENT, "4x-1"},
         {{32769, 1, FV_PIXEL_RGB, .planes = {&pixel}}, FV_ERR_LIMIT, "32768"},
         {{32768, 8193, FV_PIXEL_RGB, .planes = {&pixel}}, FV_ERR_LIMIT, "Scale it down"},
+        {{4, 4, FV_PIXEL_RGB, .planes = {&pixel}, .reserved[6] = 1}, FV_ERR_ARGUMENT, "reserved"},
         {{4, 4, .planes = {&pixel}}, FV_ERR_ARGUMENT, "format is 0"},
         {{4, 4, 10, .planes = {&pixel}}, FV_ERR_ARGUMENT, "format is 10"},
         {{4, 4, FV_PIXEL_RGB, 3, .planes = {&pixel}}, FV_ERR_ARGUMENT, "memory is 3"},

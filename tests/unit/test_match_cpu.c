@@ -128,6 +128,7 @@ static void bad_calls_name_the_cause_and_leave_no_matches(void **state)
     REFUSED((options.region = FV_MATCH_STEREO, set.position_stride = 2), FV_ERR_ARGUMENT,
             "2 bytes apart");
     REFUSED((options.mask = set.rows, options.mask_stride = 3), FV_ERR_ARGUMENT, "mask's rows");
+    REFUSED(set.reserved[0] = 1, FV_ERR_ARGUMENT, "reserved");
     REFUSED(set.rows = NULL, FV_ERR_ARGUMENT, "no descriptors");
     REFUSED(set.memory = FV_MEMORY_DEVICE, FV_ERR_ARGUMENT, "GPU memory");
     REFUSED(set.count = FV_MAX_DESCRIPTORS + 1, FV_ERR_LIMIT, "in parts");
