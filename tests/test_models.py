@@ -309,8 +309,16 @@ def test_wrong_calls(store):
 def test_a_bad_list_is_refused(store, tmp_path):
     store.list(store.model("../outside"))
     assert "cannot be a name" in store(status=1).stderr
-    (tmp_path / "list.json").write_text('{"models": [')
-    assert "list.json" in store(status=1).stderr
+    store.list(store.model("tiny", files=[{**LIST[0]["files"][0], "bytes": "9 MB"}]))
+    assert "as a number" in store(status=1).stderr
+    (tmp_path / "list.json").write_text('{"models":\n[')
+    assert "list.json: line 2" in store(status=1).stderr
+
+
+def test_a_list_as_notepad_saves_it(store, tmp_path):
+    clean, path = store().stdout, tmp_path / "list.json"
+    path.write_text(json.dumps(json.loads(path.read_text()), indent=1), "utf-8-sig", newline="\r\n")
+    assert store().stdout == clean
 
 
 def test_the_script_falls_back_on_the_wheel(foveal, store, tmp_path):

@@ -1,5 +1,6 @@
 #include "core/arith.h"
 #include "core/error.h"
+#include "core/file.h"
 #include "media/setting.h"
 #include "media/store/store.h"
 
@@ -34,11 +35,15 @@ static fv_status read_file_entry(json_t *entry, fv_model_file *file, fv_error *e
     if (json_unpack_ex(entry, &problem, 0, "{s:s, s:s, s?s, s?s}", "name", &file->name, "url",
                        &file->url, "sha256", &sha256, "md5", &md5))
         return fv_fail(err, FV_ERR_FORMAT, "%s.", problem.text);
-    file->bytes = json_integer_value(json_object_get(entry, "bytes"));
+    const json_t *size = json_object_get(entry, "bytes");
+    const double bytes = json_number_value(size);
+    if ((size && !json_is_null(size) && !json_is_number(size)) || bytes < 0 || bytes > 1e15)
+        return fv_fail(err, FV_ERR_FORMAT, "The \"bytes\" of '%s' must be its size, as a number.",
+                       file->name);
+    file->bytes = (int64_t)bytes;
     file->algorithm = sha256 ? "sha256" : "md5";
     file->hash = sha256 ? sha256 : md5;
-    if (!file->hash || file->bytes < 0)
-        return fv_fail(err, FV_ERR_FORMAT, "'%s' needs a sha256 and its size.", file->name);
+    if (!file->hash) return fv_fail(err, FV_ERR_FORMAT, "'%s' needs a sha256.", file->name);
     return check_name(file->name, err);
 }
 
@@ -62,12 +67,15 @@ static fv_status read_model_entry(json_t *entry, fv_region *memory, fv_model *mo
     return check_name(model->name, err);
 }
 
-static fv_status read_list(fv_store *store, const char *path, fv_error *err)
+static fv_status read_list(fv_store *store, const uint8_t *text, size_t size, fv_error *err)
 {
+    const size_t mark =
+        size >= 3 && !memcmp(text, "\xef\xbb\xbf", 3) ? 3 : 0; /* as Notepad saves */
     json_error_t problem;
-    store->list = path ? json_load_file(path, 0, &problem)
-                       : json_loadb((const char *)built_in_list, sizeof built_in_list, 0, &problem);
-    if (!store->list) return fv_fail(err, FV_ERR_FORMAT, "%s.", problem.text);
+    store->list = json_loadb((const char *)text + mark, size - mark, 0, &problem);
+    if (!store->list)
+        return fv_fail(err, FV_ERR_FORMAT, "line %d: %s. Correct it, and save it as UTF-8.",
+                       problem.line, problem.text);
     json_t *models = json_object_get(store->list, "models");
     const size_t count = json_array_size(models);
     if (!count) return fv_fail(err, FV_ERR_FORMAT, "It has no \"models\".");
@@ -97,8 +105,15 @@ fv_status fv_store_open(fv_store *store, fv_error *err)
     *store = (fv_store){0};
     find_cache(store);
     const char *path = fv_setting("FOVEAL_MODEL_LIST");
-    const fv_status status = read_list(store, path, err);
-    if (status != FV_OK && path) fv_error_prefix(err, "The list in FOVEAL_MODEL_LIST, %s", path);
+    if (!path) return read_list(store, built_in_list, sizeof built_in_list, err);
+    fv_file file;
+    fv_status status = fv_file_map(path, &file, err);
+    if (status == FV_OK) {
+        status = read_list(store, file.data, file.size, err);
+        fv_file_unmap(&file);
+        if (status != FV_OK) fv_error_prefix(err, "%s", path);
+    }
+    if (status != FV_OK) fv_error_prefix(err, "The list in FOVEAL_MODEL_LIST");
     return status;
 }
 
