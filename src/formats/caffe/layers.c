@@ -1,4 +1,5 @@
 #include "formats/caffe/caffe.h"
+#include "formats/lower/dense.h"
 
 /* A repeated number, as far as there is room. */
 static int32_t numbers(fv_file_node *node, const fv_text *field, int64_t *values, int32_t capacity)
@@ -32,20 +33,34 @@ static fv_window window_of(fv_file_node *node, int32_t size[2])
     return window;
 }
 
+/* Also Deconvolution, whose weights start with the input's channels. */
 static fv_id convolution(fv_file_node *node)
 {
     int32_t size[2];
-    const fv_attrs attrs = {.conv = {.window = window_of(node, size),
-                                     .layout = FV_FILTER_OIHW,
-                                     .groups = fv_caffe_number(node, "group", 1)}};
+    const fv_window window = window_of(node, size);
+    fv_convolution conv = fv_convolution_of(node, 2, FV_FILTER_OIHW);
+    conv.channels_first = true;
+    conv.groups = (int32_t)fv_max(fv_caffe_number(node, "group", 1), 1);
+    for (int side = 0; side < 2; side++) {
+        conv.strides[side] = window.strides[side];
+        conv.dilations[side] = window.dilations[side];
+        conv.pads[0][side] = conv.pads[1][side] = window.pads[side][0];
+    }
     if (fv_caffe_number(node, "axis", 1) != 1)
         return fv_node_decline(node, "with channels on another axis");
     if (node->input_count > 1) return fv_node_decline(node, "with several bottoms");
+    const bool transposed = node->rule->name[0] == 'D';
     const int32_t units = fv_caffe_number(node, "num_output", 0);
+    const fv_shape filter = transposed ? FV_SHAPE(-1, units / conv.groups, size[0], size[1])
+                                       : FV_SHAPE(units, -1, size[0], size[1]);
     fv_id blobs[2] = {FV_NO_VALUE, FV_NO_VALUE};
-    fv_caffe_blobs(node, (fv_shape[]){FV_SHAPE(units, -1, size[0], size[1]), FV_SHAPE(units)},
+    fv_caffe_blobs(node, (fv_shape[]){filter, FV_SHAPE(units)},
                    1 + fv_caffe_switch(node, "bias_term", true), blobs);
-    return fv_lower_on_image(node, true, FV_OP_CONV, &attrs, blobs[0], blobs[1]);
+    conv.filter = blobs[0];
+    conv.bias = blobs[1];
+    if (!transposed) return fv_lower_convolution(node, &conv);
+    return fv_lower_transposed_convolution(node, &conv, fv_lower_int(node->graph, conv.groups),
+                                           FV_NO_VALUE, NULL);
 }
 
 static fv_id pooling(fv_file_node *node)
@@ -193,11 +208,12 @@ static fv_id permute(fv_file_node *node)
     return count ? fv_lower_permute(node, axes, count) : fv_node_input(node, 0);
 }
 
+#define CONVOLUTION "convolution_param num_output bias_term group dilation axis force_nd_im2col"
 #define WINDOW " kernel_size kernel_h kernel_w stride stride_h stride_w pad pad_h pad_w"
 
 const fv_rule fv_caffe_rules[] = {
-    {"Convolution", convolution,
-     .known = "convolution_param num_output bias_term group dilation axis force_nd_im2col" WINDOW},
+    {"Convolution", convolution, .known = CONVOLUTION WINDOW},
+    {"Deconvolution", convolution, .known = CONVOLUTION WINDOW},
     {"Pooling", pooling, .known = "pooling_param pool global_pooling round_mode ceil_mode" WINDOW},
     {"InnerProduct", inner_product,
      .known = "inner_product_param num_output bias_term axis transpose"},

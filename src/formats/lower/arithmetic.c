@@ -42,33 +42,6 @@ fv_id fv_lower_on_image(fv_file_node *node, bool channels_first, fv_op_kind op,
     return channels_first ? fv_graph_to_channels_first(graph, result) : result;
 }
 
-fv_id fv_lower_dense(fv_file_node *node, fv_id x, int64_t axis, fv_id weights, bool unit_rows,
-                     fv_id bias)
-{
-    fv_graph *graph = node->graph;
-    const int32_t rank = fv_node_rank(node, weights);
-    if (rank >= 0 && rank != 2) return fv_node_decline(node, "with weights of %d dimensions", rank);
-    const fv_id depth = fv_lower_dimensions(graph, weights, unit_rows, unit_rows + 1);
-    const fv_id units = fv_lower_dimensions(graph, weights, !unit_rows, !unit_rows + 1);
-    const fv_id window = fv_graph_ints(graph, (const int64_t[]){unit_rows, unit_rows + 1}, 2);
-    const fv_id filter = FV_NODE(graph, FV_OP_UNSQUEEZE, NULL, weights, window);
-
-    const fv_id one_row = fv_graph_ints(graph, (const int64_t[]){1, 1, -1}, 3);
-    const fv_id pixels =
-        FV_NODE(graph, FV_OP_RESHAPE, NULL, x, FV_NODE(graph, FV_OP_CONCAT, NULL, one_row, depth));
-    const fv_attrs attrs = {.conv = {.window = FV_PLAIN_WINDOW,
-                                     .layout = unit_rows ? FV_FILTER_OHWI : FV_FILTER_HWIO,
-                                     .groups = 1}};
-    const fv_id product = FV_NODE(graph, FV_OP_CONV, &attrs, pixels, filter, bias);
-
-    const fv_id outer = fv_lower_dimensions(graph, x, 0, axis);
-    const fv_id shape = FV_NODE(graph, FV_OP_CONCAT, NULL, outer, units);
-    const fv_id result = FV_NODE(graph, FV_OP_RESHAPE, NULL, product, shape);
-    const int64_t kept = axis < 0 ? axis + fv_node_rank(node, x) : axis;
-    if (kept >= 0 && kept < FV_MAX_RANK) fv_node_set_rank(node, result, (int32_t)kept + 1);
-    return result;
-}
-
 fv_id fv_lower_per_channel(fv_file_node *node, fv_binary_kind kind, fv_id x, fv_id vector)
 {
     fv_graph *graph = node->graph;

@@ -45,11 +45,6 @@ fv_id fv_lower_resize(fv_file_node *node, bool nearest, bool align_corners, bool
 fv_id fv_lower_on_image(fv_file_node *node, bool channels_first, fv_op_kind op,
                         const fv_attrs *attrs, fv_id second, fv_id third);
 
-/* A fully connected layer, as a convolution. x's axes from `axis` on are the inputs of one unit.
- * `weights` is a matrix with a row, or else a column, for each unit. `bias` may be left out. */
-fv_id fv_lower_dense(fv_file_node *node, fv_id x, int64_t axis, fv_id weights, bool unit_rows,
-                     fv_id bias);
-
 /* Combines x, which has the first input's rank, with a vector that runs along its axis 1. */
 fv_id fv_lower_per_channel(fv_file_node *node, fv_binary_kind kind, fv_id x, fv_id vector);
 

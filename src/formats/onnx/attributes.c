@@ -58,9 +58,14 @@ float fv_onnx_float(const fv_file_node *node, const char *name, float fallback)
     return fv_onnx_has(node, name) ? fv_wire_float(attribute(node, name), FLOAT, 0) : fallback;
 }
 
+fv_bytes fv_onnx_string(const fv_file_node *node, const char *name)
+{
+    return fv_wire_bytes(attribute(node, name), STRING);
+}
+
 int fv_onnx_choice(fv_file_node *node, const char *name, const char *words)
 {
-    const fv_bytes value = fv_wire_bytes(attribute(node, name), STRING);
+    const fv_bytes value = fv_onnx_string(node, name);
     return value.size ? fv_node_choice(node, name, value, words) : 0;
 }
 

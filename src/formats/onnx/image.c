@@ -30,17 +30,6 @@ static fv_window window_of(fv_file_node *node, int32_t size[2])
     return window;
 }
 
-static fv_id conv(fv_file_node *node)
-{
-    int32_t size[2];
-    const fv_attrs attrs = {
-        .conv = {.window = window_of(node, size),
-                 .layout = FV_FILTER_OIHW,
-                 .groups = fv_node_narrow(node, fv_onnx_int(node, "group", 1))}};
-    return fv_lower_on_image(node, true, FV_OP_CONV, &attrs, fv_node_input(node, 1),
-                             fv_node_input(node, 2));
-}
-
 static fv_id pool(fv_file_node *node)
 {
     fv_attrs attrs = node->rule->attrs;
@@ -128,7 +117,6 @@ static fv_id resize(fv_file_node *node)
 #define WINDOW "auto_pad kernel_shape strides dilations pads "
 
 const fv_rule fv_onnx_image_rules[] = {
-    {"Conv", conv, .known = WINDOW "group"},
     {"MaxPool", pool, .known = WINDOW "ceil_mode storage_order"},
     {"AveragePool", pool, .attrs.pool.average = true,
      .known = WINDOW "ceil_mode count_include_pad"},

@@ -11,7 +11,7 @@ enum { SHAPE_AXIS = 1, AXIS_SIZE = 1 };
 
 const fv_rule *const fv_onnx_tables[] = {
     fv_onnx_control_rules,   fv_onnx_sequence_rules,
-    fv_onnx_image_rules,     fv_onnx_arithmetic_rules,
+    fv_onnx_image_rules,     fv_onnx_dense_rules,
     fv_onnx_move_rules,      fv_onnx_map_rules,
     fv_onnx_reduction_rules, NULL,
 };

@@ -39,7 +39,7 @@ typedef struct fv_onnx_attribute {
 
 extern const fv_rule fv_onnx_control_rules[], fv_onnx_sequence_rules[];
 
-extern const fv_rule fv_onnx_image_rules[], fv_onnx_arithmetic_rules[], fv_onnx_move_rules[];
+extern const fv_rule fv_onnx_image_rules[], fv_onnx_dense_rules[], fv_onnx_move_rules[];
 extern const fv_rule fv_onnx_map_rules[], fv_onnx_reduction_rules[];
 
 fv_dtype fv_onnx_dtype(int64_t code); /* FV_DTYPE_NONE for one that we lack */
@@ -74,6 +74,7 @@ void fv_onnx_check_attributes(fv_file_node *node);
 bool fv_onnx_has(const fv_file_node *node, const char *name);
 int64_t fv_onnx_int(const fv_file_node *node, const char *name, int64_t fallback);
 float fv_onnx_float(const fv_file_node *node, const char *name, float fallback);
+fv_bytes fv_onnx_string(const fv_file_node *node, const char *name);
 
 /* The place of a string among `words`, of which the first is the default. Declines any other. */
 int fv_onnx_choice(fv_file_node *node, const char *name, const char *words);

@@ -5,15 +5,6 @@ static fv_wire message_of(const fv_file_node *node)
     return *(const fv_wire *)node->details;
 }
 
-static fv_id conv(fv_file_node *node)
-{
-    fv_attrs attrs = node->rule->attrs;
-    attrs.conv.window = fv_tf_window(node);
-    attrs.conv.layout = FV_FILTER_HWIO;
-    return fv_lower_on_image(node, fv_tf_is_channels_first(node), FV_OP_CONV, &attrs,
-                             fv_node_input(node, 1), FV_NO_VALUE);
-}
-
 static fv_id pool(fv_file_node *node)
 {
     fv_attrs attrs = node->rule->attrs;
@@ -21,15 +12,6 @@ static fv_id pool(fv_file_node *node)
     fv_tf_pair(node, "ksize", attrs.pool.size);
     return fv_lower_on_image(node, fv_tf_is_channels_first(node), FV_OP_POOL, &attrs, FV_NO_VALUE,
                              FV_NO_VALUE);
-}
-
-static fv_id matmul(fv_file_node *node)
-{
-    fv_id x = fv_node_input(node, 0);
-    if (fv_tf_flag(message_of(node), "transpose_a", false))
-        x = FV_NODE(node->graph, FV_OP_TRANSPOSE, NULL, x);
-    return fv_lower_dense(node, x, 1, fv_node_input(node, 1),
-                          fv_tf_flag(message_of(node), "transpose_b", false), FV_NO_VALUE);
 }
 
 static fv_id bias_add(fv_file_node *node)
@@ -114,11 +96,8 @@ static fv_id strided_slice(fv_file_node *node)
     resize, .attrs.resize.interpolation = (how), .known = "align_corners half_pixel_centers"
 
 const fv_rule fv_tf_rules[] = {
-    {"Conv2D", conv, .known = WINDOW "dilations use_cudnn_on_gpu"},
-    {"DepthwiseConv2dNative", conv, .attrs.conv.depthwise_hwcm = true, .known = WINDOW "dilations"},
     {"MaxPool", pool, .known = WINDOW "ksize"},
     {"AvgPool", pool, .attrs.pool.average = true, .known = WINDOW "ksize"},
-    {"MatMul", matmul, .known = "transpose_a transpose_b grad_a grad_b"},
     {"BiasAdd", bias_add, .known = "data_format"},
     {"ResizeBilinear", RESIZE(FV_LINEAR)},
     {"ResizeNearestNeighbor", RESIZE(FV_NEAREST_FLOOR)},

@@ -5,6 +5,7 @@
 extern const fv_rule fv_tf_basic_rules[];
 extern const fv_rule fv_tf_batch_norm_rules[];
 extern const fv_rule fv_tf_call_rules[];
+extern const fv_rule fv_tf_dense_rules[];
 extern const fv_rule fv_tf_frame_rules[];
 extern const fv_rule fv_tf_gradient_rules[];
 extern const fv_rule fv_tf_image_gradient_rules[];
@@ -21,6 +22,7 @@ const fv_rule *const fv_tf_tables[] = {
     fv_tf_basic_rules,
     fv_tf_batch_norm_rules,
     fv_tf_call_rules,
+    fv_tf_dense_rules,
     fv_tf_frame_rules,
     fv_tf_gradient_rules,
     fv_tf_image_gradient_rules,

@@ -11,6 +11,7 @@ enum { TYPE_NAME_SIZE = 128 };
 
 const fv_rule *const fv_tflite_tables[] = {
     fv_tflite_control_rules,
+    fv_tflite_dense_rules,
     fv_tflite_rules,
     fv_tflite_map_rules,
     NULL,

@@ -1,4 +1,5 @@
 #include "core/half.h"
+#include "formats/lower/dense.h"
 #include "formats/tflite/tflite.h"
 
 /* The fields of the operators' options. */

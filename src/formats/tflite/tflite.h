@@ -30,6 +30,7 @@ typedef struct fv_tflite_operator {
     bool keeps_batch; /* its results have the freed batch of its inputs */
 } fv_tflite_operator;
 
+extern const fv_rule fv_tflite_dense_rules[];
 extern const fv_rule fv_tflite_rules[];
 extern const fv_rule fv_tflite_map_rules[];
 extern const fv_rule fv_tflite_control_rules[];
