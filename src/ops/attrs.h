@@ -154,9 +154,9 @@ typedef struct fv_conv_attrs {
 enum { FV_MATMUL_A, FV_MATMUL_B, FV_MATMUL_BIAS, FV_MATMUL_RESIDUAL, FV_MATMUL_OPERANDS };
 
 /* y = activation(a * b + bias + residual), with NumPy's rules for batches and vectors. Integers
- * wrap round. Importers give a and b; the rest comes from fusion, and only where neither is a
- * vector. The bias has a number for each column, the residual has y's shape, and the activation is
- * a quick one. */
+ * wrap round. Importers give a and b; the rest comes from fusion, where neither is a vector or b is
+ * a constant matrix. The bias has a number for each column, the residual has y's shape, and the
+ * activation is a quick one. */
 typedef struct fv_matmul_attrs {
     bool transposes[2]; /* the last two axes of a, and of b */
     fv_activation activation;

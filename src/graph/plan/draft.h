@@ -60,6 +60,7 @@ fv_node *fv_draft_sole_producer(const fv_draft *draft, fv_id id, fv_op_kind op);
 void fv_node_become(fv_node *node, fv_node *earlier);
 
 fv_status fv_draft_recognise(fv_draft *draft, fv_error *err);
+void fv_draft_find_attention(fv_draft *draft);
 void fv_draft_commute(fv_draft *draft);
 void fv_draft_fuse(fv_draft *draft);
 fv_status fv_draft_join_formulas(fv_draft *draft, fv_error *err);

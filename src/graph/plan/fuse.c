@@ -1,7 +1,7 @@
 /* Fusion. A node that can be folded into the producer of its operand becomes that producer, with
  * more to do; so the work happens at the later place, where every operand is ready. */
 #include "graph/plan/draft.h"
-#include "ops/conv/conv.h"
+#include "ops/matmul/matmul.h"
 #include "ops/move/move.h"
 #include "ops/pool/pool.h"
 
@@ -29,6 +29,17 @@ static fv_node *open_conv(const fv_draft *draft, fv_id id)
     fv_node *conv = fv_draft_sole_producer(draft, id, FV_OP_CONV);
     return conv && conv->attrs.conv.activation.kind == FV_ACT_NONE && !conv->attrs.conv.max_pool
                ? conv
+               : NULL;
+}
+
+/* Likewise a product of matrices. */
+static fv_node *open_product(const fv_draft *draft, fv_id id)
+{
+    fv_node *product = fv_draft_sole_producer(draft, id, FV_OP_MATMUL);
+    return product && product->attrs.matmul.activation.kind == FV_ACT_NONE &&
+                   draft->nodes[product->inputs[FV_MATMUL_A]].view.shape.rank > 1 &&
+                   draft->nodes[product->inputs[FV_MATMUL_B]].view.shape.rank > 1
+               ? product
                : NULL;
 }
 
@@ -85,17 +96,26 @@ static void fuse_padding(fv_draft *draft, fv_node *conv)
 static fv_activation *activation_of(fv_node *node)
 {
     if (node->op == FV_OP_CONV) return &node->attrs.conv.activation;
+    if (node->op == FV_OP_MATMUL) return &node->attrs.matmul.activation;
     if (node->op == FV_OP_BINARY) return &node->attrs.binary.activation;
     return &node->attrs.normalize.activation;
+}
+
+static bool suits_epilogues(const fv_draft *draft, fv_activation activation)
+{
+    return draft->planner.context->cuda ? fv_activation_is_fusable(activation)
+                                        : activation.kind <= FV_ACT_LAST_QUICK;
 }
 
 static void fuse_activation(fv_draft *draft, fv_node *node, fv_activation activation)
 {
     fv_node *earlier = open_conv(draft, node->inputs[0]);
+    if (!earlier) earlier = open_product(draft, node->inputs[0]);
+    const bool has_epilogue = earlier;
     if (!earlier) earlier = fv_draft_sole_producer(draft, node->inputs[0], FV_OP_BINARY);
     if (!earlier) earlier = fv_draft_sole_producer(draft, node->inputs[0], FV_OP_NORMALIZE);
     if (!earlier || activation_of(earlier)->kind != FV_ACT_NONE ||
-        !fv_activation_is_fusable(activation))
+        !(has_epilogue ? suits_epilogues(draft, activation) : fv_activation_is_fusable(activation)))
         return;
     *activation_of(earlier) = activation;
     fv_node_become(node, earlier);
@@ -136,13 +156,32 @@ static bool fuse_residual(fv_draft *draft, fv_node *sum, int side)
     return true;
 }
 
+/* Makes the other term a product's bias, or its residual. */
+static bool fuse_term(fv_draft *draft, fv_node *sum, int side)
+{
+    fv_node *product = open_product(draft, sum->inputs[side]);
+    const fv_shape *other = &draft->nodes[sum->inputs[!side]].view.shape;
+    if (!product || !fv_shape_equal(&product->view.shape, &sum->view.shape)) return false;
+    const bool is_bias = product->inputs[FV_MATMUL_BIAS] == FV_NO_VALUE &&
+                         fv_shape_rows(other) == 1 &&
+                         fv_shape_row_length(other) == fv_shape_row_length(&sum->view.shape);
+    fv_id *term = &product->inputs[is_bias ? FV_MATMUL_BIAS : FV_MATMUL_RESIDUAL];
+    if (*term != FV_NO_VALUE || (!is_bias && (draft->nodes[sum->inputs[!side]].view.constant ||
+                                              !fv_shape_equal(other, &sum->view.shape))))
+        return false;
+    *term = sum->inputs[!side];
+    fv_node_become(sum, product);
+    return true;
+}
+
 static void fuse_binary(fv_draft *draft, fv_node *node)
 {
     if (node->attrs.binary.activation.kind != FV_ACT_NONE) return;
     if (node->attrs.binary.kind == FV_PRELU)
         fuse_slopes(draft, node);
-    else if (node->attrs.binary.kind == FV_ADD && !fuse_residual(draft, node, 1))
-        fuse_residual(draft, node, 0);
+    else if (node->attrs.binary.kind == FV_ADD)
+        for (int side = 1; side >= 0; side--)
+            if (fuse_residual(draft, node, side) || fuse_term(draft, node, side)) break;
 }
 
 static bool halves_by_maximum(const fv_call *pool)
@@ -169,6 +208,19 @@ static void fuse_pool(fv_draft *draft, fv_node *pool)
     fv_node_become(pool, conv);
 }
 
+/* A slice of everything, or a transpose that only moves axes of one element, need not copy. */
+static void drop_idle_move(const fv_draft *draft, fv_node *node)
+{
+    const fv_call call = fv_draft_call(draft, node);
+    const int64_t elements = fv_shape_elements(&node->view.shape);
+    fv_move move;
+    if (elements != fv_shape_elements(&call.inputs[0].shape) || !fv_move_at(&call, 0, &move) ||
+        move.rank != 1 || move.dims[0] != elements || move.from_strides[0] != 1)
+        return;
+    node->op = FV_OP_IDENTITY;
+    node->input_count = 1;
+}
+
 void fv_draft_fuse(fv_draft *draft)
 {
     for (fv_node *node = draft->nodes; node < draft->nodes + draft->count; node++) {
@@ -178,6 +230,8 @@ void fv_draft_fuse(fv_draft *draft)
         case FV_OP_UNARY: fuse_activation(draft, node, node->attrs.unary); break;
         case FV_OP_BINARY: fuse_binary(draft, node); break;
         case FV_OP_POOL: fuse_pool(draft, node); break;
+        case FV_OP_SLICE:
+        case FV_OP_TRANSPOSE: drop_idle_move(draft, node); break;
         default: break;
         }
     }

@@ -121,6 +121,7 @@ static fv_status run_passes(fv_draft *draft, fv_plan *plan, fv_error *err)
 {
     FV_TRY(fv_draft_infer(draft, err));
     FV_TRY(fv_draft_recognise(draft, err));
+    fv_draft_find_attention(draft);
     fv_draft_commute(draft);
     fv_draft_fuse(draft);
     FV_TRY(fv_draft_join_formulas(draft, err));

@@ -79,7 +79,6 @@ static void attend(const fv_call *call, const fv_attention_geometry *g, place qu
     const fv_view y = token_of(call->output, g->y, query, g->value_depth);
     double best = -INFINITY;
     for (int64_t key = 0; key < g->keys; key++) best = fmax(best, score(call, g, query, key));
-    const bool is_zero = best == -INFINITY && call->attrs->attention.zeroes_masked_rows;
     for (int64_t first = 0; first < g->value_depth; first += AT_ONCE) {
         const int64_t count = g->value_depth - first < AT_ONCE ? g->value_depth - first : AT_ONCE;
         double sums[AT_ONCE] = {0}, total = 0;
@@ -90,6 +89,7 @@ static void attend(const fv_call *call, const fv_attention_geometry *g, place qu
             total += weight;
             for (int64_t i = 0; i < count; i++) sums[i] += weight * fv_view_get(&v, first + i);
         }
+        const bool is_zero = isnan(total) && call->attrs->attention.zeroes_masked_rows;
         for (int64_t i = 0; i < count; i++)
             fv_view_set(&y, first + i, is_zero ? 0 : sums[i] / total);
     }
@@ -110,4 +110,5 @@ const fv_op fv_op_attention = {
     .operands = FV_ATTENTION_OPERANDS,
     .work = work,
     .reference = reference,
+    .plan_cpu = fv_attention_plan_cpu,
 };

@@ -38,18 +38,17 @@ fv_conv_geometry fv_conv_geometry_of(const fv_call *call)
         .out_channels = (int32_t)f.o,
         .y = fv_window_sweep(&attrs->window, 0, image[1], f.y, false),
         .x = fv_window_sweep(&attrs->window, 1, image[2], f.x, false),
-        .filter_strides = {f.y * f.x * f.i, f.x * f.i, f.i, 1},
     };
-    if (fv_conv_output_axis(attrs) == 3) {
-        geometry.filter_strides.o = 1;
-        geometry.filter_strides.y = f.x * f.i * f.o;
-        geometry.filter_strides.x = f.i * f.o;
-        geometry.filter_strides.i = f.o;
-    } else if (attrs->layout == FV_FILTER_OIHW) {
-        geometry.filter_strides.y = f.x;
-        geometry.filter_strides.x = 1;
-        geometry.filter_strides.i = f.y * f.x;
-    }
+    fv_view filter = call->inputs[FV_CONV_FILTER];
+    if (attrs->depthwise_hwcm)
+        filter = fv_view_dense(filter.dtype, &FV_SHAPE(f.y, f.x, 1, f.o), NULL);
+    int64_t s[FV_MAX_RANK];
+    fv_view_strides(&filter, s);
+    const int first_tap = fv_conv_output_axis(attrs) ? 0 : attrs->layout == FV_FILTER_OIHW ? 2 : 1;
+    geometry.filter_strides.o = s[fv_conv_output_axis(attrs)];
+    geometry.filter_strides.y = s[first_tap];
+    geometry.filter_strides.x = s[first_tap + 1];
+    geometry.filter_strides.i = s[first_tap == 2 ? 1 : first_tap + 2];
     return geometry;
 }
 
@@ -94,7 +93,7 @@ static fv_status infer(const fv_call *call, fv_error *err)
     FV_TRY(fv_call_needs_floats(call, err));
     if (filter->shape.rank != 4 || !fv_shape_elements(&filter->shape))
         return fv_fail(err, FV_ERR_UNSUPPORTED,
-                       "its filter is %s, and only 2-D convolution is supported.",
+                       "its filter of %s is empty, or does not fit its window.",
                        fv_shape_text(&filter->shape).text);
     const filter_dims f = filter_dims_of(call);
     FV_TRY(
@@ -106,8 +105,8 @@ static fv_status infer(const fv_call *call, fv_error *err)
     return FV_OK;
 }
 
-static float activated_at(const fv_call *call, const fv_conv_geometry *g, int64_t n, int64_t y,
-                          int64_t x, int64_t o)
+static double activated_at(const fv_call *call, const fv_conv_geometry *g, int64_t n, int64_t y,
+                           int64_t x, int64_t o)
 {
     const fv_view *in = call->inputs;
     const int64_t depth = g->in_channels / g->groups;
@@ -131,21 +130,27 @@ static float activated_at(const fv_call *call, const fv_conv_geometry *g, int64_
                            ((n * g->y.out + y) * g->x.out + x) * residual->shape.dims[3] + o);
     fv_activation activation = call->attrs->conv.activation;
     if (in[FV_CONV_SLOPES].dtype) activation.alpha = (float)fv_view_get(&in[FV_CONV_SLOPES], o);
-    return fv_activate(activation, (float)sum);
+    return activation.kind ? fv_activate(activation, (float)sum) : sum;
 }
 
 static void reference(const fv_call *call)
 {
-    const fv_conv_geometry g = fv_conv_geometry_of(call);
+    /* The strides of a dense filter are those of row-major indices. */
+    const fv_view *filter = &call->inputs[FV_CONV_FILTER];
+    const fv_view dense[] = {call->inputs[FV_CONV_X],
+                             fv_view_dense(filter->dtype, &filter->shape, NULL)};
+    const fv_conv_geometry g =
+        fv_conv_geometry_of(&(fv_call){call->op, call->attrs, dense, 2, NULL});
     const int64_t pool = call->attrs->conv.max_pool ? 2 : 1;
     for (int64_t index = 0; index < fv_shape_elements(&call->output->shape); index++) {
         int64_t at[FV_MAX_RANK];
         fv_shape_unravel(&call->output->shape, index, at);
-        float best = -INFINITY;
-        for (int64_t k = 0; k < pool * pool; k++)
-            best = fv_combine(FV_MAXIMUM, best,
-                              activated_at(call, &g, at[0], at[1] * pool + k / pool,
-                                           at[2] * pool + k % pool, at[3]));
+        double best = -INFINITY;
+        for (int64_t k = 0; k < pool * pool; k++) {
+            const double value = activated_at(call, &g, at[0], at[1] * pool + k / pool,
+                                              at[2] * pool + k % pool, at[3]);
+            if (value > best || isnan(value)) best = value;
+        }
         fv_view_set(call->output, index, best);
     }
 }

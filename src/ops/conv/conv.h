@@ -8,7 +8,8 @@ typedef struct fv_conv_geometry {
     int32_t batch, groups;
     int32_t in_channels, out_channels; /* of all groups together */
     fv_sweep y, x;                     /* `out` is the size before a fused pool */
-    /* Weight (o, ky, kx, i) is at the sum of each index times its stride; i is within the group. */
+    /* Weight (o, ky, kx, i) is at the sum of each index times its stride; i is within the group.
+     * They honour the filter's pitch, except for a depthwise_hwcm one. */
     struct {
         int64_t o, y, x, i;
     } filter_strides;

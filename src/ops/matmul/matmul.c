@@ -123,8 +123,6 @@ static fv_status infer(const fv_call *call, fv_error *err)
     if (left->dtype != right->dtype || left->dtype == FV_BOOL)
         return fv_fail(err, FV_ERR_FORMAT, "it cannot multiply %s by %s.",
                        fv_dtype_name(left->dtype), fv_dtype_name(right->dtype));
-    if (call->inputs[FV_MATMUL_BIAS].dtype || call->inputs[FV_MATMUL_RESIDUAL].dtype)
-        return fv_fail(err, FV_ERR_FORMAT, "it takes two inputs.");
     const matrices a = matrices_of(call, FV_MATMUL_A), b = matrices_of(call, FV_MATMUL_B);
     fv_shape *shape = &call->output->shape;
     *shape = (fv_shape){.rank = (int32_t)fv_max(a.batch_rank, b.batch_rank)};
@@ -194,4 +192,5 @@ const fv_op fv_op_matmul = {
     .infer = infer,
     .work = work,
     .reference = reference,
+    .plan_cpu = fv_matmul_plan_cpu,
 };

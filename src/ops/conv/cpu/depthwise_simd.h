@@ -120,6 +120,10 @@ FV_INLINE void depthwise_rows(const fv_patches *in, const float *filter, const f
                 depthwise_channels(in, &block, out, taps, stride, true);
             else
                 depthwise_channels(in, &block, out, taps, stride, false);
+            for (int64_t r = 0; out->epilogue.function.kind && r < block.row_count; r++)
+                apply_function(&out->epilogue,
+                               out->images + (block.pixel + r * in->x.out) * out->pitch, out->pitch,
+                               block.outputs, in->channels);
         }
     }
 }

@@ -2,7 +2,6 @@
  * A 1x1 filter reads the image as it lies. Any other gathers the patches of one block of pixels at
  * a time, and where they are long, of a few filter rows at a time, adding to the output. */
 #include "ops/conv/cpu/variants.h"
-#include "ops/weights.h"
 
 enum {
     PASS_DEPTH = 1024,               /* keeps a panel of the filter in the second-level cache */
@@ -25,6 +24,7 @@ typedef struct direct_plan {
 
 typedef struct direct_work {
     const direct_plan *plan;
+    const float *filter;
     fv_patches in;
     fv_conv_output out;
     const fv_step *step;
@@ -34,24 +34,15 @@ static void multiply(const direct_work *work, fv_gemm *gemm, int64_t group, int6
                      fv_span filter_rows, fv_span panels)
 {
     const direct_plan *plan = work->plan;
-    const float *filter = plan->filter + group * plan->panels.padded_channels * plan->depth;
+    const float *filter = work->filter + group * plan->panels.padded_channels * plan->depth;
     for (int64_t p = panels.first; p < panels.end; p++) {
         const fv_panel panel = fv_panel_at(plan->kernels, &plan->panels, p);
         const int64_t channel = group * plan->panels.channels + panel.first;
         gemm->b = filter + panel.first * plan->depth +
                   filter_rows.first * plan->row_depth * panel.padded_channels;
         const fv_conv_output out = fv_conv_output_from(&work->out, pixel, channel);
-        gemm->c = out.images;
-        gemm->columns = panel.channels;
-        gemm->epilogue = out.epilogue;
-        if (filter_rows.first > 0) {
-            gemm->epilogue.bias = NULL;
-            gemm->epilogue.residual = gemm->c;
-            gemm->epilogue.residual_pitch = gemm->c_pitch;
-            gemm->epilogue.residual_channels = panel.channels;
-        }
-        if (filter_rows.end < plan->geometry.y.taps)
-            gemm->epilogue.leaks = gemm->epilogue.clips = false;
+        fv_gemm_aim(gemm, &out, panel.channels, filter_rows.first == 0,
+                    filter_rows.end == plan->geometry.y.taps);
         const bool last = p + 1 == panels.end;
         gemm->next_a = gemm->a;
         gemm->next_b = last ? gemm->b : gemm->b + panel.padded_channels * plan->depth;
@@ -111,7 +102,7 @@ static void convolve_part(const void *argument, int64_t task, int worker)
 void fv_conv_stage_direct(const void *state, const fv_patches *in, const fv_conv_output *out,
                           float *scratch)
 {
-    const direct_work work = {state, *in, *out, NULL};
+    const direct_work work = {state, ((const direct_plan *)state)->filter, *in, *out, NULL};
     for (int64_t group = 0; group < work.plan->geometry.groups; group++)
         convolve_pixels(&work, group, (fv_span){0, (int64_t)in->y.out * in->x.out},
                         (fv_span){0, work.plan->panels.count}, scratch);
@@ -121,23 +112,18 @@ static fv_status run(const fv_call *call, const fv_step *step, fv_error *err)
 {
     (void)err;
     const direct_plan *plan = step->state;
-    const direct_work work = {plan, fv_conv_patches_of(call, &plan->geometry),
-                              fv_conv_output_of(call), step};
+    const direct_work work = {plan, fv_conv_packed_filter(call, plan->filter),
+                              fv_conv_patches_of(call, &plan->geometry), fv_conv_output_of(call),
+                              step};
     fv_parallel_for(step->threads, plan->geometry.groups * plan->pixel_parts * plan->panel_parts,
                     convolve_part, &work);
     return FV_OK;
 }
 
-typedef struct packing_work {
-    const direct_plan *plan;
-    const float *filter;
-    float *packed;
-} packing_work;
-
 static void pack_panel(const void *argument, int64_t task, int worker)
 {
     (void)worker;
-    const packing_work *work = argument;
+    const fv_filter_work *work = argument;
     const direct_plan *plan = work->plan;
     const fv_conv_geometry *g = &plan->geometry;
     const int64_t group = task / plan->panels.count;
@@ -145,21 +131,30 @@ static void pack_panel(const void *argument, int64_t task, int worker)
     const float *filter =
         work->filter + (group * plan->panels.channels + panel.first) * g->filter_strides.o;
     float *to = work->packed + (group * plan->panels.padded_channels + panel.first) * plan->depth;
+    const int64_t inputs = g->in_channels / g->groups, tap_floats = inputs * panel.padded_channels;
+    if (panel.vectors && g->filter_strides.i > 1 && g->filter_strides.o > 1) {
+        for (int64_t i = 0; i < inputs; i++)
+            fv_conv_pack_taps(plan->kernels, g, filter + i * g->filter_strides.i, panel.channels,
+                              to + i * panel.padded_channels, tap_floats);
+        return;
+    }
     for (int64_t y = 0; y < g->y.taps; y++)
-        for (int64_t x = 0; x < g->x.taps; x++)
-            for (int64_t i = 0; i < g->in_channels / g->groups; i++, to += panel.padded_channels) {
-                const float *from = filter + y * g->filter_strides.y + x * g->filter_strides.x +
-                                    i * g->filter_strides.i;
-                for (int o = 0; o < panel.channels; o++) to[o] = from[o * g->filter_strides.o];
-            }
+        for (int64_t x = 0; x < g->x.taps; x++, to += tap_floats) {
+            const fv_matrix tap = {filter + y * g->filter_strides.y + x * g->filter_strides.x,
+                                   inputs, panel.channels, g->filter_strides.i,
+                                   g->filter_strides.o};
+            if (panel.vectors) plan->kernels->pack(&tap, to, panel.padded_channels);
+            for (int64_t i = 0; !panel.vectors && i < inputs; i++)
+                to[i] = tap.data[i * tap.row_step];
+        }
 }
 
 static void pack_filter(void *packed, const void *argument, fv_threads *threads)
 {
-    packing_work work = *(const packing_work *)argument;
+    fv_filter_work work = *(const fv_filter_work *)argument;
     work.packed = packed;
-    fv_parallel_for(threads, work.plan->geometry.groups * work.plan->panels.count, pack_panel,
-                    &work);
+    const direct_plan *plan = work.plan;
+    fv_parallel_for(threads, plan->geometry.groups * plan->panels.count, pack_panel, &work);
 }
 
 /* Threads divide the larger of the image and the filter, and each reads all of the other. */
@@ -210,21 +205,15 @@ fv_status fv_conv_plan_direct(const fv_planner *planner, const fv_call *call, fv
     if (call->attrs->conv.max_pool) return FV_OK;
     const fv_conv_geometry g = fv_conv_geometry_of(call);
     direct_plan plan = lay_out(planner, &g);
-    const packing_work work = {&plan, call->inputs[FV_CONV_FILTER].data, NULL};
     const fv_packing packing = {
         .source = &call->inputs[FV_CONV_FILTER],
         .form = "cpu direct",
         .parameters = {fv_conv_filter_order(call), g.groups, plan.kernels->lanes,
                        plan.panels.width},
         .bytes = (size_t)(g.groups * plan.panels.padded_channels * plan.depth) * sizeof(float),
-        .fill = pack_filter,
-        .work = &work};
-    const void *filter;
-    FV_TRY(fv_pack(planner, &packing, &filter, err));
-    plan.filter = filter;
-
+        .fill = pack_filter};
     const int threads = fv_threads_count(planner->context->threads);
     const fv_kernel chosen = {plan.gathers ? "direct" : "pointwise", run, &plan,
                               (size_t)(threads * plan.scratch_floats) * sizeof(float)};
-    return fv_kernel_keep(planner, chosen, sizeof plan, kernel, err);
+    return fv_conv_keep(planner, chosen, sizeof plan, packing, &plan.filter, kernel, err);
 }

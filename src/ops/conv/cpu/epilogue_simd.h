@@ -3,6 +3,7 @@
 #define FV_OPS_CONV_CPU_EPILOGUE_SIMD_H
 
 #include "ops/conv/cpu/kernels.h"
+#include "ops/elementwise/functions_simd.h"
 
 /* What is the same for every pixel. */
 typedef struct channel_terms {
@@ -56,6 +57,41 @@ FV_INLINE void store_pixels(float *to, int64_t pitch, int count, const fv_vec *v
     FV_UNROLL
     for (int i = 0; i < n; i++)
         if (i < valid) fv_vec_store_some(to + i * pitch, values[i], count);
+}
+
+FV_INLINE void apply_to_rows(fv_activation function, float *data, int64_t pitch, int64_t rows,
+                             int64_t columns)
+{
+    for (; rows; rows--, data += pitch) {
+        int64_t i = 0;
+        for (; i + FV_LANES <= columns; i += FV_LANES)
+            fv_vec_store(data + i, fv_vec_activate(function, fv_vec_load(data + i)));
+        if (i == columns) continue;
+        const int rest = (int)(columns - i);
+        fv_vec_store_some(data + i, fv_vec_activate(function, fv_vec_load_some(data + i, rest)),
+                          rest);
+    }
+}
+
+/* These functions are too long to repeat in every kernel, so they go over what one has just stored,
+ * while that is in the first-level cache. */
+static __attribute__((noinline)) void apply_function(const fv_epilogue *epilogue, float *data,
+                                                     int64_t pitch, int64_t rows, int64_t columns)
+{
+    const fv_activation f = epilogue->function;
+    if (pitch == columns) {
+        columns *= rows;
+        rows = 1;
+    }
+#define APPLY(KIND)                                                                        \
+    case KIND:                                                                             \
+        apply_to_rows((fv_activation){KIND, f.alpha, f.beta}, data, pitch, rows, columns); \
+        break;
+    switch (f.kind) {
+        FV_QUICK_FUNCTIONS(APPLY)
+    default: break;
+    }
+#undef APPLY
 }
 
 #endif

@@ -78,6 +78,8 @@ FV_INLINE void gemm_tile(const fv_gemm *gemm, const channel_terms *terms, int64_
         apply_ramp(&gemm->epilogue, terms[v].slope, sums[v], rows);
         store_pixels(c + v * FV_LANES, gemm->c_pitch, count, sums[v], rows, rows);
     }
+    if (gemm->epilogue.function.kind)
+        apply_function(&gemm->epilogue, c, gemm->c_pitch, rows, gemm->columns);
 }
 
 FV_INLINE void gemm_panel(const fv_gemm *gemm, int vectors)
@@ -142,6 +144,8 @@ static void gemm_column(const fv_gemm *gemm)
     for (; row + COLUMN_ROWS <= gemm->rows; row += COLUMN_ROWS)
         column_tile(gemm, terms, row, COLUMN_ROWS);
     for (; row < gemm->rows; row++) column_tile(gemm, terms, row, 1);
+    if (gemm->epilogue.function.kind)
+        apply_function(&gemm->epilogue, gemm->c, gemm->c_pitch, gemm->rows, 1);
 }
 
 static void gemm_1(const fv_gemm *gemm)

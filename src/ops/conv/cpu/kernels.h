@@ -7,12 +7,13 @@
 #include "ops/cpu/tasks.h"
 #include "ops/window.h"
 
-/* What becomes of a sum: ramp(sum + bias + residual). Any pointer may be NULL. */
+/* What becomes of a sum: function(ramp(sum + bias + residual)). Any pointer may be NULL. */
 typedef struct fv_epilogue {
     const float *bias, *slopes, *residual;
     int64_t residual_pitch, residual_channels;
     fv_ramp ramp;
-    bool leaks, clips; /* whether the slope, and the limits, change anything */
+    bool leaks, clips;      /* whether the slope, and the limits, change anything */
+    fv_activation function; /* any quick one; not with a pool */
 } fv_epilogue;
 
 /* c = epilogue(a * b), for one panel of columns. */
@@ -27,6 +28,11 @@ typedef struct fv_gemm {
     const float *next_a, *next_b;
     int64_t next_b_floats;
 } fv_gemm;
+
+typedef struct fv_matrix {
+    const float *data;
+    int64_t rows, columns, row_step, column_step;
+} fv_matrix;
 
 /* A window that slides over a batch of images. Output pixels are numbered in row-major order. */
 typedef struct fv_patches {
@@ -73,6 +79,9 @@ typedef struct fv_conv_kernels {
      * a single column, which is not padded. */
     void (*gemm[FV_GEMM_MAX_VECTORS + 1])(const fv_gemm *gemm);
     int gemm_rows[FV_GEMM_MAX_VECTORS + 1];
+
+    /* Writes rows that are `pitch` apart, each padded with zeros to whole vectors. */
+    void (*pack)(const fv_matrix *matrix, float *to, int64_t pitch);
 
     /* Writes the taps in `filter_rows` of each pixel's patch as one packed row of a matrix, and
      * up to a vector past its end. */

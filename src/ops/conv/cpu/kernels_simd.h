@@ -2,6 +2,7 @@
 #include "ops/conv/cpu/depthwise_simd.h"
 #include "ops/conv/cpu/gather_simd.h"
 #include "ops/conv/cpu/gemm_simd.h"
+#include "ops/conv/cpu/pack_simd.h"
 #include "ops/conv/cpu/winograd_simd.h"
 
 const fv_conv_kernels FV_SIMD_NAME(fv_conv_kernels) = {
@@ -10,6 +11,7 @@ const fv_conv_kernels FV_SIMD_NAME(fv_conv_kernels) = {
     .max_vectors = GEMM_MAX_VECTORS,
     .gemm = {gemm_column, gemm_1, gemm_2, gemm_3, gemm_4},
     .gemm_rows = {COLUMN_ROWS, GEMM_ROWS(1), GEMM_ROWS(2), GEMM_ROWS(3), GEMM_ROWS(4)},
+    .pack = pack,
     .gather = gather,
     .depthwise = depthwise,
     .winograd = {{3, 4, 36, filter_3x3, in_3x3, out_3x3}, {7, 2, 64, filter_7x7, in_7x7, out_7x7}},

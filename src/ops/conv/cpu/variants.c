@@ -33,7 +33,9 @@ fv_conv_output fv_conv_output_of(const fv_call *call)
                      .residual_channels = optional(residual) ? residual->shape.dims[3] : 0,
                      .ramp = fv_ramp_of(activation),
                      .leaks = activation.kind == FV_ACT_LEAKY_RELU,
-                     .clips = activation.kind == FV_ACT_CLIP}};
+                     .clips = activation.kind == FV_ACT_CLIP,
+                     .function =
+                         fv_activation_is_fusable(activation) ? (fv_activation){0} : activation}};
 }
 
 fv_conv_output fv_conv_output_from(const fv_conv_output *whole, int64_t pixel, int64_t channel)
@@ -47,6 +49,24 @@ fv_conv_output fv_conv_output_from(const fv_conv_output *whole, int64_t pixel, i
     if (epilogue->residual_channels > 0)
         epilogue->residual += pixel * epilogue->residual_pitch + channel;
     return part;
+}
+
+void fv_gemm_aim(fv_gemm *gemm, const fv_conv_output *out, int columns, bool is_first, bool is_last)
+{
+    fv_epilogue *epilogue = &gemm->epilogue;
+    gemm->c = out->images;
+    gemm->columns = columns;
+    *epilogue = out->epilogue;
+    if (!is_first) {
+        epilogue->bias = NULL;
+        epilogue->residual = gemm->c;
+        epilogue->residual_pitch = gemm->c_pitch;
+        epilogue->residual_channels = columns;
+    }
+    if (!is_last) {
+        epilogue->leaks = epilogue->clips = false;
+        epilogue->function.kind = FV_ACT_NONE;
+    }
 }
 
 fv_panels fv_panels_of(const fv_conv_kernels *kernels, int64_t channels)
@@ -65,7 +85,8 @@ fv_panels fv_panels_of(const fv_conv_kernels *kernels, int64_t channels)
 fv_status fv_conv_plan_cpu(const fv_planner *planner, const fv_call *call, fv_kernel *kernel,
                            fv_error *err)
 {
-    if (!call->inputs[FV_CONV_FILTER].constant) return FV_OK;
+    const fv_view *filter = &call->inputs[FV_CONV_FILTER];
+    if (call->attrs->conv.depthwise_hwcm && !fv_view_is_dense(filter)) return FV_OK;
     const fv_conv_geometry geometry = fv_conv_geometry_of(call);
     if (fv_conv_winograd_pays(&geometry) || call->attrs->conv.max_pool)
         return fv_conv_plan_winograd(planner, call, kernel, err);
@@ -77,5 +98,6 @@ bool fv_conv_pools_on_cpu(const fv_planner *planner, const fv_call *call)
 {
     (void)planner;
     const fv_conv_geometry geometry = fv_conv_geometry_of(call);
-    return call->inputs[FV_CONV_FILTER].constant && fv_conv_winograd_pays(&geometry);
+    return fv_activation_is_fusable(call->attrs->conv.activation) &&
+           fv_conv_winograd_pays(&geometry);
 }

@@ -5,6 +5,7 @@
 #include "ops/conv/conv.h"
 #include "ops/conv/cpu/kernels.h"
 #include "ops/cpu/plan.h"
+#include "ops/weights.h"
 
 fv_plan_fn fv_conv_plan_direct, fv_conv_plan_depthwise, fv_conv_plan_winograd;
 
@@ -19,12 +20,38 @@ static inline int64_t fv_conv_filter_order(const fv_call *call)
     return call->attrs->conv.layout * 2 + call->attrs->conv.depthwise_hwcm;
 }
 
+/* What a variant's fv_packing.fill is given. It writes every byte, and may use `packed` itself. */
+typedef struct fv_filter_work {
+    const void *plan;
+    const float *filter;
+    float *packed;
+} fv_filter_work;
+
+/* Like fv_kernel_keep, and packs the filter. A constant one is then at *filter, which is part of
+ * the state. For any other that stays NULL, and a run finds it packed in place of its operand. */
+fv_status fv_conv_keep(const fv_planner *planner, fv_kernel chosen, size_t state_bytes,
+                       fv_packing packing, const float **filter, fv_kernel *kernel, fv_error *err);
+
+static inline const float *fv_conv_packed_filter(const fv_call *call, const float *constant)
+{
+    return constant ? constant : call->inputs[FV_CONV_FILTER].data;
+}
+
+/* Packs the taps of one input channel as rows, for the output channels that start at `from`. */
+void fv_conv_pack_taps(const fv_conv_kernels *kernels, const fv_conv_geometry *g, const float *from,
+                       int64_t channels, float *to, int64_t pitch);
+
 /* The operands of a running call, as the kernels take them. */
 fv_patches fv_conv_patches_of(const fv_call *call, const fv_conv_geometry *geometry);
 fv_conv_output fv_conv_output_of(const fv_call *call);
 
 /* As seen by a kernel whose first output is that pixel and channel. Not for a pooled output. */
 fv_conv_output fv_conv_output_from(const fv_conv_output *whole, int64_t pixel, int64_t channel);
+
+/* Sends one pass of a product to `out`. Passes after the first add to what is there, and the last
+ * applies the activation. */
+void fv_gemm_aim(fv_gemm *gemm, const fv_conv_output *out, int columns, bool is_first,
+                 bool is_last);
 
 /* A direct or depthwise kernel as one stage of a chain: given the state from its planning, it
  * convolves one small image on the calling thread. */

@@ -6,7 +6,6 @@
  * near its core. Every block reads the whole filter, so blocks must not be small: where there are
  * too few for the threads, several tasks transform the same block and divide the filter. */
 #include "ops/conv/cpu/variants.h"
-#include "ops/weights.h"
 
 enum {
     LINE_FLOATS = 16,
@@ -94,23 +93,19 @@ static void convolve_block(const void *argument, int64_t task, int worker)
 static fv_status run(const fv_call *call, const fv_step *step, fv_error *err)
 {
     (void)err;
-    const winograd_plan *plan = step->state;
+    winograd_plan own = *(const winograd_plan *)step->state;
+    own.filter = fv_conv_packed_filter(call, own.filter);
+    const winograd_plan *plan = &own;
     const winograd_work work = {plan, fv_conv_patches_of(call, &plan->geometry),
                                 fv_conv_output_of(call), step};
     fv_parallel_for(step->threads, plan->blocks * plan->slice_parts, convolve_block, &work);
     return FV_OK;
 }
 
-typedef struct packing_work {
-    const winograd_plan *plan;
-    const float *filter;
-    float *packed;
-} packing_work;
-
 static void pack_panel(const void *argument, int64_t index, int worker)
 {
     (void)worker;
-    const packing_work *work = argument;
+    const fv_filter_work *work = argument;
     const winograd_plan *plan = work->plan;
     const fv_conv_geometry *g = &plan->geometry;
     const int lanes = plan->kernels->lanes;
@@ -122,24 +117,18 @@ static void pack_panel(const void *argument, int64_t index, int worker)
     for (int64_t i = 0; i < g->in_channels; i++)
         for (int first = 0; first < panel.channels; first += lanes, to += lanes) {
             const int count = (int)fv_min(lanes, panel.channels - first);
-            float *tap = taps;
-            for (int y = 0; y < g->y.taps; y++)
-                for (int x = 0; x < g->x.taps; x++, tap += lanes) {
-                    const float *from = work->filter + (panel.first + first) * g->filter_strides.o +
-                                        y * g->filter_strides.y + x * g->filter_strides.x +
-                                        i * g->filter_strides.i;
-                    for (int o = 0; o < count; o++) tap[o] = from[o * g->filter_strides.o];
-                    for (int o = count; o < lanes; o++) tap[o] = 0;
-                }
+            const float *from = work->filter + (panel.first + first) * g->filter_strides.o +
+                                i * g->filter_strides.i;
+            fv_conv_pack_taps(plan->kernels, g, from, count, taps, lanes);
             plan->form->filter(taps, to, (slice.end - slice.first) * g->in_channels);
         }
 }
 
 static void pack_filter(void *packed, const void *argument, fv_threads *threads)
 {
-    packing_work work = *(const packing_work *)argument;
+    fv_filter_work work = *(const fv_filter_work *)argument;
     work.packed = packed;
-    fv_parallel_for(threads, work.plan->panels.count, pack_panel, &work);
+    fv_parallel_for(threads, ((const winograd_plan *)work.plan)->panels.count, pack_panel, &work);
 }
 
 /* An odd number of cache lines, so that rows this far apart do not compete for the same sets. */
@@ -216,20 +205,14 @@ fv_status fv_conv_plan_winograd(const fv_planner *planner, const fv_call *call, 
     cut_into_tasks(&plan, threads);
     lay_out_scratch(&plan);
 
-    const packing_work work = {&plan, call->inputs[FV_CONV_FILTER].data, NULL};
     const fv_packing packing = {
         .source = &call->inputs[FV_CONV_FILTER],
         .form = "cpu winograd",
         .parameters = {fv_conv_filter_order(call), plan.kernels->lanes},
         .bytes = (size_t)(plan.form->points * plan.panels.padded_channels * g.in_channels) *
                  sizeof(float),
-        .fill = pack_filter,
-        .work = &work};
-    const void *filter;
-    FV_TRY(fv_pack(planner, &packing, &filter, err));
-    plan.filter = filter;
-
+        .fill = pack_filter};
     const fv_kernel chosen = {"winograd", run, &plan,
                               (size_t)(threads * plan.scratch_floats) * sizeof(float)};
-    return fv_kernel_keep(planner, chosen, sizeof plan, kernel, err);
+    return fv_conv_keep(planner, chosen, sizeof plan, packing, &plan.filter, kernel, err);
 }

@@ -257,6 +257,11 @@ FV_INLINE void tiles_out(const form *f, const fv_patches *patches, const fv_tile
         for (; c < channels.end; c += FV_LANES, row += FV_LANES)
             tile_out(f, &in, row, point_pitch, place, height, width, c,
                      (int)fv_min(FV_LANES, channels.end - c), &out);
+        for (int y = 0; out.epilogue.function.kind && y < height; y++) {
+            const int64_t pixel = (place.image * in.y.out + place.y + y) * in.x.out + place.x;
+            apply_function(&out.epilogue, out.images + pixel * out.pitch + channels.first,
+                           out.pitch, width, channels.end - channels.first);
+        }
     }
 }
 
