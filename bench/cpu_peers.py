@@ -3,10 +3,13 @@
     python bench/cpu_peers.py body_25.prototxt --shape 1x3x368x656
     python bench/cpu_peers.py pose_detection.tflite --shape 1x224x224x3 --threads 1
     python bench/cpu_peers.py mobilenet_v2_small.pb --shape 1x368x656x3
+    python bench/cpu_peers.py resnet50.onnx --shape 1x3x224x224
+    python bench/cpu_peers.py inception.pb --shape 1x299x299x3 --onnx inception.onnx
 
-A prototxt gets seeded weights. Each contender has a process of its own, and they take turns for
-several rounds, so that a busy moment on the machine does not fall on one alone. A peer's memory
-includes Python's.
+export_models.py and keras_nets.py write such models, and tf2onnx converts a frozen graph for ONNX
+Runtime. A prototxt gets seeded weights. Each contender has a process of its own, and they take
+turns for several rounds, so that a busy moment on the machine does not fall on one alone. A peer's
+memory includes Python's.
 """
 
 from __future__ import annotations
@@ -35,6 +38,7 @@ class Task:
     model: Path
     seeded: Path  # a folder with a prototxt's weights, as Caffe's file and as ONNX
     threads: int
+    converted: Path | None  # the model as ONNX
 
     @property
     def caffemodel(self) -> str:
@@ -42,7 +46,9 @@ class Task:
 
     @property
     def onnx(self) -> str:
-        return str(self.seeded / "seeded.onnx")
+        if self.model.suffix == ".onnx":
+            return str(self.model)
+        return str(self.converted or self.seeded / "seeded.onnx")
 
 
 def onnxruntime_run(task: Task, image: Any) -> Run:
@@ -101,12 +107,16 @@ def litert_run(task: Task, image: Any) -> Run:
 
 # Each peer, and the kinds of model that it is timed on.
 PEERS: dict[str, tuple[Callable[[Task, Any], Run], set[str]]] = {
-    "onnxruntime": (onnxruntime_run, {".prototxt"}),
-    "openvino": (openvino_run, {".prototxt", ".pb"}),
+    "onnxruntime": (onnxruntime_run, {".prototxt", ".onnx"}),
+    "openvino": (openvino_run, {".prototxt", ".onnx", ".pb"}),
     "opencv": (opencv_run, {".prototxt"}),
     "pytorch": (pytorch_run, {".prototxt"}),
     "litert": (litert_run, {".tflite"}),
 }
+
+
+def reads(name: str, task: Task) -> bool:
+    return task.model.suffix in PEERS[name][1] or (name == "onnxruntime" and bool(task.converted))
 
 
 def time_peer(name: str, task: Task, shape: str, runs: int) -> None:
@@ -147,7 +157,7 @@ def print_table(rounds: dict[str, list[dict[str, Any]]]) -> None:
 
 
 def compare(arguments: argparse.Namespace, task: Task) -> None:
-    peers = arguments.peers or [name for name in PEERS if task.model.suffix in PEERS[name][1]]
+    peers = arguments.peers or [name for name in PEERS if reads(name, task)]
     ours = [arguments.program, "bench", str(task.model)]
     if task.model.suffix == ".prototxt":
         ours.append(task.caffemodel)
@@ -162,6 +172,7 @@ def compare(arguments: argparse.Namespace, task: Task) -> None:
     commands = {"foveal": [*ours, *common, "--device=cpu", f"--cpu={arguments.cpu}", "--json=-"]}
     for name in peers:
         own = [f"--seeded={task.seeded}", f"--as-peer={name}"]
+        own += [f"--onnx={task.converted}"] if task.converted else []
         commands[name] = [sys.executable, __file__, str(task.model), *common, *own]
     rounds: dict[str, list[dict[str, Any]]] = {name: [] for name in commands}
     for _ in range(arguments.rounds):
@@ -175,7 +186,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("model", type=Path, help="a .prototxt, .tflite or .pb file")
+    parser.add_argument("model", type=Path, help="a .prototxt, .onnx, .tflite or .pb file")
+    parser.add_argument("--onnx", type=Path, help="the same model, converted for ONNX Runtime")
     parser.add_argument("--shape", required=True, help="of the input, in the model's own order")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument(
@@ -188,11 +200,13 @@ def main() -> None:
     parser.add_argument("--seeded", type=Path, help="a folder that keeps this prototxt's weights")
     parser.add_argument("--as-peer", choices=PEERS, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
-    for name in arguments.peers or []:
-        if arguments.model.suffix not in PEERS[name][1]:
-            parser.error(f"{name} is only timed on {' and '.join(sorted(PEERS[name][1]))} files")
     with tempfile.TemporaryDirectory() as folder:
-        task = Task(arguments.model, arguments.seeded or Path(folder), arguments.threads)
+        seeded = arguments.seeded or Path(folder)
+        task = Task(arguments.model, seeded, arguments.threads, arguments.onnx)
+        for name in arguments.peers or []:
+            if not reads(name, task):
+                kinds = " and ".join(sorted(PEERS[name][1]))
+                parser.error(f"{name} is only timed on {kinds} files")
         if arguments.as_peer:
             time_peer(arguments.as_peer, task, arguments.shape, arguments.runs)
         else:
