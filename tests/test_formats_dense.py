@@ -1,7 +1,5 @@
 """Matrix products, attention and convolution of every kind, beside each format's own runtime."""
 
-import json
-
 import numpy as np
 import pytest
 from formats_support import Caffe, GraphDef, Lite, Onnx, assert_close
@@ -162,8 +160,8 @@ def attention_of_merged_heads(m):
 
 
 def kernels_of(foveal, model, folder):
-    profile = json.loads(foveal("bench", *model.save(folder), "--profile", "--json=-").stdout)
-    return [step["operator"] for step in profile["steps"]]
+    done = foveal("bench", *model.save(folder), "--profile", "--runs=1", "--device=cpu")
+    return (done.stdout + done.stderr).split()
 
 
 @pytest.mark.parametrize("case", [eager_attention, guarded_attention, attention_of_merged_heads])
@@ -257,7 +255,12 @@ def test_caffe_deconvolution(foveal, device, tmp_path):
             (3, 3, 3, 2),
             {"strides": [1, 2, 2, 1], "padding": "SAME"},
         ),
-        ("Conv3D", (1, 6, 4, 5, 2), (3, 2, 2, 2, 3), {"strides": [1, 2, 1, 2, 1], "padding": "SAME"}),
+        (
+            "Conv3D",
+            (1, 6, 4, 5, 2),
+            (3, 2, 2, 2, 3),
+            {"strides": [1, 2, 1, 2, 1], "padding": "SAME"},
+        ),
     ],
 )
 def test_tensorflow_input_gradients_are_adjoint_to_their_convolutions(
