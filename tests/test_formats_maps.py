@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
-from formats_support import Caffe, Lite, Onnx, assert_close
+from formats_support import Caffe, GraphDef, Lite, Onnx, assert_close
 
 IMAGE = (2, 6, 5, 7)
 INTEGERS = ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"]
@@ -279,3 +279,24 @@ def test_caffe_layers_that_opencv_lacks_follow_their_definitions(foveal, tmp_pat
     ]
     model = Caffe(lambda m: [m.node(kind, m.feed(x), text=text) for kind, text, _ in peers])
     assert_close(model.run(foveal, tmp_path), [want.astype("f4") for _, _, want in peers])
+
+
+def test_tensorflow_operators_that_litert_lacks_follow_their_definitions(foveal, tmp_path):
+    x, mean, variance, beta, gamma = np.random.default_rng(4).uniform(0.1, 3, (5, 6)).astype("f4")
+    x = np.stack([x, -x[::-1]]).reshape(2, 1, 1, 6)
+    unit = (x - mean) / np.sqrt(variance + np.float32(0.1))
+
+    def batch_norm(m, scales):
+        flags = {"variance_epsilon": 0.1, "scale_after_normalization": scales}
+        return m.BatchNormWithGlobalNormalization(m.feed(x), mean, variance, beta, gamma, **flags)
+
+    peers = [
+        (lambda m: batch_norm(m, True), unit * gamma + beta),
+        (lambda m: batch_norm(m, False), unit + beta),
+        (lambda m: m.ClipByValue(m.feed(x), -mean, gamma), x.clip(-mean, gamma)),
+        (lambda m: m.Xlogy(m.Relu(m.feed(x)), x), x.clip(0) * np.log(abs(x))),
+        (lambda m: m.Cumprod(m.feed(x), -1, reverse=True), x[..., ::-1].cumprod(-1)[..., ::-1]),
+        (lambda m: m.ArgMax(m.feed(x), 3), x.argmax(3)),
+    ]
+    ours = GraphDef(*(case for case, _ in peers)).run(foveal, tmp_path)
+    assert_close(ours, [want for _, want in peers])
