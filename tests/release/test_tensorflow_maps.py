@@ -1,5 +1,6 @@
 """Element-wise operators, reductions and Keras's activations beside TensorFlow itself."""
 
+import inspect
 import itertools
 import re
 
@@ -19,12 +20,11 @@ ON_INTEGERS = "BitwiseAnd BitwiseOr BitwiseXor"
 
 
 def each(names, *inputs, **attributes):
-    """TensorFlow's raw operators take only keywords, so they go by their own list of inputs."""
-    from tensorflow.python.framework import op_def_registry
-
+    """TensorFlow's raw operators take only keywords."""
     for name in names.split():
-        keys = [argument.name for argument in op_def_registry.get(name).input_arg]
-        yield getattr(tf.raw_ops, name)(**dict(zip(keys, inputs, strict=True)), **attributes)
+        operator = getattr(tf.raw_ops, name)
+        keys = inspect.signature(operator).parameters
+        yield operator(**dict(zip(keys, inputs, strict=False)), **attributes)
 
 
 def operators(x, y, a, b):
@@ -43,7 +43,7 @@ def operators(x, y, a, b):
     yield from each("SelectV2", y > 0, x, y)
     yield from each("ClipByValue", x, y[0], y[0] + 1)
     yield from each("LRN", x, depth_radius=2, bias=2, alpha=0.1, beta=0.8)
-    for axes, keep in itertools.product(([1, 2], -1, tf.zeros(0, tf.int32), [0, 3]), (False, True)):
+    for axes, keep in itertools.product(([1, 2], -1, np.zeros(0, "i4"), [0, 3]), (False, True)):
         yield from each("Sum Mean Max Min Prod EuclideanNorm", x, axes, keep_dims=keep)
         yield from each("All Any", above, axes, keep_dims=keep)
     yield from each("Sum Mean Max Min Prod", a, 0)

@@ -62,6 +62,16 @@ void unary_is_accurate_at_the_extremes(void **state)
         }
 }
 
+void waves_are_accurate_at_any_distance(void **state)
+{
+    for (int i = 0; i < 12; i++)
+        fv_check(state, &(fv_case){.op = FV_OP_UNARY,
+                                   .attrs.unary.kind = i % 2 ? FV_ACT_SIN : FV_ACT_COS,
+                                   .inputs = {{FV_FLOAT32, FV_SHAPE(9, 20 + i), .gap = i % 3,
+                                               .spread = powf(4, (float)i - 3)}},
+                                   .tolerance = 3e-7});
+}
+
 /* Without some leading axes, and with others shrunk to 1. */
 static fv_shape broadcast_from(fv_random *random, fv_shape whole)
 {
@@ -149,4 +159,25 @@ void every_type_can_be_combined_and_selected(void **state)
                 .inputs = {{FV_BOOL, FV_SHAPE(3), .data = (const bool[]){true, false, true}}, a, a},
                 .output_gap = 3});
     }
+}
+
+void casts_join_every_pair_of_types(void **state)
+{
+    for (fv_dtype from = FV_FLOAT32; from <= FV_BOOL; from++)
+        for (fv_dtype to = FV_FLOAT32; to <= FV_BOOL; to++)
+            fv_check(state,
+                     &(fv_case){.op = FV_OP_CAST,
+                                .attrs.cast = to,
+                                .inputs = {{from, FV_SHAPE(5, 12), .gap = 1, .spread = 1e5f}},
+                                .tolerance = 1e-30});
+}
+
+void casts_to_integers_saturate(void **state)
+{
+    const float values[] = {NAN, INFINITY, -INFINITY, 1e30f, -1e30f, -0.9f};
+    for (fv_dtype to = FV_INT8; to <= FV_BOOL; to++)
+        fv_check(state, &(fv_case){.op = FV_OP_CAST,
+                                   .attrs.cast = to,
+                                   .inputs = {{FV_FLOAT32, FV_SHAPE(6), .data = values}},
+                                   .tolerance = 1e-30});
 }

@@ -60,7 +60,8 @@ const char *fv_case_check_on_gpu(const fv_case *test)
 {
     const fv_case aligned = with_aligned_gaps(*test), half = in_float16(*test);
     fv_case_check(fv_test_kept_cuda(), &aligned);
-    fv_case_check(fv_test_kept_cuda(), &half);
+    if (test->op != FV_OP_CAST || test->attrs.cast != FV_FLOAT16) /* which may overflow */
+        fv_case_check(fv_test_kept_cuda(), &half);
     return fv_case_check(fv_test_kept_cuda(), test);
 }
 

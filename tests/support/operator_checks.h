@@ -17,6 +17,7 @@ static inline void fv_check(void **state, const fv_case *test)
 #define FV_OPERATOR_CHECKS(X, checker) \
     X(unary_has_every_tail, checker) \
     X(unary_is_accurate_at_the_extremes, checker) \
+    X(waves_are_accurate_at_any_distance, checker) \
     X(binary_broadcasts_either_side, checker) \
     X(binary_keeps_nan_from_either_side, checker) \
     X(formulas_take_terms_in_any_order, checker) \
@@ -27,6 +28,8 @@ static inline void fv_check(void **state, const fv_case *test)
     X(softmax_takes_any_axis, checker) \
     X(layer_norm_takes_its_vectors_or_none, checker) \
     X(lrn_has_windows_of_any_reach, checker) \
+    X(casts_join_every_pair_of_types, checker) \
+    X(casts_to_integers_saturate, checker) \
     X(pool_takes_any_window, checker) \
     X(resize_has_every_sampling_and_interpolation, checker) \
     X(normalize_measures_images_or_the_batch, checker) \

@@ -5,30 +5,6 @@
 
 static const fv_checker on_gpu = {fv_case_check_on_gpu};
 
-static void casts_join_every_pair_of_types(void **state)
-{
-    (void)state;
-    for (fv_dtype from = FV_FLOAT32; from <= FV_BOOL; from++)
-        for (fv_dtype to = FV_FLOAT32; to <= FV_BOOL; to++)
-            fv_case_check(fv_test_kept_cuda(),
-                          &(fv_case){.op = FV_OP_CAST,
-                                     .attrs.cast = to,
-                                     .inputs = {{from, FV_SHAPE(5, 12), .gap = 1, .spread = 1e5f}},
-                                     .tolerance = 1e-30});
-}
-
-static void casts_to_integers_saturate(void **state)
-{
-    (void)state;
-    const float values[] = {NAN, INFINITY, -INFINITY, 1e30f, -1e30f, -0.9f};
-    for (fv_dtype to = FV_INT8; to <= FV_BOOL; to++)
-        fv_case_check(fv_test_kept_cuda(),
-                      &(fv_case){.op = FV_OP_CAST,
-                                 .attrs.cast = to,
-                                 .inputs = {{FV_FLOAT32, FV_SHAPE(6), .data = values}},
-                                 .tolerance = 1e-30});
-}
-
 static void concatenation_may_need_several_launches(void **state)
 {
     (void)state;
@@ -114,9 +90,7 @@ static void every_kernel_reports_an_overflow(void **state)
     }
 }
 
-FV_TEST_MAIN(FV_OPERATOR_TESTS(on_gpu) cmocka_unit_test(casts_join_every_pair_of_types),
-             cmocka_unit_test(casts_to_integers_saturate),
-             cmocka_unit_test(concatenation_may_need_several_launches),
+FV_TEST_MAIN(FV_OPERATOR_TESTS(on_gpu) cmocka_unit_test(concatenation_may_need_several_launches),
              cmocka_unit_test(wide_pools_share_a_window_among_threads),
              cmocka_unit_test(normalize_pools_many_chunks),
              cmocka_unit_test(lines_may_be_of_any_type_and_shape),

@@ -107,7 +107,7 @@ static bool is_scaled_then_shifted(fv_draft *draft, fv_id id, statistics *found,
 fv_status fv_recognise_layer_norm(fv_draft *draft, fv_id id, fv_error *err)
 {
     fv_node *node = &draft->nodes[id];
-    statistics found;
+    statistics found = {0};
     fv_id inputs[] = {FV_NO_VALUE, FV_NO_VALUE, FV_NO_VALUE};
     if ((!is_standardised(draft, id, &found) &&
          !is_scaled_then_shifted(draft, id, &found, inputs + 1)) ||

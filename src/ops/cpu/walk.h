@@ -27,6 +27,18 @@ typedef struct fv_sheet {
     fv_walk_axis rows, columns;
 } fv_sheet;
 
+/* The body sees `at`, the offsets of the first `arrays`. */
+#define FV_EACH_ELEMENT(sheet, arrays, ...)                                         \
+    for (int64_t row = 0; row < (sheet).rows.size; row++) {                         \
+        int64_t at[arrays];                                                         \
+        for (int i = 0; i < (arrays); i++)                                          \
+            at[i] = (sheet).offsets[i] + row * (sheet).rows.strides[i];             \
+        for (int64_t column = 0; column < (sheet).columns.size; column++) {         \
+            __VA_ARGS__;                                                            \
+            for (int i = 0; i < (arrays); i++) at[i] += (sheet).columns.strides[i]; \
+        }                                                                           \
+    }
+
 typedef void fv_sheet_fn(const void *work, const fv_sheet *sheet);
 
 /* For a walk with at least one axis and one element. `cycles` is a guess for one element. */

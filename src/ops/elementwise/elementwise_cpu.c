@@ -15,18 +15,6 @@ typedef struct elementwise_plan {
     fv_formula formula;
 } elementwise_plan;
 
-/* The body sees `at`, the offsets of the first `arrays`. */
-#define EACH_ELEMENT(sheet, arrays, ...)                                            \
-    for (int64_t row = 0; row < (sheet).rows.size; row++) {                         \
-        int64_t at[arrays];                                                         \
-        for (int i = 0; i < (arrays); i++)                                          \
-            at[i] = (sheet).offsets[i] + row * (sheet).rows.strides[i];             \
-        for (int64_t column = 0; column < (sheet).columns.size; column++) {         \
-            __VA_ARGS__;                                                            \
-            for (int i = 0; i < (arrays); i++) at[i] += (sheet).columns.strides[i]; \
-        }                                                                           \
-    }
-
 static const fv_call *call_of(const void *work)
 {
     return ((const fv_elementwise_work *)work)->call;
@@ -39,7 +27,7 @@ static void follow_recipe(const void *work, const fv_sheet *part)
     const fv_recipe recipe = fv_recipe_of(call);
     void *y = call->output->data;
     const void *a = call->inputs[0].data, *b = recipe.b ? call->inputs[1].data : a;
-    EACH_ELEMENT(sheet, 3, fv_follow_recipe(&recipe, y, a, b, at))
+    FV_EACH_ELEMENT(sheet, 3, fv_follow_recipe(&recipe, y, a, b, at))
 }
 
 static void compare_floats(const void *work, const fv_sheet *part)
@@ -53,12 +41,12 @@ static void compare_floats(const void *work, const fv_sheet *part)
     uint8_t *y = call->output->data;
     const float *a = call->inputs[0].data, *b = call->inputs[1].data;
     if (flips)
-        EACH_ELEMENT(sheet, 3, y[at[0]] = a[at[1]] != b[at[2]])
+        FV_EACH_ELEMENT(sheet, 3, y[at[0]] = a[at[1]] != b[at[2]])
     else
-        EACH_ELEMENT(sheet, 3,
-                     y[at[0]] = (if_less & (a[at[1]] < b[at[2]])) |
-                                (if_equal & (a[at[1]] == b[at[2]])) |
-                                (if_greater & (a[at[1]] > b[at[2]])))
+        FV_EACH_ELEMENT(sheet, 3,
+                        y[at[0]] = (if_less & (a[at[1]] < b[at[2]])) |
+                                   (if_equal & (a[at[1]] == b[at[2]])) |
+                                   (if_greater & (a[at[1]] > b[at[2]])))
 }
 
 FV_INLINE void select_of_size(const fv_call *call, fv_sheet sheet, int64_t size)
@@ -66,8 +54,8 @@ FV_INLINE void select_of_size(const fv_call *call, fv_sheet sheet, int64_t size)
     char *y = call->output->data;
     const uint8_t *condition = call->inputs[0].data;
     const char *a = call->inputs[1].data, *b = call->inputs[2].data;
-    EACH_ELEMENT(sheet, 4, const char *from[] = {b + at[3] * size, a + at[2] * size};
-                 memcpy(y + at[0] * size, from[condition[at[1]] != 0], (size_t)size))
+    FV_EACH_ELEMENT(sheet, 4, const char *from[] = {b + at[3] * size, a + at[2] * size};
+                    memcpy(y + at[0] * size, from[condition[at[1]] != 0], (size_t)size))
 }
 
 static void select_elements(const void *work, const fv_sheet *sheet)
@@ -128,9 +116,15 @@ fv_status fv_elementwise_plan_cpu(const fv_planner *planner, const fv_call *call
     for (int32_t i = 0; i < call->input_count; i++) singles &= call->inputs[i].dtype == FV_FLOAT32;
     elementwise_plan plan = {.visit = follow_recipe, .cycles = 15};
     const bool by_vectors = singles && fv_formula_of(call, &plan.formula);
+    const bool waves =
+        singles && call->op == FV_OP_UNARY &&
+        (call->attrs->unary.kind == FV_ACT_SIN || call->attrs->unary.kind == FV_ACT_COS);
     if (by_vectors) {
         plan.visit = FV_SIMD_PICK(planner->context->cpu_level, fv_formula_sheet);
         plan.cycles = cycles_of(&plan.formula);
+    } else if (waves) {
+        plan = (elementwise_plan){.visit = FV_SIMD_PICK(planner->context->cpu_level, fv_wave_sheet),
+                                  .cycles = 1};
     } else if (call->op == FV_OP_SELECT && call->inputs[1].dtype == call->inputs[2].dtype) {
         plan = (elementwise_plan){.visit = select_elements, .cycles = 3};
     } else if (call->op == FV_OP_BINARY && singles && call->attrs->binary.kind >= FV_EQUAL) {
@@ -138,7 +132,7 @@ fv_status fv_elementwise_plan_cpu(const fv_planner *planner, const fv_call *call
     } else if (call->op == FV_OP_SELECT || call->op == FV_OP_FORMULA) {
         return FV_OK;
     }
-    plan.walk = walk_of(call, by_vectors);
+    plan.walk = walk_of(call, by_vectors || waves);
     const char *name = by_vectors ? fv_op_of(call->op)->name : "elements";
     return fv_kernel_keep(planner, (fv_kernel){name, run, &plan, 0}, sizeof plan, kernel, err);
 }

@@ -13,5 +13,6 @@ typedef struct fv_elementwise_work {
 
 /* On float32. Along columns each array has a stride of 1, or an operand 0. */
 FV_SIMD_DECLARE(fv_sheet_fn, fv_formula_sheet);
+FV_SIMD_DECLARE(fv_sheet_fn, fv_wave_sheet); /* sine or cosine */
 
 #endif

@@ -1,8 +1,8 @@
 /* The strided copies of move.h: by vectors for float32, and element by element for other types and
- * for the conversions that a network's inputs need. Rarer conversions are left to the reference. */
+ * for conversions. */
 #include "ops/move/move_cpu.h"
 
-#include "core/half.h"
+#include "core/element.h"
 #include "ops/cpu/plan.h"
 #include "ops/move/move.h"
 
@@ -54,11 +54,27 @@ ELEMENT_MOVER(move_8_bytes, eight_bytes, eight_bytes, )
 ELEMENT_MOVER(float_from_uint8, float, uint8_t, )
 ELEMENT_MOVER(float_from_half, float, two_bytes, fv_half_to_float)
 
+static void convert_any(const void *argument, const fv_sheet *part)
+{
+    const fv_move_work work = *(const fv_move_work *)argument;
+    const fv_sheet sheet = *part;
+    if (fv_element_is_real(work.to_type) || fv_element_is_real(work.from_type))
+        FV_EACH_ELEMENT(
+            sheet, 2,
+            fv_element_set_real(work.to, work.to_type, at[FV_MOVE_TO],
+                                fv_element_real(work.from, work.from_type, at[FV_MOVE_FROM])))
+    else
+        FV_EACH_ELEMENT(
+            sheet, 2,
+            fv_element_set_integer(work.to, work.to_type, at[FV_MOVE_TO],
+                                   fv_element_integer(work.from, work.from_type, at[FV_MOVE_FROM])))
+}
+
 static fv_sheet_fn *element_mover(fv_dtype to, fv_dtype from)
 {
     if (to == FV_FLOAT32 && from == FV_UINT8) return float_from_uint8;
     if (to == FV_FLOAT32 && from == FV_FLOAT16) return float_from_half;
-    if (to != from) return NULL;
+    if (to != from) return convert_any;
     switch (fv_dtype_size(to)) {
     case 1: return move_1_byte;
     case 2: return move_2_bytes;
@@ -120,7 +136,8 @@ static fv_status run(const fv_call *call, const fv_step *step, fv_error *err)
     (void)err;
     const move_plan *plan = step->state;
     for (const planned_move *move = plan->moves; move < plan->moves + plan->count; move++) {
-        fv_move_work work = {element_at(call->output, move->to_offset), &move->fill};
+        fv_move_work work = {element_at(call->output, move->to_offset), &move->fill,
+                             call->output->dtype, call->inputs[fv_max(move->input, 0)].dtype};
         if (move->input >= 0) work.from = element_at(&call->inputs[move->input], move->from_offset);
         fv_walk_run(&move->walk, step->threads, 0.3, move->visit, &work);
     }
@@ -137,8 +154,7 @@ fv_status fv_move_plan_cpu(const fv_planner *planner, const fv_call *call, fv_ke
     for (int32_t i = 0; i < count; i++) {
         fv_move move;
         if (!fv_move_at(call, i, &move)) continue;
-        moves[plan.count] = plan_move(planner, call, &move);
-        if (!moves[plan.count++].visit) return FV_OK;
+        moves[plan.count++] = plan_move(planner, call, &move);
     }
     return fv_kernel_keep(planner, (fv_kernel){"move", run, &plan, 0}, sizeof plan, kernel, err);
 }

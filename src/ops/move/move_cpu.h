@@ -10,6 +10,7 @@ enum { FV_MOVE_TO, FV_MOVE_FROM };
 typedef struct fv_move_work {
     void *to;
     const void *from;
+    fv_dtype to_type, from_type;
 } fv_move_work;
 
 /* These move float32, and write adjacent columns. They read, in turn: adjacent columns, adjacent
