@@ -133,6 +133,8 @@ def joined(m, y):
 
 def eager_attention(m):
     scores = m.Div(m.MatMul(heads(m, QUERIES), heads(m, KEYS, (0, 2, 3, 1))), 6.0)
+    flat = m.Reshape(m.Add(scores, m.w(HEADS, QUERIES, KEYS)), [-1, QUERIES, KEYS])
+    scores = m.Reshape(flat, [BATCH, HEADS, QUERIES, KEYS])
     return joined(m, m.MatMul(m.Softmax(scores), heads(m, KEYS, depth=20)))
 
 
@@ -153,8 +155,7 @@ def attention_of_merged_heads(m):
         m.Transpose(m.Reshape(m.x(n, BATCH, HEADS * DEPTH), [n, -1, DEPTH]), perm=order)
         for n, order in ((QUERIES, [1, 0, 2]), (KEYS, [1, 2, 0]), (KEYS, [1, 0, 2]))
     )
-    scores = m.Reshape(m.MatMul(m.Mul(0.2, q), k), [BATCH, HEADS, QUERIES, KEYS])
-    scores = m.Reshape(m.Add(m.w(HEADS, 1, KEYS), scores), [-1, QUERIES, KEYS])
+    scores = m.Add(m.w(BATCH * HEADS, 1, KEYS), m.MatMul(m.Mul(0.2, q), k))
     y = m.Transpose(m.MatMul(m.Softmax(scores), v), perm=[1, 0, 2])
     return m.Reshape(y, [QUERIES, BATCH, -1])
 
