@@ -23,7 +23,8 @@ from ._errors import (
     UnsupportedError,
 )
 from ._features import DeviceFeatures, FeatureBuffers, Features
-from ._geometry import Flow, Homography, Motion, fit_homography, fit_motion, track_points
+from ._flow import Flow, track_points
+from ._geometry import Homography, Motion, fit_homography, fit_motion
 from ._images import Frame, ImageLike
 from ._jobs import Job
 from ._library import build_info

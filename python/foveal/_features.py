@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from . import _abi, _export
-from ._arrays import DeviceArray, SupportsDLPack, array_at
+from ._arrays import DeviceArray, SupportsDLPack, array_at, borrow, to_host
+from ._errors import ArgumentError
 from ._images import ImageLike, View
 from ._library import FilePath, Handle, lib
 from ._results import Result, rounded
@@ -166,3 +167,22 @@ class FeatureBuffers:
     keypoints: NDArray[Any] | SupportsDLPack
     descriptors: NDArray[Any] | SupportsDLPack | None
     count: NDArray[Any] | SupportsDLPack
+
+
+def given_keypoints(given: ArrayLike | DeviceFeatures, size: int) -> NDArray[np.float32]:
+    """A caller's points, laid out as in C. `size` is for those that have none."""
+    array = to_host(*borrow(given.to_host() if isinstance(given, DeviceFeatures) else given))
+    if array.size and array.shape[1:] not in ((2,), (1, 2), (FIELDS,)):
+        raise ArgumentError(
+            f"The keypoints' shape is {array.shape}. Give (n, 6), as x, y, size, angle, response "
+            "and octave, or (n, 2), as x and y."
+        )
+    if array.shape[1:] != (FIELDS,):
+        points = array.reshape(-1, 2)
+        array = np.hstack([points, np.tile([size, 0, 0, 0], (len(points), 1))])
+    octaves = array[:, -1].astype(np.float64)
+    if (wrong := np.flatnonzero((octaves != np.rint(octaves)) | (abs(octaves) >= 2**31))).size:
+        raise ArgumentError(
+            f"Keypoint {wrong[0]} has octave {octaves[wrong[0]]:g}. Give a level of the pyramid."
+        )
+    return as_c_keypoints(array)

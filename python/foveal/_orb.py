@@ -4,14 +4,13 @@ import ctypes
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Literal, overload
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from . import _abi, _buffers
-from ._arrays import HOST, Place, borrow, check_reach, to_host
+from ._arrays import HOST, Place, check_reach, to_host
 from ._context import Context, Model
 from ._errors import ArgumentError
-from ._features import FIELDS, DeviceFeatures, FeatureBuffers, Features, as_c_keypoints
+from ._features import DeviceFeatures, FeatureBuffers, Features, given_keypoints
 from ._images import Frame, ImageLike, Pixels, View, many
 from ._jobs import Job, in_order
 from ._library import Handle, call, choose, create, lib, options
@@ -20,24 +19,6 @@ from ._masks import mask_view, one_each
 _Inputs = tuple[View, View | None]
 _ImagePointer = ctypes.POINTER(_abi.fv_image)
 _FIRST_CAPACITY = 1 << 16
-
-
-def _given_keypoints(given: ArrayLike | DeviceFeatures, size: int) -> NDArray[np.float32]:
-    array = to_host(*borrow(given.to_host() if isinstance(given, DeviceFeatures) else given))
-    if array.size and array.shape[1:] not in ((2,), (1, 2), (FIELDS,)):
-        raise ArgumentError(
-            f"The keypoints' shape is {array.shape}. Give (n, 6), as x, y, size, angle, response "
-            "and octave, or (n, 2), as x and y."
-        )
-    if array.shape[1:] != (FIELDS,):
-        points = array.reshape(-1, 2)
-        array = np.hstack([points, np.tile([size, 0, 0, 0], (len(points), 1))])
-    octaves = array[:, -1].astype(np.float64)
-    if (wrong := np.flatnonzero((octaves != np.rint(octaves)) | (abs(octaves) >= 2**31))).size:
-        raise ArgumentError(
-            f"Keypoint {wrong[0]} has octave {octaves[wrong[0]]:g}. Give a level of the pyramid."
-        )
-    return as_c_keypoints(array)
 
 
 def _c_batch(inputs: Sequence[_Inputs]) -> tuple[Any, Any, int]:
@@ -221,7 +202,7 @@ class ORB(Model):
                 described upright on the first level.
         """
         orb, (view, _) = self._handle(), self._views(image, None, format)
-        table = _given_keypoints(keypoints, self._options["patch_size"])
+        table = given_keypoints(keypoints, self._options["patch_size"])
         found = Handle(lib.fv_features_free, lib.fv_features_create())
         call(lib.fv_orb_describe, orb, view.image, table.ctypes.data, len(table), found)
         return Features(view, image, format, self._norm)._take(found)

@@ -5,8 +5,6 @@
 #include <stdint.h>
 #include <string.h>
 
-#define FV_HALF_MAX 65504.0f
-
 static inline float fv_half_to_float(uint16_t half)
 {
     uint32_t bits = (uint32_t)(half & 0x7fff) << 13;
