@@ -162,6 +162,7 @@ def test_json_and_files_are_the_commands(foveal, paths, tmp_path, extension):
         (lambda: fv.match(ROWS, SECOND, window=5), "query_points"),
         (lambda: fv.match(FIRST, SECOND, window=5, train_points=[[1, 2]]), r"\(1, 2\)"),
         (lambda: fv.match(FIRST, SECOND, query_points=FIRST.points), "Give window or stereo"),
+        (lambda: fv.match(FIRST, SECOND, max_disparity=5), "need stereo=True"),
         (lambda: fv.match(ROWS, SECOND).points, "bare descriptors"),
         (lambda: fv.match(FIRST, SECOND).draw(inliers=[True]), "one for each"),
         (lambda: fv.match(FIRST, SECOND).export("colmap"), "names="),

@@ -55,6 +55,8 @@ class Matcher:
     ) -> None:
         if stereo and window is not None:
             raise ArgumentError("A search is in a window or along stereo rows. Give only one.")
+        if not stereo and (row_tolerance, min_disparity, max_disparity) != (2, 0, math.inf):
+            raise ArgumentError("row_tolerance and the disparities need stereo=True.")
         region = _abi.MATCH_ANYWHERE if window is None else _abi.MATCH_WINDOW
         self._device, self._norm = device, norm
         # As bytes, which pickle and which each call can copy.
