@@ -123,6 +123,7 @@ def onnx_normalisations(m):
         *(m.InstanceNormalization(y, *vectors[:2]) for y in others),
         *(m.GroupNormalization(y, *vectors[:2], num_groups=2) for y in [x, *others]),
         *(m.BatchNormalization(y, *vectors) for y in [m.x(4, 6), *others]),
+        m.BatchNormalization(m.x(5), *(vector[:1] for vector in vectors)),
         *m.BatchNormalization(x, *vectors, training_mode=1, momentum=0.7, outputs=3),
         m.LRN(x, size=3),
         m.LRN(after_conv(m), size=5, alpha=0.5, beta=0.6, bias=2.0),

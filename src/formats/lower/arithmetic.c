@@ -50,6 +50,7 @@ fv_id fv_lower_per_channel(fv_file_node *node, fv_binary_kind kind, fv_id x, fv_
         const fv_id image = fv_graph_to_channels_last(graph, x);
         return fv_graph_to_channels_first(graph, fv_graph_binary(graph, kind, image, vector));
     }
+    if (rank == 1) return fv_graph_binary(graph, kind, x, vector); /* of one channel */
     if (rank >= 2) {
         const int64_t column[FV_MAX_RANK] = {-1, 1, 1, 1, 1, 1, 1, 1};
         const fv_id dimensions = fv_graph_ints(graph, column, rank - 1);

@@ -194,13 +194,15 @@ static fv_id mean_variance_norm(fv_file_node *node)
     const fv_id axes = fv_onnx_has(node, "axes")
                            ? fv_onnx_operand(node, "axes", -1)
                            : fv_graph_ints(graph, (const int64_t[]){0, 2, 3}, 3);
-    const fv_id mean = fv_graph_reduce(graph, FV_REDUCE_MEAN, x, axes, true);
+    const fv_attrs average = {.reduce = {FV_REDUCE_MEAN, true, .axes = FV_AXES_LISTED_OR_ALL}};
+    const fv_id mean = FV_NODE(graph, FV_OP_REDUCE, &average, x, axes);
     const fv_id centred = fv_graph_binary(graph, FV_SUBTRACT, x, mean);
     const fv_id squares = fv_graph_apply(graph, FV_ACT_SQUARE, centred);
-    const fv_id deviation = fv_graph_apply(
-        graph, FV_ACT_SQRT, fv_graph_reduce(graph, FV_REDUCE_MEAN, squares, axes, true));
-    return fv_graph_binary(graph, FV_DIVIDE, centred,
-                           fv_graph_with(graph, FV_ADD, deviation, 1e-9f));
+    const fv_id deviation =
+        fv_graph_apply(graph, FV_ACT_SQRT, FV_NODE(graph, FV_OP_REDUCE, &average, squares, axes));
+    return fv_graph_binary(
+        graph, FV_DIVIDE, centred,
+        fv_graph_with(graph, FV_ADD, deviation, fv_onnx_float(node, "epsilon", 1e-9f)));
 }
 
 #define REDUCE(how) \
@@ -233,6 +235,6 @@ const fv_rule fv_onnx_reduction_rules[] = {
     {"BatchNormalization", batch_norm, .known = "epsilon momentum spatial is_test training_mode"},
     {"LRN", lrn, .known = "size bias alpha beta"},
     {"LpNormalization", lp_norm, .known = "axis p"},
-    {"MeanVarianceNormalization", mean_variance_norm, .known = "axes"},
+    {"MeanVarianceNormalization", mean_variance_norm, .known = "axes epsilon"},
     {0},
 };
