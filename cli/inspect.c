@@ -38,17 +38,43 @@ static int compare_names(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-/* Lists the operators that foveal has, or those that it lacks, and gives how many there were.
- * `names` has room for one for each value. */
-static size_t print_operators(const fv_graph *graph, bool unsupported, const char **names)
+/* What the outputs need, which leaves out such parts as a SavedModel's saver. `waiting` has room
+ * for each value. */
+static void mark_needed(const fv_graph *graph, bool *needed, fv_id *waiting)
 {
+    size_t count = 0;
+    for (size_t i = 0; i < graph->outputs.count; i++) {
+        const fv_id id = graph->outputs.items[i].value;
+        if (!needed[id]) needed[waiting[count++] = id] = true;
+    }
+    while (count) {
+        const fv_value *value = &graph->values[waiting[--count]];
+        const fv_id others[] = {value->after,
+                                value->op == FV_OP_LOOP_STATE ? value->attrs.later : FV_NO_VALUE};
+        for (int32_t i = -2; i < value->input_count; i++) {
+            const fv_id id = i < 0 ? others[i + 2] : value->inputs[i];
+            if (id != FV_NO_VALUE && !needed[id]) needed[waiting[count++] = id] = true;
+        }
+    }
+}
+
+typedef enum listing { WORKING, LACKING, LACKING_ELSEWHERE } listing;
+
+/* Gives how many there were. `names` has room for one for each value. */
+static size_t print_operators(const fv_graph *graph, const bool *needed, listing which,
+                              const char **names)
+{
+    static const char *const titles[] = {
+        "operators:", "unsupported operators:", "unsupported, but not needed for these outputs:"};
+    const bool unsupported = which != WORKING;
     size_t count = 0;
     for (const fv_value *value = graph->values; value < graph->values + graph->count; value++) {
         if (value->kind != FV_VALUE_COMPUTED || is_layout_change(graph, value)) continue;
         if ((value->op == FV_OP_UNSUPPORTED) != unsupported) continue;
+        if (needed[value - graph->values] == (which == LACKING_ELSEWHERE)) continue;
         names[count++] = unsupported ? value->attrs.unsupported : fv_op_of(value->op)->name;
     }
-    if (count) puts(unsupported ? "unsupported operators:" : "operators:");
+    if (count) puts(titles[which]);
     qsort(names, count, sizeof *names, compare_names);
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && !strcmp(names[end], names[first])) end++;
@@ -194,14 +220,19 @@ static fv_status describe(cli_call *call, cli_network *network, fv_error *err)
     const fv_graph *graph = network->graph;
     const char **names = fv_region_alloc(&call->memory, graph->count, sizeof *names);
     bool *counted = fv_region_alloc(&call->memory, graph->count, sizeof *counted);
-    if (!names || !counted) return fv_fail_memory(err);
+    bool *needed = fv_region_alloc(&call->memory, graph->count, sizeof *needed);
+    fv_id *waiting = fv_region_alloc(&call->memory, graph->count, sizeof *waiting);
+    if (!names || !counted || !needed || !waiting) return fv_fail_memory(err);
+    mark_needed(graph, needed, waiting);
 
     printf("format: %s\n", graph->format);
     print_ports("inputs", graph, &graph->inputs);
     print_ports("outputs", graph, &graph->outputs);
     printf("parameters: %lld\n", (long long)count_parameters(graph, counted));
-    print_operators(graph, false, names);
-    if (print_operators(graph, true, names) && !network->shapes.count) return FV_OK;
+    print_operators(graph, needed, WORKING, names);
+    const size_t lacking = print_operators(graph, needed, LACKING, names);
+    print_operators(graph, needed, LACKING_ELSEWHERE, names);
+    if (lacking && !network->shapes.count) return FV_OK;
     return describe_run(call, network, err);
 }
 

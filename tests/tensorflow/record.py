@@ -53,6 +53,9 @@ def control_flow(x, n):
         "joined": repeat(n + 2, lambda i, a: a.write(i, x[: i + 1]), growing).concat(),
         "unwritten": sparse.stack(),
         "gathered": rows.gather([1, 1, 0]),
+        "cut": tf.TensorArray(tf.float32, 2, infer_shape=False)
+        .split(tf.range(5.0) * total, [2, 3])
+        .read(1),
         "size": rows.size(),
         "checked": checked,
     }

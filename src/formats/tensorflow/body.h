@@ -82,6 +82,7 @@ typedef struct fv_tf_frame {
     int depth;
     fv_tf_entry *first_member, *last_member, *condition;
     fv_id after, end;
+    bool used; /* some Exit is */
 } fv_tf_frame;
 
 typedef struct fv_tf_body {

@@ -69,6 +69,7 @@ static bool is_output(const fv_tf_entry *entry, const fv_graph *graph)
 {
     const fv_value *value = &graph->values[entry->outputs[0]];
     if (entry->used || entry->body->prefix.size || entry->gives->depth) return false;
+    if (entry->role == FV_TF_EXIT && entry->edges[0].source->gives->used) return false;
     if (entry->role == FV_TF_SWITCH || value->kind != FV_VALUE_COMPUTED) return false;
     if (fv_bytes_are(entry->type, "Identity") && entry->input_count &&
         entry->edges[0].source->role == FV_TF_SWITCH)

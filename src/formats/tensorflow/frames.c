@@ -75,6 +75,7 @@ static fv_id leave(fv_file_node *node)
     const fv_tf_edge edge = fv_tf_entry_of(node)->edges[0];
     const fv_tf_entry *gate = edge.source;
     const fv_tf_frame *frame = gate->gives;
+    node->input_count = 0; /* what stands in for a refused Exit is outside the loop too */
     if (frame->end == FV_NO_VALUE || gate->role != FV_TF_SWITCH || edge.port ||
         gate->input_count != 2 || gate->edges[1].source != frame->condition ||
         !gate->edges[0].source->outputs)

@@ -75,6 +75,7 @@ static void place(fv_tf_entry *entry)
         refuse(entry, "that leaves no loop");
     if (entry->role == FV_TF_LOOP_COND) frame->condition = entry;
     if (entry->role == FV_TF_EXIT) {
+        frame->used |= entry->used;
         frame = frame->entry.place;
         if (entry->origin) entry->origin = entry->origin->edges[0].source->origin;
     }

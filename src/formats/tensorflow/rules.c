@@ -9,6 +9,8 @@ extern const fv_rule fv_tf_dense_rules[];
 extern const fv_rule fv_tf_frame_rules[];
 extern const fv_rule fv_tf_gradient_rules[];
 extern const fv_rule fv_tf_image_gradient_rules[];
+extern const fv_rule fv_tf_list_rules[];
+extern const fv_rule fv_tf_list_split_rules[];
 extern const fv_rule fv_tf_map_rules[];
 extern const fv_rule fv_tf_move_gradient_rules[];
 extern const fv_rule fv_tf_optimizer_rules[];
@@ -26,6 +28,8 @@ const fv_rule *const fv_tf_tables[] = {
     fv_tf_frame_rules,
     fv_tf_gradient_rules,
     fv_tf_image_gradient_rules,
+    fv_tf_list_rules,
+    fv_tf_list_split_rules,
     fv_tf_map_rules,
     fv_tf_move_gradient_rules,
     fv_tf_optimizer_rules,
