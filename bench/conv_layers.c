@@ -52,6 +52,22 @@ static const layer layers[] = {
     {"blazepose/point", 8, 8, 192, 1152, 1, 1, false},
     {"blazepose/point", 8, 8, 1152, 192, 1, 1, false},
     {"resnet/down", 100, 168, 256, 256, 3, 2, false},
+    {"resnet50/1", 56, 56, 64, 256, 1, 1, false},
+    {"resnet50/1", 56, 56, 64, 64, 3, 1, false},
+    {"resnet50/2", 56, 56, 128, 128, 3, 2, false},
+    {"resnet50/2", 28, 28, 512, 128, 1, 1, false},
+    {"resnet50/3", 28, 28, 512, 1024, 1, 2, false},
+    {"resnet50/3", 14, 14, 1024, 256, 1, 1, false},
+    {"resnet50/3", 14, 14, 256, 256, 3, 1, false},
+    {"resnet50/3", 14, 14, 256, 1024, 1, 1, false},
+    {"resnet50/4", 14, 14, 512, 512, 3, 2, false},
+    {"resnet50/4", 7, 7, 2048, 512, 1, 1, false},
+    {"resnet50/4", 7, 7, 512, 512, 3, 1, false},
+    {"resnet50/4", 7, 7, 512, 2048, 1, 1, false},
+    {"vit/qkv", 1, 197, 768, 2304, 1, 1, false},
+    {"vit/out", 1, 197, 768, 768, 1, 1, false},
+    {"vit/up", 1, 197, 768, 3072, 1, 1, false},
+    {"vit/down", 1, 197, 3072, 768, 1, 1, false},
 };
 
 typedef struct bench {
@@ -72,8 +88,9 @@ static tile_text text_of(const fv_conv_tile *tile)
     static const char *const families[] = {"stem", "gemm", "patches"};
     static const char *const rooms[] = {"", "-half", "-smaller", "-larger"};
     tile_text name;
-    snprintf(name.text, sizeof name.text, "%s-%dx%d%s%s", families[tile->family], tile->rows,
-             tile->columns, rooms[tile->room], tile->row_stages ? "-rows" : "");
+    snprintf(name.text, sizeof name.text, "%s-%dx%d%s%s%s", families[tile->family], tile->rows,
+             tile->columns, rooms[tile->room], tile->row_stages ? "-rows" : "",
+             tile->tap_halos ? "-taps" : "");
     return name;
 }
 

@@ -64,7 +64,8 @@ static void make_operand(trial *t, int index, fv_random *random)
 {
     const fv_case_operand *operand = &t->test->inputs[index];
     const fv_op *op = fv_op_of(t->test->op);
-    const bool on_host = fv_operand_in(op->static_operands | op->packed_operands, index);
+    const bool on_host =
+        !operand->computed && fv_operand_in(op->static_operands | op->packed_operands, index);
     fv_view *view = &t->host_inputs[index];
     *view = fv_view_dense(operand->dtype, &operand->shape, NULL);
     view->constant = operand->constant || on_host ? (uint64_t)index + 1 : 0;
@@ -89,6 +90,20 @@ static void make_operand(trial *t, int index, fv_random *random)
              fv_dtype_name(view->dtype), fv_shape_text(&view->shape).text, (int)view->pitch);
 }
 
+/* A product's bias and residual come from fusion, which its shape rule never sees. */
+static void infer_result(trial *t, const fv_call *call)
+{
+    t->output = fv_view_dense(FV_FLOAT32, &t->test->result, NULL);
+    if (!fv_op_of(call->op)->infer) return;
+    fv_view plain[FV_MATMUL_OPERANDS] = {call->inputs[0], call->inputs[1]};
+    fv_call given = *call;
+    if (call->op == FV_OP_MATMUL) given.inputs = plain;
+    if (plain[0].dtype == FV_FLOAT16 || plain[1].dtype == FV_FLOAT16)
+        plain[0].dtype = plain[1].dtype = FV_FLOAT16;
+    fv_error err;
+    if (fv_call_infer(&given, &err)) FV_TEST_FAIL("%s: %s", t->label, err.message);
+}
+
 static void plan(trial *t)
 {
     const fv_case *test = t->test;
@@ -101,7 +116,7 @@ static void plan(trial *t)
     fv_call call = t->call;
     call.inputs = known;
     fv_error err;
-    if (fv_call_infer(&call, &err)) FV_TEST_FAIL("%s: %s", t->label, err.message);
+    infer_result(t, &call);
     if (half && test->op != FV_OP_CAST && fv_dtype_is_float(t->output.dtype))
         t->output.dtype = test->output_dtype ? test->output_dtype : FV_FLOAT16;
     set_pitch(&t->output, test->output_gap);

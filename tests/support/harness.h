@@ -15,7 +15,8 @@ typedef struct fv_case_operand {
     fv_dtype dtype; /* FV_DTYPE_NONE: left out */
     fv_shape shape;
     int32_t gap;      /* elements between rows; float16 pitches are then rounded up to 8 */
-    bool constant;    /* static and packed operands always are */
+    bool constant;    /* static and packed operands are too */
+    bool computed;    /* a packed operand that is not a constant */
     float spread;     /* values are uniform within plus and minus this; 0 counts as 1 */
     const void *data; /* dense values to use instead */
 } fv_case_operand;
@@ -24,6 +25,7 @@ typedef struct fv_case {
     fv_op_kind op;
     fv_attrs attrs;
     fv_case_operand inputs[FV_CASE_OPERANDS];
+    fv_shape result;        /* for an operator that has no shape rule */
     fv_precision precision; /* default float32 */
     fv_dtype output_dtype;  /* in float16 precision, float16 unless this says float32 */
     int32_t output_gap;

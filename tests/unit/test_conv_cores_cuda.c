@@ -2,6 +2,7 @@
 #include "core/arith.h"
 #include "ops/conv/cuda/cores.h"
 #include "support/gpu_cases.h"
+#include "support/product_cases.h"
 
 #include <string.h>
 
@@ -10,6 +11,8 @@ static const fv_window same = {{1, 1}, {1, 1}, FV_PAD_SAME_UPPER, {{0}}};
 static const char *check(fv_random *random, fv_layer layer, const char *variant)
 {
     fv_case test = fv_layer_case(random, layer);
+    if (!test.inputs[FV_CONV_SLOPES].dtype) test.attrs.conv.activation = fv_random_epilogue(random);
+    test.inputs[FV_CONV_FILTER].computed = !fv_random_int(random, 0, 2);
     test.plan = variant ? fv_force_cores_variant(variant) : fv_conv_plan_cuda_cores;
     return fv_case_check_on_gpu(&test);
 }

@@ -3,6 +3,7 @@
 #include "core/arith.h"
 #include "ops/conv/cuda/tensor.h"
 #include "support/gpu_cases.h"
+#include "support/product_cases.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -83,7 +84,8 @@ static fv_layer draw_layer(fv_random *random, const fv_conv_tile *tile)
     if (one_in(random, 3)) layer.out = fv_round_up(layer.out, 8);
     if (one_in(random, 2))
         layer.taps[0] = layer.taps[1] = sides[fv_random_int(random, 0, FV_COUNT_OF(sides) - 1)];
-    if (tile->family == FV_CONV_PATCHES) layer.window.strides[0] = layer.window.strides[1] = 1;
+    if (tile->family == FV_CONV_PATCHES && !tile->tap_halos)
+        layer.window.strides[0] = layer.window.strides[1] = 1;
     return layer;
 }
 
@@ -96,6 +98,7 @@ static fv_case draw_half_case(fv_random *random, const fv_conv_tile *tile)
     test.precision = FV_PRECISION_FLOAT16;
     test.tolerance = 4e-3; /* of a result that may be clipped, while its rounding is not */
     test.attrs.conv.max_pool = layer.height % 2 == 0 && layer.width % 2 == 0 && !one_in(random, 4);
+    if (!in[FV_CONV_SLOPES].dtype) test.attrs.conv.activation = fv_random_epilogue(random);
     in[FV_CONV_BIAS].constant = in[FV_CONV_SLOPES].constant = true;
     if (layer.in > FV_STEM_CHANNELS || one_in(random, 2)) in[FV_CONV_X].dtype = FV_FLOAT16;
     if (in[FV_CONV_RESIDUAL].dtype) in[FV_CONV_RESIDUAL].dtype = FV_FLOAT16;
@@ -131,6 +134,7 @@ static void check_family(fv_conv_family family, int cases_for_each_tile)
     fv_random random = fv_random_seeded(family);
     fv_case roomy = plain_case(FV_SHAPE(1, 8, 8, family == FV_CONV_STEM ? 3 : 64), 64, 1);
     roomy.inputs[FV_CONV_FILTER].shape.dims[2] = family == FV_CONV_PATCHES ? 3 : 1;
+    roomy.attrs.conv.window.dilations[0] = 2;
     fv_conv_problem problem;
     assert_true(problem_of_case(context, &roomy, &problem));
     fv_conv_tile tiles[FV_CONV_MAX_TILES];
@@ -215,11 +219,11 @@ static void body25_gets_its_quickest_tiles_on_an_h100(void **state)
         int32_t height, width, inputs, outputs;
         fv_conv_tile quickest; /* as measured within the network */
     } layers[] = {
-        {46, 82, 512, 512, {FV_CONV_PATCHES, 128, 128, FV_ROOM_WHOLE, true}},
-        {46, 82, 384, 128, {FV_CONV_PATCHES, 64, 64, FV_ROOM_LARGER, true}},
-        {46, 82, 288, 96, {FV_CONV_PATCHES, 64, 64, FV_ROOM_LARGER, true}},
-        {46, 82, 128, 128, {FV_CONV_PATCHES, 64, 64, FV_ROOM_SMALLER, true}},
-        {46, 82, 96, 96, {FV_CONV_PATCHES, 64, 64, FV_ROOM_SMALLER, true}},
+        {46, 82, 512, 512, {FV_CONV_PATCHES, 128, 128, FV_ROOM_WHOLE, true, false}},
+        {46, 82, 384, 128, {FV_CONV_PATCHES, 64, 64, FV_ROOM_LARGER, true, false}},
+        {46, 82, 288, 96, {FV_CONV_PATCHES, 64, 64, FV_ROOM_LARGER, true, false}},
+        {46, 82, 128, 128, {FV_CONV_PATCHES, 64, 64, FV_ROOM_SMALLER, true, false}},
+        {46, 82, 96, 96, {FV_CONV_PATCHES, 64, 64, FV_ROOM_SMALLER, true, false}},
     };
     for (size_t i = 0; i < FV_COUNT_OF(layers); i++) {
         const fv_case test = plain_case(

@@ -16,7 +16,7 @@ typedef struct fv_node {
     int32_t input_count, uses;
     bool is_fetch;
     bool narrowed; /* float16 that stands in for the graph's own type */
-    bool must_stay_wide;
+    bool must_stay_wide, leads_to_layer;
 
     /* A node lives in memory of its own, or as operand `operand` inside the result of `host`. */
     fv_id host, root; /* the root is the outermost host, or the node itself */

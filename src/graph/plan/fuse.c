@@ -103,7 +103,7 @@ static fv_activation *activation_of(fv_node *node)
 
 static bool suits_epilogues(const fv_draft *draft, fv_activation activation)
 {
-    return draft->planner.context->cuda ? fv_activation_is_fusable(activation)
+    return draft->planner.context->cuda ? fv_conv_activates_on_cuda(activation)
                                         : activation.kind <= FV_ACT_LAST_QUICK;
 }
 

@@ -1,22 +1,98 @@
-/* Chooses which tensors are float16: the feature maps inside a network. Images of a few channels,
- * vectors and whatever is only copied on its way to a result stay float32, so the last layer's sums
- * reach the caller unrounded. */
+/* Chooses which tensors are float16: feature maps, and whatever else leads to a layer.
+ *
+ * Some uses need float32: results, the scores of a softmax, roots and their like, comparisons, and
+ * coordinates. That need is handed back as far as the nearest layer, whose sums then arrive
+ * unrounded. Rows of a few numbers, such as pictures, boxes and statistics, stay float32 too. */
 #include "core/error.h"
 #include "graph/plan/draft.h"
-#include "ops/conv/conv.h"
+#include "ops/matmul/matmul.h"
 
-enum { IMAGE_CHANNELS = 4 };
+enum { FEW = 4, HALVES_IN_16_BYTES = 8 };
 
-static bool is_feature_map(const fv_view *view)
+typedef enum need { ANY_TYPE, FEATURES, FLOAT32 } need;
+
+static bool has_long_rows(const fv_view *view)
 {
-    return view->shape.rank == 4 && view->shape.dims[3] > IMAGE_CHANNELS;
+    return fv_shape_row_length(&view->shape) > FEW;
 }
 
-/* A convolution's vectors are read as float32. */
-static bool wants_wide_operand(const fv_node *node, int32_t operand)
+static bool is_delicate_function(int kind)
 {
-    if (fv_op_of(node->op)->moves) return !node->narrowed;
-    return node->op == FV_OP_CONV && operand != FV_CONV_X && operand != FV_CONV_RESIDUAL;
+    return kind == FV_ACT_RSQRT ||
+           (kind >= FV_ACT_EXP && kind != FV_ACT_NEGATE && kind != FV_ACT_ABS);
+}
+
+static bool is_delicate_formula(const fv_formula *formula)
+{
+    for (const fv_term *term = formula->terms; term < formula->terms + formula->count; term++)
+        if (term->operand == FV_TERM_UNARY ? is_delicate_function(term->kind)
+                                           : term->kind >= FV_SQUARED_DIFFERENCE)
+            return true;
+    return false;
+}
+
+/* Whether its operands or its result may well lie outside float16's range or precision. */
+static bool is_delicate(const fv_node *node)
+{
+    const fv_attrs *attrs = &node->attrs;
+    switch (node->op) {
+    case FV_OP_UNARY: return is_delicate_function(attrs->unary.kind);
+    case FV_OP_BINARY: return attrs->binary.kind >= FV_SQUARED_DIFFERENCE;
+    case FV_OP_FORMULA: return is_delicate_formula(&attrs->formula);
+    case FV_OP_REDUCE:
+        return attrs->reduce.kind < FV_REDUCE_MEAN || attrs->reduce.kind > FV_REDUCE_MINIMUM;
+    case FV_OP_SCAN: return true;
+    default: return false;
+    }
+}
+
+static bool can_be_narrow(const fv_draft *draft, const fv_node *node)
+{
+    const fv_shape *shape = &node->view.shape;
+    /* New rows are cut in dense memory, and rows of float16 are padded. */
+    if (fv_node_cuts_new_rows(draft, node) && fv_shape_row_length(shape) % HALVES_IN_16_BYTES)
+        return false;
+    return !node->must_stay_wide && has_long_rows(&node->view) &&
+           (shape->rank == 4 || node->leads_to_layer);
+}
+
+static need need_of_product(const fv_draft *draft, fv_node *node, int32_t operand, need handed_on)
+{
+    const fv_call call = fv_draft_call(draft, node);
+    if (operand == FV_MATMUL_BIAS) return FLOAT32;
+    if (fv_matmul_is_layer(&call)) return FEATURES;
+    if (operand == FV_MATMUL_RESIDUAL) return handed_on;
+    return fv_matmul_geometry_of(&call).depth > FEW ? FEATURES : FLOAT32;
+}
+
+static need need_of(const fv_draft *draft, fv_node *node, int32_t operand)
+{
+    const need onward = node->leads_to_layer || node->narrowed ? FEATURES : ANY_TYPE;
+    const need handed_on = node->must_stay_wide ? FLOAT32 : onward;
+    if (fv_op_of(node->op)->moves) return node->narrowed ? FEATURES : FLOAT32;
+    switch (node->op) {
+    case FV_OP_CONV:
+        return operand == FV_CONV_X || operand == FV_CONV_RESIDUAL ? FEATURES : FLOAT32;
+    case FV_OP_MATMUL: return need_of_product(draft, node, operand, handed_on);
+    case FV_OP_ATTENTION: return operand == FV_ATTENTION_MASK ? FLOAT32 : FEATURES;
+    case FV_OP_POOL:
+    case FV_OP_RESIZE:
+    case FV_OP_NORMALIZE:
+    case FV_OP_LAYER_NORM:
+    case FV_OP_LRN:
+    case FV_OP_ROI_ALIGN:
+    case FV_OP_CROP:
+    case FV_OP_GRID_SAMPLE: return operand == 0 ? onward : FLOAT32;
+    case FV_OP_UNARY:
+    case FV_OP_BINARY:
+    case FV_OP_FORMULA:
+    case FV_OP_SELECT:
+    case FV_OP_CAST:
+    case FV_OP_REDUCE:
+    case FV_OP_EXTEND:
+    case FV_OP_GATHER: return handed_on;
+    default: return FLOAT32;
+    }
 }
 
 static void choose_types(fv_draft *draft)
@@ -24,24 +100,39 @@ static void choose_types(fv_draft *draft)
     for (fv_id id = draft->count - 1; id >= 0; id--) {
         fv_node *node = &draft->nodes[id];
         if (node->role != FV_ROLE_COMPUTED) continue;
-        node->narrowed = node->view.dtype == FV_FLOAT32 && is_feature_map(&node->view) &&
-                         !node->is_fetch && !node->must_stay_wide &&
-                         !fv_node_cuts_new_rows(draft, node);
+        node->must_stay_wide |=
+            node->is_fetch || node->view.dtype != FV_FLOAT32 || is_delicate(node);
+        node->narrowed = can_be_narrow(draft, node);
         if (node->narrowed) node->view.dtype = FV_FLOAT16;
-        for (int32_t i = 0; i < node->input_count; i++)
-            if (node->inputs[i] != FV_NO_VALUE && wants_wide_operand(node, i))
-                draft->nodes[node->inputs[i]].must_stay_wide = true;
+        for (int32_t i = 0; i < node->input_count; i++) {
+            if (node->inputs[i] == FV_NO_VALUE) continue;
+            const need wanted = need_of(draft, node, i);
+            draft->nodes[node->inputs[i]].must_stay_wide |= wanted == FLOAT32;
+            draft->nodes[node->inputs[i]].leads_to_layer |= wanted == FEATURES;
+        }
     }
 }
 
-static bool needs_narrow_copy(const fv_node *node, int32_t operand, const fv_node *input)
+/* A layer runs on tensor cores only if these operands are float16. */
+static bool is_read_as_halves(const fv_draft *draft, fv_node *node, int32_t operand)
 {
+    const bool is_long = has_long_rows(&draft->nodes[node->inputs[operand]].view);
+    if (node->op == FV_OP_CONV)
+        return operand == FV_CONV_RESIDUAL || (operand == FV_CONV_X && is_long);
+    if (node->op != FV_OP_MATMUL) return false;
+    const fv_call call = fv_draft_call(draft, node);
+    return is_long && fv_matmul_is_layer(&call) &&
+           (operand == FV_MATMUL_A || operand == FV_MATMUL_RESIDUAL);
+}
+
+static bool needs_narrow_copy(const fv_draft *draft, fv_node *node, int32_t operand)
+{
+    const fv_node *input = &draft->nodes[node->inputs[operand]];
     if (input->narrowed || fv_op_of(node->op)->moves ||
         fv_operand_in(fv_op_of(node->op)->static_operands, operand))
         return false;
     if (input->view.dtype == FV_FLOAT16) return true; /* the caller's, without a kernel's pitch */
-    return node->op == FV_OP_CONV && input->view.dtype == FV_FLOAT32 &&
-           (operand == FV_CONV_RESIDUAL || (operand == FV_CONV_X && is_feature_map(&input->view)));
+    return input->view.dtype == FV_FLOAT32 && is_read_as_halves(draft, node, operand);
 }
 
 static fv_status use_narrow_copy(fv_draft *draft, fv_id *operand, fv_error *err)
@@ -68,7 +159,7 @@ fv_status fv_draft_narrow(fv_draft *draft, fv_error *err)
     for (fv_node *node = draft->nodes; node < draft->nodes + draft->count; node++)
         for (int32_t i = 0; node->role == FV_ROLE_COMPUTED && i < node->input_count; i++) {
             fv_id *operand = &node->inputs[i];
-            if (*operand != FV_NO_VALUE && needs_narrow_copy(node, i, &draft->nodes[*operand]))
+            if (*operand != FV_NO_VALUE && needs_narrow_copy(draft, node, i))
                 FV_TRY(use_narrow_copy(draft, operand, err));
         }
     fv_draft_prune(draft);

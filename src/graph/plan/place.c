@@ -17,7 +17,7 @@ static bool can_live_at(const fv_draft *draft, const fv_node *guest, int64_t sta
 {
     const bool dense = pitch == fv_shape_row_length(&guest->view.shape);
     if (guest->role == FV_ROLE_FEED) return dense && !start;
-    if (guest->narrowed) return start % HALVES_IN_16_BYTES == 0 && pitch % HALVES_IN_16_BYTES == 0;
+    if (guest->narrowed && (start % HALVES_IN_16_BYTES || pitch % HALVES_IN_16_BYTES)) return false;
     return guest->role == FV_ROLE_COMPUTED && (dense || !fv_node_cuts_new_rows(draft, guest));
 }
 

@@ -111,4 +111,5 @@ const fv_op fv_op_attention = {
     .work = work,
     .reference = reference,
     .plan_cpu = fv_attention_plan_cpu,
+    .plan_cuda = fv_attention_plan_cuda,
 };

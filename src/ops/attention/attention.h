@@ -17,6 +17,6 @@ typedef struct fv_attention_geometry {
 fv_attention_geometry fv_attention_geometry_of(const fv_call *call);
 
 extern const fv_op fv_op_attention;
-fv_plan_fn fv_attention_plan_cpu;
+fv_plan_fn fv_attention_plan_cpu, fv_attention_plan_cuda;
 
 #endif

@@ -40,4 +40,7 @@ typedef bool fv_conv_pools_fn(const fv_planner *planner, const fv_call *call);
 fv_conv_pools_fn fv_conv_pools_on_cpu;
 fv_conv_pools_fn fv_conv_pools_on_cuda;
 
+/* Ramps, sigmoid and swish, hard or not, and both forms of GELU. */
+bool fv_conv_activates_on_cuda(fv_activation activation);
+
 #endif

@@ -2,6 +2,11 @@
 
 #include "core/arith.h"
 
+bool fv_has_tensor_cores(const fv_planner *planner)
+{
+    return fv_cuda_describe(planner->context->cuda)->capability >= FV_FIRST_WITH_MMA;
+}
+
 fv_rows fv_rows_of(const fv_view *view)
 {
     const uintptr_t row_bytes = (uintptr_t)view->pitch * fv_dtype_size(view->dtype);

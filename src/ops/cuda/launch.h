@@ -5,6 +5,9 @@
 #include "ops/cuda/operands.h"
 #include "ops/op.h"
 
+enum { FV_FIRST_WITH_MMA = 75 }; /* compute capability */
+bool fv_has_tensor_cores(const fv_planner *planner);
+
 fv_rows fv_rows_of(const fv_view *view);
 fv_divisor fv_divisor_of(int64_t value);
 fv_pixel_grid fv_pixel_grid_of(int64_t batch, int64_t height, int64_t width, int64_t packs);

@@ -193,4 +193,5 @@ const fv_op fv_op_matmul = {
     .work = work,
     .reference = reference,
     .plan_cpu = fv_matmul_plan_cpu,
+    .plan_cuda = fv_matmul_plan_cuda,
 };

@@ -30,6 +30,6 @@ bool fv_matmul_is_layer(const fv_call *call);
 const fv_call *fv_matmul_as_conv(const fv_call *layer, fv_conv_call *room);
 
 extern const fv_op fv_op_matmul;
-fv_plan_fn fv_matmul_plan_cpu;
+fv_plan_fn fv_matmul_plan_cpu, fv_matmul_plan_cuda;
 
 #endif

@@ -54,6 +54,8 @@ inline float __fmul_rn(float a, float b) { return a * b; }
 inline float __fdiv_rn(float a, float b) { return a / b; }
 inline float __fmaf_rn(float a, float b, float c) { return fmaf(a, b, c); }
 inline float __fsqrt_rn(float a) { return sqrtf(a); }
+inline float __fdividef(float a, float b) { return a / b; }
+#define __expf expf /* the C library declares this name */
 inline float __saturatef(float a) { return fminf(fmaxf(a, 0.0f), 1.0f); }
 inline float rsqrtf(float a) { return 1.0f / sqrtf(a); }
 inline int __float2int_rn(float a) { return int(rintf(a)); }

@@ -1,9 +1,10 @@
-/* Convolution with stride 1 on Hopper: wgmma, fed by the copy engine.
+/* Convolution on Hopper: wgmma, fed by the copy engine.
  *
  * A warpgroup computes a patch of 8x8 pixels. The patch's halo (10x10 for a 3x3 filter) is copied
  * once for each chunk of channels, and every tap multiplies a shifted view of it: a row of the
  * patch is one group of 8 lines, and groups lie a halo row apart. So the picture crosses from L2
  * 1.6 times, not 9. A block's tile is up to four consecutive patches, which share the filters.
+ * With a stride or a wide dilation, each tap's 8x8 pixels are copied apart, as a halo of their own.
  *
  * Matches:  the reference, within float16 rounding; sums are float32, in a fixed order.
  * Launch:   a warpgroup for each patch of a tile, then a warp that loads halos and one that loads
@@ -88,18 +89,24 @@ __device__ __forceinline__ void load_halos(const fv_conv_patch_args &args, ring 
 {
     const int lane = threadIdx.x % 32;
     if (lane >= args.tile_patches) return;
+    const fv_conv_axis &down = args.source.down, &across = args.source.across;
     prefetch_map(&args.halos);
     patch at = patch_at(args, blockIdx.x * args.tile_patches + lane);
     fv_wait_for_previous();
     for (int tile = blockIdx.x; tile < args.tiles;) {
-        for (int channel = 0; channel < args.source.channels; channel += FV_CONV_CHUNK) {
-            barrier_wait(halos.free(), halos.lap ^ 1);
-            barrier_arrive_expecting(halos.full(), args.halo_bytes);
-            copy_box(halos.data() + lane * args.halo_spacing, &args.halos, channel,
-                     at.left - args.source.across.before, at.top - args.source.down.before,
-                     at.image, halos.full());
-            halos.advance();
-        }
+        const int top = at.top * down.stride - down.before;
+        const int left = at.left * across.stride - across.before;
+        for (int channel = 0; channel < args.source.channels; channel += FV_CONV_CHUNK)
+            for (int y = 0; y < args.halos_down; y++)
+#pragma unroll 1
+                for (int x = 0; x < args.halos_across; x++) {
+                    barrier_wait(halos.free(), halos.lap ^ 1);
+                    barrier_arrive_expecting(halos.full(), args.halo_bytes);
+                    copy_box(halos.data() + lane * args.halo_spacing, &args.halos, channel,
+                             left + x * across.dilation, top + y * down.dilation, at.image,
+                             halos.full());
+                    halos.advance();
+                }
         tile += gridDim.x;
         at = patch_at(args, tile * args.tile_patches + lane);
     }
@@ -189,10 +196,10 @@ template <int COLUMNS> struct multiplier {
     {
         uint64_t rows = describe_lines(halos.data(), args.group_bytes);
         barrier_wait(halos.full(), halos.lap);
-        int rows_left = args.source.down.taps;
+        int rows_left = args.halo_taps_down;
 #pragma unroll 1
         do {
-            int taps_left = args.source.across.taps;
+            int taps_left = args.halo_taps_across;
 #pragma unroll 1
             do multiply_stage<STEPS>(sums, rows);
             while ((taps_left -= args.stage_taps) > 0);
@@ -219,8 +226,9 @@ template <int COLUMNS> struct multiplier {
     {
         constexpr int STEPS = FV_CONV_CHUNK / FV_CONV_STEP;
         const int halves = (args.source.channels + FV_CONV_CHUNK / 2 - 1) / (FV_CONV_CHUNK / 2);
-        if (halves >= 2) multiply_chunks<STEPS>(sums, halves / 2);
-        if (halves % 2) multiply_chunks<STEPS / 2>(sums, 1);
+        const int chunk_halos = args.halos_down * args.halos_across;
+        if (halves >= 2) multiply_chunks<STEPS>(sums, halves / 2 * chunk_halos);
+        if (halves % 2) multiply_chunks<STEPS / 2>(sums, chunk_halos);
     }
 };
 

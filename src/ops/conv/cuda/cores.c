@@ -30,7 +30,12 @@ static fv_status run(const fv_call *call, const fv_step *step, fv_error *err)
         args.residual = fv_rows_of(residual);
         args.residual_channels = (int32_t)residual->shape.dims[3];
     }
-    const fv_cuda_kernel kernel = p->family->launch(p->variant, &p->geometry, &args);
+    fv_cuda_kernel kernel = p->family->launch(p->variant, &p->geometry, &args);
+    if (!args.filter) {
+        FV_TRY(fv_cores_arrange_filter(call, step, p->family->channel_padding, err));
+        args.filter = step->scratch;
+        kernel.starts_early = false; /* it reads the filter before it waits */
+    }
     return fv_cuda_launch(step->queue, &kernel, &args, sizeof args, err);
 }
 
@@ -43,19 +48,24 @@ static fv_status plan_in(const fv_cores_family *family, int variant, const fv_pl
                          const fv_call *call, fv_kernel *kernel, fv_error *err)
 {
     const fv_conv_geometry g = fv_conv_geometry_of(call);
-    if (call->attrs->conv.max_pool || !family->suits(variant, &g) ||
-        !is_plain_vector(&call->inputs[FV_CONV_BIAS]) ||
+    if (call->attrs->conv.max_pool || !fv_conv_activates_on_cuda(call->attrs->conv.activation) ||
+        !family->suits(variant, &g) || !is_plain_vector(&call->inputs[FV_CONV_BIAS]) ||
         !is_plain_vector(&call->inputs[FV_CONV_SLOPES]))
+        return FV_OK;
+    if (call->attrs->conv.depthwise_hwcm && !fv_view_is_dense(&call->inputs[FV_CONV_FILTER]))
         return FV_OK;
     plan *p = fv_region_alloc(planner->memory, 1, sizeof *p);
     if (!p) return fv_fail_memory(err);
     *p = (plan){family, variant, g,
-                .args = {.ramp = fv_ramp_of(call->attrs->conv.activation),
+                .args = {.gate = fv_gate_of(call->attrs->conv.activation),
+                         .ramp = fv_ramp_of(call->attrs->conv.activation),
                          .down = g.y,
                          .across = g.x,
                          .group_outputs = fv_divisor_of(g.out_channels / g.groups)}};
     FV_TRY(fv_cores_pack_filter(planner, call, family->channel_padding, &p->args, err));
     *kernel = (fv_kernel){.name = family->name(variant), .run = run, .state = p};
+    if (!p->args.filter)
+        kernel->scratch_bytes = sizeof(float) * (size_t)p->args.filter_rows * p->args.filter_pitch;
     return FV_OK;
 }
 

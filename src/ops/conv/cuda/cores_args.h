@@ -2,6 +2,7 @@
 #ifndef FV_OPS_CONV_CUDA_CORES_ARGS_H
 #define FV_OPS_CONV_CUDA_CORES_ARGS_H
 
+#include "ops/conv/cuda/gate.h"
 #include "ops/cuda/operands.h"
 #include "ops/window.h"
 
@@ -23,7 +24,8 @@ typedef struct fv_cores_args {
     const float *filter;
     const float *bias, *slopes; /* or NULL */
     uint32_t *overflow;
-    fv_ramp ramp;
+    fv_gate gate;
+    fv_ramp ramp; /* if there is no gate */
     fv_sweep down, across;
     int32_t filter_pitch, residual_channels;
     fv_divisor group_outputs; /* channels */
@@ -38,5 +40,14 @@ typedef struct fv_cores_args {
     int32_t group_inputs, filter_rows;
     fv_divisor quads, taps_across, column_tiles, row_tiles;
 } fv_cores_args;
+
+typedef struct fv_arrange_args {
+    fv_rows filter;
+    float *packed;
+    int64_t output_step, down_step, across_step, input_step; /* in the filter */
+    uint32_t count;
+    int32_t inputs, outputs; /* of a group */
+    fv_divisor padded_outputs, groups, padded_inputs, taps_across;
+} fv_arrange_args;
 
 #endif

@@ -33,6 +33,10 @@ FV_DEVICE fv_floats<N> fv_ending(const fv_cores_args &args, int pixel, int chann
 #pragma unroll
         for (int i = 0; i < N; i++) sums.v[i] += residual.v[i];
     }
+    if (args.gate.kind) {
+        fv_pass_gate(args.gate, sums.v);
+        return sums;
+    }
 #pragma unroll
     for (int i = 0; i < N; i++)
         sums.v[i] = fv_climb({slopes.v[i], args.ramp.low, args.ramp.high}, sums.v[i]);

@@ -19,8 +19,12 @@ typedef struct fv_cores_family {
 
 extern const fv_cores_family fv_cores_depthwise, fv_cores_product;
 
-/* The filter as fv_cores_args describes it. */
+/* The filter as fv_cores_args describes it. Of a computed one it only sets the sizes. */
 fv_status fv_cores_pack_filter(const fv_planner *planner, const fv_call *call, int32_t padding,
                                fv_cores_args *args, fv_error *err);
+
+/* Packs a computed filter into the step's scratch memory. */
+fv_status fv_cores_arrange_filter(const fv_call *call, const fv_step *step, int32_t padding,
+                                  fv_error *err);
 
 #endif

@@ -190,7 +190,9 @@ template <int DOWN, int ACROSS> struct warp_sums {
     __device__ __forceinline__ void finish(const fv_conv_ending &ending, const lane_pixels *pixels,
                                            int channel, const float *slopes)
     {
-        if (ending.clips)
+        if (ending.gate.kind)
+            fv_pass_gate(ending.gate, values);
+        else if (ending.clips)
             clip(ending.ramp);
         else
             scale_negatives(slopes);

@@ -15,10 +15,21 @@ __device__ __forceinline__ uint32_t shared_address(const void *pointer)
 }
 
 /* Four 8x8 matrices. Lane l names row l % 8 of matrix l / 8. */
-__device__ __forceinline__ uint4 load_matrices(const char *row)
+__device__ __forceinline__ uint4 load_matrices(const void *row)
 {
     uint4 m;
     asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(m.x), "=r"(m.y), "=r"(m.z), "=r"(m.w)
+                 : "r"(shared_address(row))
+                 : "memory");
+    return m;
+}
+
+/* The same, with each one transposed. */
+__device__ __forceinline__ uint4 load_turned_matrices(const void *row)
+{
+    uint4 m;
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
                  : "=r"(m.x), "=r"(m.y), "=r"(m.z), "=r"(m.w)
                  : "r"(shared_address(row))
                  : "memory");
@@ -36,17 +47,27 @@ __device__ __forceinline__ void multiply_16x8x8(float *sums, uint32_t upper, uin
 
 #else
 
-static __device__ __attribute__((noinline)) uint4 load_matrices(const char *row)
+static __device__ __attribute__((noinline)) uint4 gather_matrices(const void *row, bool turned)
 {
-    const int lane = threadIdx.x % 32;
-    const uint4 own = *(const uint4 *)row;
-    const uint32_t words[4] = {own.x, own.y, own.z, own.w};
+    const int across = threadIdx.x % 32 / 4, along = threadIdx.x % 4 * 2;
     uint32_t m[4] = {};
-    for (int i = 0; i < 16; i++) {
-        const uint32_t word = __shfl_sync(~0u, words[i % 4], i / 4 * 8 + lane / 4);
-        if (i % 4 == lane % 4) m[i / 4] = word;
+    for (int i = 0; i < 8; i++) {
+        const int line = i / 2 * 8 + (turned ? along + i % 2 : across);
+        const auto *from = (const uint16_t *)__shfl_sync(~0u, (unsigned long long)row, line);
+        m[i / 2] |= uint32_t{from[turned ? across : along + i % 2]} << i % 2 * 16;
     }
     return make_uint4(m[0], m[1], m[2], m[3]);
+}
+
+/* The cast keeps the hardware's demand for aligned rows. */
+__device__ __forceinline__ uint4 load_matrices(const void *row)
+{
+    return gather_matrices(&((const uint4 *)row)->x, false);
+}
+
+__device__ __forceinline__ uint4 load_turned_matrices(const void *row)
+{
+    return gather_matrices(&((const uint4 *)row)->x, true);
 }
 
 static __device__ __attribute__((noinline)) void multiply_16x8x8(float *sums, uint32_t upper,

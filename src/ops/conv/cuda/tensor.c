@@ -4,10 +4,11 @@
 #include "core/arith.h"
 #include "core/error.h"
 #include "ops/conv/cuda/cores.h"
+#include "ops/cuda/launch.h"
 
 extern const fv_cuda_module fv_module_conv_patches_sm90;
 
-enum { FIRST_WITH_MMA = 75, HOPPER = 90 };
+enum { HOPPER = 90 };
 
 /* In order of preference. */
 static const fv_conv_family families[] = {FV_CONV_STEM, FV_CONV_PATCHES, FV_CONV_GEMM};
@@ -31,7 +32,7 @@ fv_conv_problem fv_conv_problem_of(const fv_cuda *cuda, const fv_call *call)
 
 static bool suits_tensor_cores(const fv_conv_problem *problem)
 {
-    return problem->geometry.groups == 1 && problem->card.capability >= FIRST_WITH_MMA;
+    return problem->geometry.groups == 1 && problem->card.capability >= FV_FIRST_WITH_MMA;
 }
 
 int fv_conv_list_tiles(const fv_conv_problem *problem, fv_conv_tile tiles[FV_CONV_MAX_TILES])
@@ -71,6 +72,7 @@ static fv_conv_ending ending_of(const fv_call *call, const fv_conv_geometry *geo
         .residual_channels = residual->dtype ? (int32_t)fv_shape_row_length(&residual->shape) : 0,
         .height = geometry->y.out,
         .width = geometry->x.out,
+        .gate = fv_gate_of(attrs->activation),
         .ramp = fv_ramp_of(attrs->activation),
         .clips = attrs->activation.kind == FV_ACT_CLIP,
         .pools = attrs->max_pool,
@@ -126,23 +128,36 @@ static bool is_absent_or_constant(const fv_view *vector)
            (vector->constant && vector->dtype == FV_FLOAT32 && fv_view_is_dense(vector));
 }
 
-static bool has_tensor_types(const fv_planner *planner, const fv_call *call)
+static bool has_tensor_weights(const fv_planner *planner, const fv_call *call)
 {
-    return planner->precision == FV_PRECISION_FLOAT16 &&
+    return planner->precision == FV_PRECISION_FLOAT16 && call->inputs[FV_CONV_FILTER].constant &&
            call->inputs[FV_CONV_FILTER].dtype == FV_FLOAT32 &&
+           fv_conv_activates_on_cuda(call->attrs->conv.activation) &&
            is_absent_or_constant(&call->inputs[FV_CONV_BIAS]) &&
            is_absent_or_constant(&call->inputs[FV_CONV_SLOPES]);
+}
+
+static bool reads_halves(const fv_call *call)
+{
+    const fv_view *x = &call->inputs[FV_CONV_X];
+    return (x->dtype == FV_FLOAT16 || x->shape.dims[3] <= FV_STEM_CHANNELS) &&
+           call->inputs[FV_CONV_RESIDUAL].dtype != FV_FLOAT32;
 }
 
 fv_status fv_conv_plan_cuda(const fv_planner *planner, const fv_call *call, fv_kernel *kernel,
                             fv_error *err)
 {
-    if (!call->inputs[FV_CONV_FILTER].constant) return FV_OK;
     const fv_conv_problem problem = fv_conv_problem_of(planner->context->cuda, call);
     fv_conv_tile tile;
-    if (has_tensor_types(planner, call) && fv_conv_choose_tile(&problem, &tile))
+    if (has_tensor_weights(planner, call) && reads_halves(call) &&
+        fv_conv_choose_tile(&problem, &tile))
         return fv_conv_plan_tile(planner, call, &problem, &tile, kernel, err);
     return fv_conv_plan_cuda_cores(planner, call, kernel, err);
+}
+
+bool fv_conv_activates_on_cuda(fv_activation activation)
+{
+    return activation.kind <= FV_ACT_LEAKY_RELU || fv_gate_of(activation).kind;
 }
 
 bool fv_conv_pools_on_cuda(const fv_planner *planner, const fv_call *call)
@@ -150,5 +165,5 @@ bool fv_conv_pools_on_cuda(const fv_planner *planner, const fv_call *call)
     fv_conv_problem problem = fv_conv_problem_of(planner->context->cuda, call);
     fv_conv_tile tile;
     problem.pools = true;
-    return has_tensor_types(planner, call) && fv_conv_choose_tile(&problem, &tile);
+    return has_tensor_weights(planner, call) && fv_conv_choose_tile(&problem, &tile);
 }

@@ -29,12 +29,13 @@ typedef struct fv_conv_tile {
     int32_t rows, columns; /* pixels and output channels of one block */
     fv_conv_room room;     /* patches only */
     bool row_stages;       /* likewise: a stage of filters holds a row of taps, not one */
+    bool tap_halos;        /* likewise: each tap has a halo to itself, which allows strides */
 } fv_conv_tile;
 
 static inline bool fv_conv_same_tile(const fv_conv_tile *a, const fv_conv_tile *b)
 {
     return a->family == b->family && a->rows == b->rows && a->columns == b->columns &&
-           a->room == b->room && a->row_stages == b->row_stages;
+           a->room == b->room && a->row_stages == b->row_stages && a->tap_halos == b->tap_halos;
 }
 
 typedef struct fv_conv_problem {
@@ -46,7 +47,7 @@ typedef struct fv_conv_problem {
 
 fv_conv_problem fv_conv_problem_of(const fv_cuda *cuda, const fv_call *call);
 
-enum { FV_CONV_MAX_TILES = 160 };
+enum { FV_CONV_MAX_TILES = 192 };
 
 /* Every tile that can serve the problem, of every family. Returns how many; there may be none. */
 int fv_conv_list_tiles(const fv_conv_problem *problem, fv_conv_tile tiles[FV_CONV_MAX_TILES]);

@@ -11,7 +11,7 @@
 #define FV_OPS_CONV_CUDA_TENSOR_ARGS_H
 
 #include "device/cuda.h"
-#include "ops/elementwise/functions.h"
+#include "ops/conv/cuda/gate.h"
 
 enum {
     FV_CONV_GROUP = 32,       /* output channels that four threads finish together */
@@ -31,8 +31,9 @@ typedef struct fv_conv_ending {
     int32_t channels, pitch;
     int32_t residual_channels, residual_pitch; /* 0 channels without a residual */
     int32_t height, width;                     /* before pooling */
-    fv_ramp ramp;
-    bool clips; /* otherwise the slope applies */
+    fv_gate gate;
+    fv_ramp ramp; /* if there is no gate */
+    bool clips;   /* otherwise the slope applies */
     bool pools, is_float32;
 } fv_conv_ending;
 
@@ -96,6 +97,8 @@ typedef struct fv_conv_patch_args {
     int32_t width_shift; /* a patch is 8x8 (3), or 64 pixels in a row (6) */
     int32_t patches_down, patches_across, batch;
     int32_t tile_patches, tiles;
+    /* The taps that share a halo: all, or one. And how many halos that makes for each chunk. */
+    int32_t halo_taps_down, halo_taps_across, halos_down, halos_across;
     int32_t halo_bytes;
     int32_t halo_spacing; /* halo_bytes, rounded up to the swizzle's period */
     int32_t halo_stages, filter_stages, stage_taps;

@@ -12,6 +12,7 @@ enum {
     RESERVED_BYTES = 1024,           /* of shared memory, by the driver, for each block */
     SMALLER_ROOM_BYTES = 101 * 1024, /* three 3x3 rows of 64 columns; the larger room has four */
     MAX_BOX_SIDE = 256,
+    MAX_BOX_STEP = 8,
     MAX_GRID_HEIGHT = 65535
 };
 
@@ -32,7 +33,7 @@ typedef struct layout {
     fv_conv_geometry geometry; /* a plain 1x1 filter sees all the pixels as one row */
     int64_t width_shift, patches_down, patches_across, tile_patches, tiles;
     int64_t halo_height, halo_width, halo_spacing;
-    int64_t chunks, slabs; /* a slab is one tap of one chunk */
+    int64_t halos, slabs; /* of a patch; a slab is one tap of one chunk */
     int64_t grid_width, grid_height;
     int64_t halo_stages, filter_stages, stage_taps;
     int64_t shared_bytes;
@@ -40,7 +41,7 @@ typedef struct layout {
 
 static bool is_pointwise(const fv_sweep *sweep)
 {
-    return sweep->taps == 1 && sweep->before == 0 && sweep->out == sweep->in;
+    return sweep->taps == 1 && sweep->stride == 1 && sweep->before == 0 && sweep->out == sweep->in;
 }
 
 static void cut_picture(const fv_conv_problem *problem, const fv_conv_tile *tile, layout *l)
@@ -56,8 +57,8 @@ static void cut_picture(const fv_conv_problem *problem, const fv_conv_tile *tile
     const int64_t height = FV_PATCH_PIXELS >> l->width_shift, width = FV_PATCH_PIXELS / height;
     l->patches_down = fv_ceil_div(g->y.out, height);
     l->patches_across = fv_ceil_div(g->x.out, width);
-    l->halo_height = fv_conv_halo_side(&g->y, height);
-    l->halo_width = fv_conv_halo_side(&g->x, width);
+    l->halo_height = tile->tap_halos ? height : fv_conv_halo_side(&g->y, height);
+    l->halo_width = tile->tap_halos ? width : fv_conv_halo_side(&g->x, width);
     l->tile_patches = tile->rows / FV_PATCH_PIXELS;
     l->tiles = fv_ceil_div(g->batch * l->patches_down * l->patches_across, l->tile_patches);
     l->grid_height = fv_ceil_div(g->out_channels, tile->columns);
@@ -81,20 +82,20 @@ static int64_t bytes_of_room(const fv_cuda_info *card, fv_conv_room room)
 static bool cut_memory(const fv_conv_problem *problem, const fv_conv_tile *tile, layout *l)
 {
     const fv_conv_geometry *g = &l->geometry;
-    const int64_t taps = (int64_t)g->y.taps * g->x.taps;
+    const int64_t taps = (int64_t)g->y.taps * g->x.taps, halo_taps = tile->tap_halos ? 1 : taps;
     const int64_t room =
         bytes_of_room(&problem->card, tile->room) - (int64_t)sizeof(fv_patch_control);
-    l->chunks = fv_ceil_div(g->in_channels, FV_CONV_CHUNK);
-    l->slabs = l->chunks * taps;
+    l->slabs = fv_ceil_div(g->in_channels, FV_CONV_CHUNK) * taps;
+    l->halos = l->slabs / halo_taps;
     l->stage_taps = tile->row_stages ? g->x.taps : 1;
     l->halo_spacing =
         fv_round_up(l->halo_height * l->halo_width * FV_CONV_LINE_BYTES, SWIZZLE_PERIOD);
     const int64_t halo_stage = l->tile_patches * l->halo_spacing;
     const int64_t filter_stage = l->stage_taps * tile->columns * FV_CONV_LINE_BYTES;
-    const int64_t halo_loads = l->chunks * fv_ceil_div(l->tiles, l->grid_width);
+    const int64_t halo_loads = l->halos * fv_ceil_div(l->tiles, l->grid_width);
     const int64_t filter_loads = l->slabs / l->stage_taps;
     const int64_t most_halos = fv_min(halo_loads, FV_PATCH_MAX_HALO_STAGES);
-    const int64_t whole_chunks = room / (halo_stage + taps / l->stage_taps * filter_stage);
+    const int64_t whole_chunks = room / (halo_stage + halo_taps / l->stage_taps * filter_stage);
     const int64_t fewest_halos = fv_min(fv_max(whole_chunks, 2), most_halos);
     l->filter_stages = fv_min((room - fewest_halos * halo_stage) / filter_stage,
                               fv_min(filter_loads, FV_PATCH_MAX_FILTER_STAGES));
@@ -120,17 +121,14 @@ static bool keeps_filters(const layout *l)
     return l->filter_stages * l->stage_taps == l->slabs;
 }
 
-static int list(const fv_conv_problem *problem, fv_conv_tile *tiles)
+/* Appends every size and room of the tile. */
+static int list_like(const fv_conv_problem *problem, fv_conv_tile tile, fv_conv_tile *tiles)
 {
-    const fv_conv_geometry *g = &problem->geometry;
-    if (!problem->has_hopper_code || g->in_channels <= FV_STEM_CHANNELS || g->y.stride != 1 ||
-        g->x.stride != 1 || !g->y.in || !g->x.in)
-        return 0;
     int count = 0;
+    tile.family = FV_CONV_PATCHES;
     for (const variant *v = variants; v < variants + FV_COUNT_OF(variants); v++)
-        for (int options = 0; options < FV_ROOM_COUNT * (g->x.taps > 1 ? 2 : 1); options++) {
-            fv_conv_tile tile = {FV_CONV_PATCHES, 0, v->columns, options % FV_ROOM_COUNT,
-                                 options >= FV_ROOM_COUNT};
+        for (tile.room = 0; tile.room < FV_ROOM_COUNT; tile.room++) {
+            tile.columns = v->columns;
             for (int i = 1; i <= (tile.room == FV_ROOM_WHOLE ? v->patches : v->shared_patches);
                  i++) {
                 layout l;
@@ -138,6 +136,22 @@ static int list(const fv_conv_problem *problem, fv_conv_tile *tiles)
                 if (make_layout(problem, &tile, &l)) tiles[count++] = tile;
             }
         }
+    return count;
+}
+
+static int list(const fv_conv_problem *problem, fv_conv_tile *tiles)
+{
+    const fv_conv_geometry *g = &problem->geometry;
+    const int64_t stride = fv_max(g->y.stride, g->x.stride);
+    if (!problem->has_hopper_code || g->in_channels <= FV_STEM_CHANNELS || stride > MAX_BOX_STEP ||
+        !g->y.in || !g->x.in)
+        return 0;
+    int count = 0;
+    if (stride == 1) count += list_like(problem, (fv_conv_tile){0}, tiles);
+    if (stride == 1 && g->x.taps > 1)
+        count += list_like(problem, (fv_conv_tile){.row_stages = true}, tiles + count);
+    if (stride > 1 || g->y.dilation > 1 || g->x.dilation > 1)
+        count += list_like(problem, (fv_conv_tile){.tap_halos = true}, tiles + count);
     return count;
 }
 
@@ -165,7 +179,7 @@ static double cost(const fv_conv_problem *problem, const fv_conv_tile *tile)
     const double products = steps * fmax(tile->columns / 2.0, 16 + tile->columns / 4.0);
     const double halo_bytes = blocks * (double)(l.tile_patches * l.halo_spacing);
     const double bytes = blocks * (double)(l.slabs * tile->columns * FV_CONV_LINE_BYTES) +
-                         (double)l.chunks * halo_bytes;
+                         (double)l.halos * halo_bytes;
     const double multiplying = blocks * (double)l.tile_patches * products + bytes / 384;
     const double stages = (double)l.slabs / (double)l.stage_taps;
     const double busy =
@@ -202,6 +216,10 @@ static void lay_out(const fv_conv_problem *problem, const fv_conv_tile *tile,
         .batch = g->batch,
         .tile_patches = (int32_t)l.tile_patches,
         .tiles = (int32_t)l.tiles,
+        .halo_taps_down = tile->tap_halos ? 1 : g->y.taps,
+        .halo_taps_across = tile->tap_halos ? 1 : g->x.taps,
+        .halos_down = tile->tap_halos ? g->y.taps : 1,
+        .halos_across = tile->tap_halos ? g->x.taps : 1,
         .halo_bytes = (int32_t)(l.halo_height * l.halo_width * FV_CONV_LINE_BYTES),
         .halo_spacing = (int32_t)l.halo_spacing,
         .halo_stages = (int32_t)l.halo_stages,
@@ -219,7 +237,9 @@ static void lay_out(const fv_conv_problem *problem, const fv_conv_tile *tile,
         .rank = 4,
         .dims = {(uint64_t)g->in_channels, (uint64_t)g->x.in, (uint64_t)g->y.in,
                  (uint64_t)g->batch},
-        .box = {FV_CONV_CHUNK, (uint32_t)l.halo_width, (uint32_t)l.halo_height, 1},
+        .box = {FV_CONV_CHUNK, (uint32_t)l.halo_width * g->x.stride,
+                (uint32_t)l.halo_height * g->y.stride, 1},
+        .steps = {1, (uint32_t)g->x.stride, (uint32_t)g->y.stride, 1},
         .swizzle_bytes = FV_CONV_LINE_BYTES,
     };
     launch->kernel = (fv_cuda_kernel){

@@ -1,0 +1,206 @@
+/* Attention in float16 with mma.sync, after FlashAttention-2 (Dao, 2023).
+ * Matches:  the reference, with the weights rounded to float16; scores and sums are float32.
+ * Launch:   a block for each 64 queries of a head, and a warp for 16 of them. Both depths are
+ *           multiples of 8, up to the kernel's own, and every token is aligned to 16 bytes.
+ * Memory:   two stages of keys and values; one is copied while the other is multiplied.
+ * Barriers: one for each stage, which both publishes it and frees the other. */
+#include "ops/attention/softmax.cuh"
+#include "ops/conv/cuda/mma.cuh"
+
+namespace
+{
+
+constexpr int THREADS = FV_ATTENTION_TENSOR_THREADS;
+
+template <int DEPTH, int KEYS> struct attention {
+    using tile = uint16_t[KEYS][DEPTH + 8]; /* padded, so that rows start in other banks */
+    struct alignas(16) stage {
+        tile keys, values;
+    };
+
+    /* A thread always copies the same piece of the same rows. */
+    struct tile_copy {
+        static constexpr int PASS_ROWS = THREADS / (DEPTH / 8), PASSES = KEYS / PASS_ROWS;
+        const int row = threadIdx.x / (DEPTH / 8), column = threadIdx.x % (DEPTH / 8) * 8;
+        piece_copy pieces[PASSES];
+
+        FV_METHOD void start(tile &to, const fv_rows &from, int64_t at, int rows, int depth)
+        {
+#pragma unroll
+            for (int pass = 0; pass < PASSES; pass++) {
+                const int own = row + pass * PASS_ROWS;
+                const bool reads = own < rows && column < depth;
+                pieces[pass].start((char *)&to[own][column],
+                                   (const uint16_t *)from.data +
+                                       (reads ? at + own * from.pitch + column : 0),
+                                   reads ? 8 : 0);
+            }
+        }
+
+        FV_METHOD void land(tile &to) const
+        {
+#pragma unroll
+            for (int pass = 0; pass < PASSES; pass++)
+                pieces[pass].land((char *)&to[row + pass * PASS_ROWS][column]);
+        }
+    };
+
+    const fv_attention_args &args;
+    const fv_attention_place at;
+    /* The lane's upper query; its lower one is 8 further on. */
+    const int lane = threadIdx.x % 32, query = at.first_query + threadIdx.x / 32 * 16 + lane / 4;
+    tile_copy key_copy, value_copy;
+    uint4 queries[DEPTH / 16];
+    float sums[DEPTH / 8][4] = {};
+    fv_running_softmax<4> softmax[2];
+
+    explicit FV_METHOD attention(const fv_attention_args &of) : args(of), at(of)
+    {
+    }
+
+    FV_METHOD void start_copies(stage &to, int key)
+    {
+        const int rows = args.keys - key;
+        key_copy.start(to.keys, args.k.tokens.rows, at.of(args.k, key), rows, args.depth);
+        value_copy.start(to.values, args.v.tokens.rows, at.of(args.v, key), rows, args.value_depth);
+        close_copy_batch();
+    }
+
+    FV_METHOD uint32_t query_pair(int token, int depth) const
+    {
+        const uint16_t *row = (const uint16_t *)args.q.tokens.rows.data + at.of(args.q, token);
+        return token < args.queries && depth < args.depth ? *(const uint32_t *)(row + depth) : 0;
+    }
+
+    FV_METHOD void load_queries()
+    {
+#pragma unroll
+        for (int step = 0; step < DEPTH / 16; step++) {
+            const int depth = step * 16 + lane % 4 * 2;
+            queries[step] =
+                make_uint4(query_pair(query, depth), query_pair(query + 8, depth),
+                           query_pair(query, depth + 8), query_pair(query + 8, depth + 8));
+        }
+    }
+
+    /* A lane's scores for each of its queries: two from every 8 keys. */
+    using lane_scores = float[2][KEYS / 4];
+
+    FV_METHOD void score(const tile &keys, lane_scores &scores) const
+    {
+        float blocks[KEYS / 8][4] = {};
+#pragma unroll
+        for (int step = 0; step < DEPTH / 16; step++)
+#pragma unroll
+            for (int block = 0; block < KEYS / 8; block += 2) {
+                const uint4 b = load_matrices(
+                    &keys[(block + lane / 16) * 8 + lane % 8][step * 16 + (lane & 8)]);
+                multiply_16x8x16(blocks[block], queries[step], b.x, b.y);
+                multiply_16x8x16(blocks[block + 1], queries[step], b.z, b.w);
+            }
+#pragma unroll
+        for (int i = 0; i < KEYS / 2; i++)
+            scores[i / 2 % 2][i / 4 * 2 + i % 2] = blocks[i / 4][i % 4] * args.scale;
+    }
+
+    FV_METHOD void mask(float (&scores)[KEYS / 4], int token, int first_key) const
+    {
+        const int key = first_key + lane % 4 * 2, count = args.keys - key;
+        if (args.mask.tokens.rows.data && token < args.queries) {
+            const float *row =
+                (const float *)args.mask.tokens.rows.data + at.of(args.mask, token) + key;
+#pragma unroll
+            for (int i = 0; i < KEYS / 4; i++)
+                scores[i] += i / 2 * 8 + i % 2 < count ? row[i / 2 * 8 + i % 2] : 0.0f;
+        }
+        if (args.keys - first_key >= KEYS) return;
+#pragma unroll
+        for (int i = 0; i < KEYS / 4; i++)
+            if (i / 2 * 8 + i % 2 >= count) scores[i] = -INFINITY;
+    }
+
+    FV_METHOD void add_values(const tile &values, const lane_scores &weights)
+    {
+#pragma unroll
+        for (int step = 0; step < KEYS / 16; step++) {
+            const float *upper = weights[0] + 4 * step, *lower = weights[1] + 4 * step;
+            const uint4 a =
+                make_uint4(pack_halves(upper[0], upper[1]), pack_halves(lower[0], lower[1]),
+                           pack_halves(upper[2], upper[3]), pack_halves(lower[2], lower[3]));
+#pragma unroll
+            for (int block = 0; block < DEPTH / 8; block += 2) {
+                const uint4 b =
+                    load_turned_matrices(&values[step * 16 + lane % 16][(block + lane / 16) * 8]);
+                multiply_16x8x16(sums[block], a, b.x, b.y);
+                multiply_16x8x16(sums[block + 1], a, b.z, b.w);
+            }
+        }
+    }
+
+    FV_METHOD void scale(int is_lower, float factor)
+    {
+#pragma unroll
+        for (int i = 0; i < DEPTH / 4; i++) sums[i / 2][is_lower * 2 + i % 2] *= factor;
+    }
+
+    FV_METHOD void attend(const stage &from, int key)
+    {
+        lane_scores scores;
+        score(from.keys, scores);
+#pragma unroll
+        for (int is_lower = 0; is_lower < 2; is_lower++)
+            mask(scores[is_lower], query + 8 * is_lower, key);
+#pragma unroll
+        for (int is_lower = 0; is_lower < 2; is_lower++)
+            scale(is_lower, softmax[is_lower].weigh(scores[is_lower]));
+        add_values(from.values, scores);
+    }
+
+    FV_METHOD void finish(int is_lower)
+    {
+        scale(is_lower, softmax[is_lower].last_factor(args));
+        const int token = query + 8 * is_lower;
+        const int64_t start = at.of(args.y, token) + lane % 4 * 2;
+#pragma unroll
+        for (int block = 0; block < DEPTH / 8; block++) {
+            const float *pair = sums[block] + 2 * is_lower;
+            if (token < args.queries && block * 8 < args.value_depth)
+                fv_store(args.y.tokens.rows, start + block * 8, fv_floats<2>{{pair[0], pair[1]}},
+                         args.overflow);
+        }
+    }
+
+    FV_METHOD void run(stage (&stages)[2])
+    {
+        fv_wait_for_previous();
+        fv_release_next();
+        start_copies(stages[0], 0);
+        load_queries();
+#pragma unroll 1
+        for (uint32_t key = 0; key < args.keys; key += KEYS) {
+            stage &current = stages[key / KEYS % 2];
+            key_copy.land(current.keys);
+            value_copy.land(current.values);
+            wait_for_copies<0>();
+            __syncthreads();
+            if (key + KEYS < args.keys) start_copies(stages[(key / KEYS + 1) % 2], key + KEYS);
+            if (query - lane / 4 < args.queries) attend(current, key);
+        }
+        finish(0);
+        finish(1);
+    }
+};
+
+} // namespace
+
+#define KERNEL(DEPTH, KEYS)                                       \
+    extern "C" __global__ void __launch_bounds__(THREADS)         \
+        fv_attention_tensor_##DEPTH(const fv_attention_args args) \
+    {                                                             \
+        __shared__ attention<DEPTH, KEYS>::stage stages[2];       \
+        attention<DEPTH, KEYS>(args).run(stages);                 \
+    }
+
+KERNEL(32, 64)
+KERNEL(64, 64)
+KERNEL(128, 32)
