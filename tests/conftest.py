@@ -54,13 +54,26 @@ def shared():
     return SHARED
 
 
+@pytest.fixture(scope="session")
+def standin(foveal):
+    """The copy of the program that needs no nvcc, beside the stand-in's libcuda.so.1."""
+    path = foveal.path.parent.parent / "standin/foveal"
+    if not path.is_file():
+        pytest.skip(f"{path} is absent: build with FOVEAL_TESTS=ON")
+    return Program(path)
+
+
+def skip_without(foveal, device):
+    # The device is opened before the model, so a complaint about the file means that it works.
+    complaint = foveal("inspect", os.devnull, "--device", device, status=1).stderr
+    if os.devnull not in complaint:
+        pytest.skip(complaint.strip())
+
+
 @pytest.fixture(scope="session", params=["cpu", "cuda"])
 def device(request, foveal):
     """Each value of --device that works here."""
-    # The device is opened before the model, so a complaint about the file means that it works.
-    complaint = foveal("inspect", os.devnull, "--device", request.param, status=1).stderr
-    if os.devnull not in complaint:
-        pytest.skip(complaint.strip())
+    skip_without(foveal, request.param)
     return request.param
 
 

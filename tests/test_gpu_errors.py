@@ -5,7 +5,7 @@ import json
 
 import numpy as np
 import pytest
-from conftest import ROOT, Program
+from conftest import ROOT
 
 PICTURE = ROOT / "samples/astronaut.jpg"
 
@@ -16,15 +16,6 @@ UNUSABLE = [
     ({"FAIL": "cuDevicePrimaryCtxRetain:2"}, "the GPU is out of memory"),
     ({"FAIL": "cuModuleLoadData:209", "CAPABILITY": 52}, "compute capability is 5.2"),
 ]
-
-
-@pytest.fixture(scope="module")
-def standin(foveal):
-    """The copy of the program that needs no nvcc, beside the stand-in's libcuda.so.1."""
-    path = foveal.path.parent.parent / "standin/foveal"
-    if not path.is_file():
-        pytest.skip(f"{path} is absent: build with FOVEAL_TESTS=ON")
-    return Program(path)
 
 
 def settings(standin, **values):
