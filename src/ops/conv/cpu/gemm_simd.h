@@ -85,7 +85,7 @@ FV_INLINE void gemm_tile(const fv_gemm *gemm, const channel_terms *terms, int64_
 FV_INLINE void gemm_panel(const fv_gemm *gemm, int vectors)
 {
     const int rows = GEMM_ROWS(vectors);
-    const int64_t pairs = fv_ceil_div(gemm->depth, 2),
+    const int64_t pairs = fv_max(fv_ceil_div(gemm->depth, 2), 1),
                   steps = fv_ceil_div(gemm->rows, rows) * pairs;
     const int64_t tile_bytes = rows * gemm->a_pitch * (int64_t)sizeof(float);
     prefetcher ahead = {
@@ -99,8 +99,13 @@ FV_INLINE void gemm_panel(const fv_gemm *gemm, int vectors)
         terms[v] = load_terms(&gemm->epilogue, v * FV_LANES,
                               (int)fv_min(FV_LANES, gemm->columns - v * FV_LANES));
     int64_t row = 0;
-    for (; row + rows <= gemm->rows; row += rows)
+    /* Tiles of 4 or 5 rows are nearly as quick as those of 6, and shorter ones are not. */
+    const int64_t lacking = (rows - gemm->rows % rows) % rows;
+    const int64_t fives = rows == 6 && gemm->rows >= 5 * lacking ? lacking : 0;
+    for (; row + rows + 5 * fives <= gemm->rows; row += rows)
         gemm_tile(gemm, terms, row, &ahead, rows, vectors);
+    for (; rows == 6 && row + 5 <= gemm->rows; row += 5)
+        gemm_tile(gemm, terms, row, &ahead, 5, vectors);
     if (rows > 4 && row + 4 <= gemm->rows) {
         gemm_tile(gemm, terms, row, &ahead, 4, vectors);
         row += 4;

@@ -1,0 +1,28 @@
+/* Any convolution as a matrix product: pixels by (taps and input channels) by output channels. */
+#ifndef FV_OPS_CONV_CPU_DIRECT_H
+#define FV_OPS_CONV_CPU_DIRECT_H
+
+#include "ops/conv/cpu/variants.h"
+
+typedef enum fv_direct_reading {
+    FV_READ_IN_PLACE, /* a 1x1 filter that visits every pixel */
+    FV_READ_GATHERED, /* patches are copied into a matrix */
+    FV_READ_BY_RUNS   /* in place, tap by tap, where a tap falls on the image */
+} fv_direct_reading;
+
+typedef struct fv_direct_plan {
+    const fv_conv_kernels *kernels;
+    fv_conv_geometry geometry;
+    fv_panels panels;    /* of one group */
+    const float *filter; /* groups, panels, depth, channels of the panel */
+    fv_direct_reading reading;
+    int64_t pixels, inputs, depth; /* inputs: the channels of one group */
+    /* The depth is added up in passes: of so many filter rows or, with 0, of one tap's channels. */
+    int64_t passes, pass_rows, pass_channels;
+    int64_t block_pixels;
+    int64_t pixel_parts, panel_parts; /* a task has one of each, in one group */
+} fv_direct_plan;
+
+fv_kernel_fn fv_conv_run_direct;
+
+#endif

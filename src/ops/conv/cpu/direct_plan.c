@@ -1,0 +1,154 @@
+/* Cutting a direct convolution into passes, blocks and tasks, and packing its filter. */
+#include "ops/conv/cpu/direct.h"
+#include "ops/cpu/taps_inside.h"
+
+enum {
+    PASS_DEPTH = 1024,               /* keeps a panel of the filter in the second-level cache */
+    BLOCK_FLOATS = 48 * 1024,        /* likewise a block of patches */
+    SHALLOW_BLOCK_FLOATS = 6 * 1024, /* and short patches in the first-level one */
+    USUAL_BLOCK_ROWS = 96,
+    /* A larger filter comes from memory again for each block, which must then be long. */
+    CACHED_FILTER_FLOATS = 128 * 1024,
+    LONG_BLOCK_ROWS = 208,
+    LEAST_RUN_CHANNELS = 64
+};
+
+static void pack_panel(const void *argument, int64_t task, int worker)
+{
+    (void)worker;
+    const fv_filter_work *work = argument;
+    const fv_direct_plan *plan = work->plan;
+    const fv_conv_geometry *g = &plan->geometry;
+    const int64_t group = task / plan->panels.count;
+    const fv_panel panel = fv_panel_at(plan->kernels, &plan->panels, task % plan->panels.count);
+    const float *filter =
+        work->filter + (group * plan->panels.channels + panel.first) * g->filter_strides.o;
+    float *to = work->packed + (group * plan->panels.padded_channels + panel.first) * plan->depth;
+    const int64_t inputs = g->in_channels / g->groups, tap_floats = inputs * panel.padded_channels;
+    if (panel.vectors && g->filter_strides.i > 1 && g->filter_strides.o > 1) {
+        for (int64_t i = 0; i < inputs; i++)
+            fv_conv_pack_taps(plan->kernels, g, filter + i * g->filter_strides.i, panel.channels,
+                              to + i * panel.padded_channels, tap_floats);
+        return;
+    }
+    for (int64_t y = 0; y < g->y.taps; y++)
+        for (int64_t x = 0; x < g->x.taps; x++, to += tap_floats) {
+            const fv_matrix tap = {filter + y * g->filter_strides.y + x * g->filter_strides.x,
+                                   inputs, panel.channels, g->filter_strides.i,
+                                   g->filter_strides.o};
+            if (panel.vectors) plan->kernels->pack(&tap, to, panel.padded_channels);
+            for (int64_t i = 0; !panel.vectors && i < inputs; i++)
+                to[i] = tap.data[i * tap.row_step];
+        }
+}
+
+static void pack_filter(void *packed, const void *argument, fv_threads *threads)
+{
+    fv_filter_work work = *(const fv_filter_work *)argument;
+    work.packed = packed;
+    const fv_direct_plan *plan = work.plan;
+    fv_parallel_for(threads, plan->geometry.groups * plan->panels.count, pack_panel, &work);
+}
+
+/* Threads divide the larger of the image and the filter, and each reads all of the other. */
+static void cut_into_tasks(fv_direct_plan *plan, const fv_threads *threads)
+{
+    const int64_t tiles = fv_ceil_div(plan->pixels, plan->panels.rows);
+    const int32_t groups = plan->geometry.groups;
+    const int64_t wanted = fv_ceil_div(fv_task_count(threads, tiles * plan->panels.count * groups,
+                                                     fv_conv_work(&plan->geometry) / 16),
+                                       groups);
+    if (plan->pixels >= wanted * plan->block_pixels / 2 || plan->pixels >= plan->panels.channels) {
+        plan->pixel_parts = fv_min(wanted, tiles);
+        plan->panel_parts = fv_min(fv_ceil_div(wanted, plan->pixel_parts), plan->panels.count);
+    } else {
+        plan->panel_parts = fv_min(wanted, plan->panels.count);
+        plan->pixel_parts = fv_min(fv_ceil_div(wanted, plan->panel_parts), tiles);
+    }
+}
+
+/* Of all the taps of all the outputs along one axis. */
+static double share_inside(const fv_sweep *sweep)
+{
+    int64_t inside = 0;
+    for (int64_t i = 0; i < sweep->out; i++) inside += fv_taps_inside_at(sweep, i).count;
+    return (double)inside / sweep->out / sweep->taps;
+}
+
+static fv_direct_reading reading_for(const fv_conv_geometry *g)
+{
+    if (fv_sweep_is_identity(&g->y) && fv_sweep_is_identity(&g->x)) return FV_READ_IN_PLACE;
+    const bool is_deep = g->in_channels / g->groups >= LEAST_RUN_CHANNELS;
+    return is_deep && share_inside(&g->y) * share_inside(&g->x) < 0.7 ? FV_READ_BY_RUNS
+                                                                       : FV_READ_GATHERED;
+}
+
+/* Gives the greatest depth of a pass. */
+static int64_t pass_depth(const fv_direct_plan *plan)
+{
+    return plan->pass_rows ? plan->pass_rows * plan->geometry.x.taps * plan->inputs
+                           : plan->pass_channels;
+}
+
+static void cut_into_passes(fv_direct_plan *plan)
+{
+    const fv_conv_geometry *g = &plan->geometry;
+    if (plan->reading == FV_READ_GATHERED)
+        plan->pass_rows = fv_min(PASS_DEPTH / (g->x.taps * plan->inputs), g->y.taps);
+    const int64_t pieces = fv_ceil_div(plan->inputs, PASS_DEPTH);
+    plan->pass_channels = fv_min(fv_round_up(fv_ceil_div(plan->inputs, pieces), 16), plan->inputs);
+    plan->passes = plan->pass_rows ? fv_ceil_div(g->y.taps, plan->pass_rows)
+                                   : (int64_t)g->y.taps * g->x.taps *
+                                         fv_ceil_div(plan->inputs, plan->pass_channels);
+}
+
+static fv_direct_plan lay_out(const fv_planner *planner, const fv_conv_geometry *g)
+{
+    const int64_t inputs = g->in_channels / g->groups, out = g->out_channels / g->groups;
+    const int64_t depth = inputs * g->y.taps * g->x.taps;
+    const bool by_columns = out <= 2 && depth >= 16;
+    fv_direct_plan plan = {.kernels = fv_conv_kernels_for(planner, by_columns ? g->in_channels : out),
+                           .geometry = *g,
+                           .reading = reading_for(g),
+                           .pixels = (int64_t)g->batch * g->y.out * g->x.out,
+                           .inputs = inputs,
+                           .depth = depth};
+    plan.panels = by_columns ? (fv_panels){out, 1, out, out, plan.kernels->gemm_rows[0]}
+                             : fv_panels_of(plan.kernels, out);
+    cut_into_passes(&plan);
+    const int64_t most_rows = fv_max(USUAL_BLOCK_ROWS, SHALLOW_BLOCK_FLOATS / pass_depth(&plan));
+    const int64_t rows = depth * out > CACHED_FILTER_FLOATS
+                             ? LONG_BLOCK_ROWS
+                             : fv_min(BLOCK_FLOATS / pass_depth(&plan), most_rows);
+    plan.block_pixels = fv_round_up(rows, plan.panels.rows);
+    cut_into_tasks(&plan, planner->context->threads);
+    return plan;
+}
+
+/* Of each thread. */
+static int64_t scratch_floats(const fv_direct_plan *plan)
+{
+    if (plan->reading != FV_READ_GATHERED) return 0;
+    const int64_t rows = fv_min(plan->block_pixels, plan->pixels);
+    return fv_round_up(rows * pass_depth(plan) + plan->kernels->lanes, 16);
+}
+
+fv_status fv_conv_plan_direct(const fv_planner *planner, const fv_call *call, fv_kernel *kernel,
+                              fv_error *err)
+{
+    static const char *const names[] = {"pointwise", "direct", "runs"};
+    if (call->attrs->conv.max_pool) return FV_OK;
+    const fv_conv_geometry g = fv_conv_geometry_of(call);
+    fv_direct_plan plan = lay_out(planner, &g);
+    const fv_packing packing = {
+        .source = &call->inputs[FV_CONV_FILTER],
+        .form = "cpu direct",
+        .parameters = {fv_conv_filter_order(call), g.groups, plan.kernels->lanes,
+                       plan.panels.width},
+        .bytes = (size_t)(g.groups * plan.panels.padded_channels * plan.depth) * sizeof(float),
+        .fill = pack_filter};
+    const int threads = fv_threads_count(planner->context->threads);
+    const fv_kernel chosen = {names[plan.reading], fv_conv_run_direct, &plan,
+                              (size_t)(threads * scratch_floats(&plan)) * sizeof(float)};
+    return fv_conv_keep(planner, chosen, sizeof plan, packing, &plan.filter, kernel, err);
+}
