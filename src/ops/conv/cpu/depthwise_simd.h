@@ -1,5 +1,6 @@
-/* Depthwise convolution: a vector of channels, for a few pixels along a row. With 3 or 5 taps
- * across and a stride of 1 or 2, each input is loaded once for all the outputs that it feeds. The
+/* Depthwise convolution: a vector of channels, for a few pixels along a row. With the usual
+ * windows, each input is loaded once for all the outputs that it feeds; if the window is dilated,
+ * these are as far apart as its taps. The
  * same channels then go down a few rows, whose inputs are mostly in the first-level cache by then.
  * Padding is skipped rather than stored. */
 #ifndef FV_OPS_CONV_CPU_DEPTHWISE_SIMD_H
@@ -8,7 +9,7 @@
 #include "ops/conv/cpu/epilogue_simd.h"
 #include "ops/cpu/taps_inside.h"
 
-enum { BLOCK = 8, BLOCK_ROWS = 4, MAX_SLIDING_TAPS = 5 };
+enum { BLOCK = 8, BLOCK_ROWS = 4, MAX_SLIDING_TAPS = 7 };
 
 /* The part of the window that lies on the image, for one row of outputs. */
 typedef struct depthwise_row {
@@ -19,16 +20,17 @@ typedef struct depthwise_row {
 typedef struct depthwise_block {
     depthwise_row rows[BLOCK_ROWS];
     int64_t row_count;
-    int64_t left;  /* the input column of the first tap */
-    int64_t pixel; /* the first output */
+    int64_t left;    /* the input column of the first tap */
+    int64_t pixel;   /* the first output */
+    int64_t spacing; /* of the outputs */
     int outputs;
-    uint32_t inside; /* bit i: column left + i is on the image */
+    uint32_t inside; /* bit i: column left + i * spacing is on the image */
 } depthwise_block;
 
 FV_INLINE void slide(const fv_patches *in, const depthwise_block *block, const depthwise_row *row,
                      int64_t channel, fv_vec sums[BLOCK], int taps, int stride, bool whole)
 {
-    const int64_t pitch = in->pitch, channels = in->channels;
+    const int64_t pitch = in->pitch, step = pitch * block->spacing, channels = in->channels;
     const int64_t line_step = in->y.dilation * (in->x.in * pitch);
     const uint32_t inside = block->inside;
     const float *filter = row->filter + channel;
@@ -39,7 +41,7 @@ FV_INLINE void slide(const fv_patches *in, const depthwise_block *block, const d
         for (int t = 0; t < taps; t++, filter += channels) weights[t] = fv_vec_load(filter);
         int64_t at = start;
         FV_UNROLL
-        for (int i = 0; i < (BLOCK - 1) * stride + taps; i++, at += pitch) {
+        for (int i = 0; i < (BLOCK - 1) * stride + taps; i++, at += step) {
             FV_KEEP(at);
             if (!whole && !(inside >> i & 1)) continue;
             const fv_vec input = fv_vec_load(row->line + at);
@@ -91,18 +93,27 @@ FV_INLINE void depthwise_channels(const fv_patches *in, const depthwise_block *b
                 add_any_taps(in, block, &block->rows[r], channel, count, sums);
             add_residual(&out->epilogue, pixel, channel, count, sums, BLOCK, outputs);
             apply_ramp(&out->epilogue, terms.slope, sums, BLOCK);
-            store_pixels(out->images + pixel * out->pitch + channel, out->pitch, count, sums, BLOCK,
-                         outputs);
+            store_pixels(out->images + pixel * out->pitch + channel, out->pitch * block->spacing,
+                         count, sums, BLOCK, outputs);
         }
     }
+}
+
+/* How many of 0, spacing, 2 * spacing and so on are below `end`, up to `most`. */
+FV_INLINE int count_before(int64_t end, int64_t spacing, int most)
+{
+    if (end <= 0 || end >= most * spacing) return end <= 0 ? 0 : most;
+    return (int)(spacing == 1 ? end : fv_ceil_div(end, spacing));
 }
 
 FV_INLINE void depthwise_rows(const fv_patches *in, const float *filter, const fv_conv_output *out,
                               fv_span rows, int taps, int stride)
 {
     const int reach = (BLOCK - 1) * stride + taps;
+    const int64_t spacing = taps && stride == 1 ? in->x.dilation : 1;
     for (int64_t row = rows.first; row < rows.end; row += BLOCK_ROWS) {
-        depthwise_block block = {.row_count = fv_min(BLOCK_ROWS, rows.end - row)};
+        depthwise_block block = {.row_count = fv_min(BLOCK_ROWS, rows.end - row),
+                                 .spacing = spacing};
         for (int64_t r = 0; r < block.row_count; r++) {
             const fv_taps_inside down = fv_taps_inside_at(&in->y, (row + r) % in->y.out);
             const int64_t line = (row + r) / in->y.out * in->y.in + down.input;
@@ -110,21 +121,22 @@ FV_INLINE void depthwise_rows(const fv_patches *in, const float *filter, const f
                 (depthwise_row){in->images + line * in->x.in * in->pitch,
                                 filter + down.first * in->x.taps * in->channels, down.count};
         }
-        for (int64_t x = 0; x < in->x.out; x += BLOCK) {
-            block.left = x * in->x.stride - in->x.before;
-            block.pixel = row * in->x.out + x;
-            block.outputs = (int)fv_min(BLOCK, in->x.out - x);
-            block.inside = (1u << fv_clamp(in->x.in - block.left, 0, reach)) -
-                           (1u << fv_clamp(-block.left, 0, reach));
-            if (taps && block.outputs == BLOCK && block.inside == (1u << reach) - 1)
-                depthwise_channels(in, &block, out, taps, stride, true);
-            else
-                depthwise_channels(in, &block, out, taps, stride, false);
-            for (int64_t r = 0; out->epilogue.function.kind && r < block.row_count; r++)
-                apply_function(&out->epilogue,
-                               out->images + (block.pixel + r * in->x.out) * out->pitch, out->pitch,
-                               block.outputs, in->channels);
-        }
+        for (int64_t phase = 0; phase < spacing; phase++)
+            for (int64_t x = phase; x < in->x.out; x += BLOCK * spacing) {
+                block.left = x * in->x.stride - in->x.before;
+                block.pixel = row * in->x.out + x;
+                block.outputs = count_before(in->x.out - x, spacing, BLOCK);
+                block.inside = (1u << count_before(in->x.in - block.left, spacing, reach)) -
+                               (1u << count_before(-block.left, spacing, reach));
+                if (taps && block.outputs == BLOCK && block.inside == (1u << reach) - 1)
+                    depthwise_channels(in, &block, out, taps, stride, true);
+                else
+                    depthwise_channels(in, &block, out, taps, stride, false);
+                for (int64_t r = 0; out->epilogue.function.kind && r < block.row_count; r++)
+                    apply_function(&out->epilogue,
+                                   out->images + (block.pixel + r * in->x.out) * out->pitch,
+                                   out->pitch * spacing, block.outputs, in->channels);
+            }
     }
 }
 
@@ -134,7 +146,8 @@ static void depthwise(const fv_patches *patches, const float *filter, const fv_c
     /* Copies, which the compiler can tell are not changed by the stores. */
     const fv_patches in = *patches;
     const fv_conv_output out = *output;
-    const int taps = in.x.dilation == 1 && in.channels >= FV_LANES ? in.x.taps : 0;
+    const bool can_slide = in.x.dilation == 1 || (in.x.stride == 1 && !out.epilogue.residual);
+    const int taps = can_slide && in.channels >= FV_LANES ? in.x.taps : 0;
     if (taps == 3 && in.x.stride == 1)
         depthwise_rows(&in, filter, &out, rows, 3, 1);
     else if (taps == 3 && in.x.stride == 2)
@@ -143,6 +156,8 @@ static void depthwise(const fv_patches *patches, const float *filter, const fv_c
         depthwise_rows(&in, filter, &out, rows, 5, 1);
     else if (taps == 5 && in.x.stride == 2)
         depthwise_rows(&in, filter, &out, rows, 5, 2);
+    else if (taps == 7 && in.x.stride == 1)
+        depthwise_rows(&in, filter, &out, rows, 7, 1);
     else
         depthwise_rows(&in, filter, &out, rows, 0, 1);
 }

@@ -62,7 +62,8 @@ static const float *weights_of(const direct_work *work, int64_t group, const fv_
            at->first * panel->padded_channels;
 }
 
-static void look_ahead(const direct_work *work, const block *b, const pass *at, int64_t p, fv_gemm *gemm)
+static void look_ahead(const direct_work *work, const block *b, const pass *at, int64_t p,
+                       fv_gemm *gemm)
 {
     const fv_direct_plan *plan = work->plan;
     const bool pass_ends = p + 1 == b->panels.end, block_ends = at->index + 1 == plan->passes;
@@ -99,7 +100,8 @@ static void multiply(const direct_work *work, const block *b, const pass *at, fl
     for (int64_t p = b->panels.first; p < b->panels.end; p++) {
         const fv_panel panel = fv_panel_at(plan->kernels, &plan->panels, p);
         gemm.b = weights_of(work, b->group, &panel, at);
-        aim(work, b->group, b->pixels.first, &panel, !at->index, at->index + 1 == plan->passes, &gemm);
+        aim(work, b->group, b->pixels.first, &panel, !at->index, at->index + 1 == plan->passes,
+            &gemm);
         look_ahead(work, b, at, p, &gemm);
         plan->kernels->gemm[panel.vectors](&gemm);
     }
@@ -112,7 +114,8 @@ static void multiply_runs(const direct_work *work, const block *b, const pass *a
     const fv_patches in = patches_of(work, b->group, at);
     const fv_panel panel = fv_panel_at(plan->kernels, &plan->panels, p);
     const int64_t left = fv_ceil_div(fv_max(in.x.before, 0), in.x.stride);
-    const int64_t right = fv_min(fv_ceil_div(fv_max(in.x.in + in.x.before, 0), in.x.stride), in.x.out);
+    const int64_t right =
+        fv_min(fv_ceil_div(fv_max(in.x.in + in.x.before, 0), in.x.stride), in.x.out);
     fv_gemm gemm = {.b = weights_of(work, b->group, &panel, at),
                     .a_pitch = in.x.stride * in.pitch,
                     .depth = at->depth};
@@ -164,7 +167,8 @@ static void convolve_pixels(const direct_work *work, int64_t group, fv_span pixe
     const int64_t size = fv_ceil_div(tiles, blocks) * rows;
     for (int64_t first = pixels.first; first < pixels.end; first += size) {
         const int64_t end = fv_min(first + size, pixels.end);
-        const int64_t next = end < pixels.end ? panels.first : panels.end % work->plan->panels.count;
+        const int64_t next =
+            end < pixels.end ? panels.first : panels.end % work->plan->panels.count;
         convolve_block(work, &(block){group, {first, end}, panels, next}, matrix);
     }
 }

@@ -13,6 +13,7 @@ typedef enum fv_direct_reading {
 typedef struct fv_direct_plan {
     const fv_conv_kernels *kernels;
     fv_conv_geometry geometry;
+    int64_t merged;      /* how many of the filter's groups make one of that geometry */
     fv_panels panels;    /* of one group */
     const float *filter; /* groups, panels, depth, channels of the panel */
     fv_direct_reading reading;

@@ -13,6 +13,32 @@ enum {
     LEAST_RUN_CHANNELS = 64
 };
 
+/* Groups too narrow for a vector are joined, with zeros for weights between them. */
+static int64_t groups_to_merge(const fv_planner *planner, const fv_conv_geometry *g)
+{
+    const int lanes = FV_SIMD_PICK(planner->context->cpu_level, fv_conv_kernels)->lanes;
+    const int64_t widest = fv_max(g->out_channels, g->in_channels) / g->groups;
+    int64_t count = fv_max(lanes / widest, 1);
+    while (g->groups % count) count--;
+    return count;
+}
+
+/* Such a group is one panel. */
+static void pack_merged(const fv_direct_plan *plan, const float *filter, const fv_panel *panel,
+                        float *to)
+{
+    const fv_conv_geometry *g = &plan->geometry;
+    const int64_t inputs = plan->inputs / plan->merged, outputs = panel->channels / plan->merged;
+    for (int64_t k = 0; k < plan->depth; k++) {
+        const int64_t tap = k / plan->inputs, i = k % plan->inputs;
+        const float *from = filter + tap / g->x.taps * g->filter_strides.y +
+                            tap % g->x.taps * g->filter_strides.x +
+                            i % inputs * g->filter_strides.i;
+        for (int64_t o = 0; o < panel->padded_channels; o++)
+            *to++ = o / outputs == i / inputs ? from[o * g->filter_strides.o] : 0;
+    }
+}
+
 static void pack_panel(const void *argument, int64_t task, int worker)
 {
     (void)worker;
@@ -25,6 +51,10 @@ static void pack_panel(const void *argument, int64_t task, int worker)
         work->filter + (group * plan->panels.channels + panel.first) * g->filter_strides.o;
     float *to = work->packed + (group * plan->panels.padded_channels + panel.first) * plan->depth;
     const int64_t inputs = g->in_channels / g->groups, tap_floats = inputs * panel.padded_channels;
+    if (plan->merged > 1) {
+        pack_merged(plan, filter, &panel, to);
+        return;
+    }
     if (panel.vectors && g->filter_strides.i > 1 && g->filter_strides.o > 1) {
         for (int64_t i = 0; i < inputs; i++)
             fv_conv_pack_taps(plan->kernels, g, filter + i * g->filter_strides.i, panel.channels,
@@ -80,7 +110,7 @@ static fv_direct_reading reading_for(const fv_conv_geometry *g)
     if (fv_sweep_is_identity(&g->y) && fv_sweep_is_identity(&g->x)) return FV_READ_IN_PLACE;
     const bool is_deep = g->in_channels / g->groups >= LEAST_RUN_CHANNELS;
     return is_deep && share_inside(&g->y) * share_inside(&g->x) < 0.7 ? FV_READ_BY_RUNS
-                                                                       : FV_READ_GATHERED;
+                                                                      : FV_READ_GATHERED;
 }
 
 /* Gives the greatest depth of a pass. */
@@ -102,13 +132,15 @@ static void cut_into_passes(fv_direct_plan *plan)
                                          fv_ceil_div(plan->inputs, plan->pass_channels);
 }
 
-static fv_direct_plan lay_out(const fv_planner *planner, const fv_conv_geometry *g)
+static fv_direct_plan lay_out(const fv_planner *planner, const fv_conv_geometry *g, int64_t merged)
 {
     const int64_t inputs = g->in_channels / g->groups, out = g->out_channels / g->groups;
     const int64_t depth = inputs * g->y.taps * g->x.taps;
-    const bool by_columns = out <= 2 && depth >= 16;
-    fv_direct_plan plan = {.kernels = fv_conv_kernels_for(planner, by_columns ? g->in_channels : out),
+    const bool by_columns = merged == 1 && out <= 2 && depth >= 16;
+    fv_direct_plan plan = {.kernels =
+                               fv_conv_kernels_for(planner, by_columns ? g->in_channels : out),
                            .geometry = *g,
+                           .merged = merged,
                            .reading = reading_for(g),
                            .pixels = (int64_t)g->batch * g->y.out * g->x.out,
                            .inputs = inputs,
@@ -138,13 +170,14 @@ fv_status fv_conv_plan_direct(const fv_planner *planner, const fv_call *call, fv
 {
     static const char *const names[] = {"pointwise", "direct", "runs"};
     if (call->attrs->conv.max_pool) return FV_OK;
-    const fv_conv_geometry g = fv_conv_geometry_of(call);
-    fv_direct_plan plan = lay_out(planner, &g);
+    fv_conv_geometry g = fv_conv_geometry_of(call);
+    const int64_t groups = g.groups;
+    g.groups /= (int32_t)groups_to_merge(planner, &g);
+    fv_direct_plan plan = lay_out(planner, &g, groups / g.groups);
     const fv_packing packing = {
         .source = &call->inputs[FV_CONV_FILTER],
         .form = "cpu direct",
-        .parameters = {fv_conv_filter_order(call), g.groups, plan.kernels->lanes,
-                       plan.panels.width},
+        .parameters = {fv_conv_filter_order(call), groups, plan.kernels->lanes, plan.panels.width},
         .bytes = (size_t)(g.groups * plan.panels.padded_channels * plan.depth) * sizeof(float),
         .fill = pack_filter};
     const int threads = fv_threads_count(planner->context->threads);

@@ -35,6 +35,22 @@ static __attribute__((noinline)) void gather_by_runs(float *to, const float *fro
         for (int64_t i = 0; i < rows; i++, to += run) copy_run(to, from + i * row_step, run);
 }
 
+/* For pixels whose taps are all on the image, but do not touch. */
+static __attribute__((noinline)) void gather_inside(const fv_patches *in, float *to,
+                                                    const float *from, int64_t pixels, int64_t rows)
+{
+    const int64_t run = in->channels, taps = in->x.taps, pixel_step = in->x.stride * in->pitch;
+    const int64_t tap_step = in->x.dilation * in->pitch;
+    const int64_t row_step = in->y.dilation * (in->x.in * in->pitch);
+    for (; pixels; pixels--, from += pixel_step)
+        for (int64_t y = 0; y < rows; y++)
+            for (int64_t x = 0; x < taps; x++, to += run)
+                if (run == FV_LANES)
+                    fv_vec_store(to, fv_vec_load(from + y * row_step + x * tap_step));
+                else
+                    copy_run(to, from + y * row_step + x * tap_step, run);
+}
+
 static void gather_by_taps(const fv_patches *in, const float *image, int64_t top, int64_t left,
                            fv_span filter_rows, float *to)
 {
@@ -59,14 +75,16 @@ static void gather(const fv_patches *patches, fv_span pixels, fv_span filter_row
         const float *image = in.images + row / in.y.out * in.y.in * line;
         const int64_t top = row % in.y.out * in.y.stride - in.y.before;
         const int64_t y = top + filter_rows.first * in.y.dilation;
-        const bool whole_runs = taps_touch && y >= 0 && y + (rows - 1) * in.y.dilation < in.y.in;
+        const bool rows_inside = y >= 0 && y + (rows - 1) * in.y.dilation < in.y.in;
         int64_t left = pixel % in.x.out * in.x.stride - in.x.before;
         for (int64_t done; pixel < end;
              pixel += done, left += done * in.x.stride, matrix += done * rows * run) {
-            const int64_t room = in.x.in - in.x.taps - left;
-            const bool inside = whole_runs && left >= 0 && room >= 0;
+            const int64_t room = in.x.in - 1 - (in.x.taps - 1) * in.x.dilation - left;
+            const bool inside = rows_inside && left >= 0 && room >= 0;
             done = inside ? fv_min(end - pixel, room / in.x.stride + 1) : 1;
-            if (inside)
+            if (inside && !taps_touch)
+                gather_inside(patches, matrix, image + y * line + left * in.pitch, done, rows);
+            else if (inside)
                 gather_by_runs(matrix, image + y * line + left * in.pitch, done,
                                in.x.stride * in.pitch, rows, in.y.dilation * line, run);
             else

@@ -4,6 +4,8 @@
 
 #include "ops/conv/cpu/kernels.h"
 
+enum { ROWS_AHEAD = 8 };
+
 /* A square of up to FV_LANES columns, each of which lies in one piece. */
 FV_INLINE void pack_square(const float *from, int64_t column_step, int rows, int columns, float *to,
                            int64_t pitch)
@@ -40,6 +42,8 @@ static void pack(const fv_matrix *matrix, float *to, int64_t pitch)
         const float *from = m.data + row * m.row_step;
         for (int64_t i = 0; i < whole; i += FV_LANES) {
             FV_KEEP(i); /* or this becomes a call of memcpy */
+            if (row + ROWS_AHEAD < m.rows)
+                fv_fetch_soon((uintptr_t)(from + ROWS_AHEAD * m.row_step + i));
             fv_vec_store(to + i, fv_vec_load(from + i));
         }
         if (m.columns % FV_LANES) fv_vec_store(to + m.columns / FV_LANES * FV_LANES, fv_vec_all(0));
