@@ -1,6 +1,7 @@
 /* Every way to convolve on the CPU, against the reference. */
 #include "ops/conv/cpu/variants.h"
 #include "support/cpu_cases.h"
+#include "support/product_cases.h"
 
 static const fv_window same = {{1, 1}, {1, 1}, FV_PAD_SAME_UPPER, {{0}}};
 
@@ -8,6 +9,9 @@ static void check(fv_random *random, fv_layer l, fv_plan_fn *plan)
 {
     fv_case test = fv_layer_case(random, l);
     test.plan = plan;
+    test.inputs[FV_CONV_FILTER].computed = !fv_random_int(random, 0, 3);
+    if (!test.inputs[FV_CONV_SLOPES].dtype && fv_random_int(random, 0, 1))
+        test.attrs.conv.activation = fv_random_epilogue(random);
     fv_case_check_on_cpus(&test);
 }
 
@@ -31,14 +35,38 @@ static void direct_takes_any_window_and_groups(void **state)
     }
 }
 
+static void direct_joins_narrow_groups(void **state)
+{
+    (void)state;
+    fv_random random = fv_random_seeded(8);
+    for (int i = 0; i < 24; i++) {
+        fv_layer l = fv_random_layer(&random, 6, 4, 5, 3);
+        l.groups = fv_random_int(&random, 2, 12);
+        check(&random, l, fv_conv_plan_direct);
+    }
+}
+
+static void direct_skips_taps_that_are_off_the_image(void **state)
+{
+    (void)state;
+    fv_random random = fv_random_seeded(9);
+    for (int32_t i = 0; i < 12; i++) {
+        const fv_window wide = {
+            {1 + i % 2, 1 + i / 2 % 2}, {3 + i, 4 + i / 2}, FV_PAD_SAME_UPPER, {{0}}};
+        const fv_layer l = {1 + i % 2, 4,      5,   1 + i / 8, i == 3 ? 1040 : 64 + i,
+                            1 + 3 * i, {3, 3}, wide};
+        check(&random, l, fv_conv_plan_direct);
+    }
+}
+
 static void direct_cuts_up_long_patches_and_large_images(void **state)
 {
     (void)state;
     fv_random random = fv_random_seeded(3);
-    const fv_layer layers[] = {{1, 3, 5, 1, 70, 18, {7, 7}, same},
-                               {1, 2, 2, 1, 1100, 70, {1, 1}, same},
-                               {2, 30, 33, 1, 3, 9, {3, 3}, same},
-                               {2, 31, 33, 1, 8, 20, {1, 1}, same}};
+    const fv_layer layers[] = {
+        {1, 3, 5, 1, 70, 18, {7, 7}, same},  {1, 2, 2, 1, 1100, 70, {1, 1}, same},
+        {1, 1, 9, 1, 400, 20, {1, 3}, same}, {1, 1, 7, 1, 1030, 3, {1, 2}, same},
+        {2, 30, 33, 1, 3, 9, {3, 3}, same},  {2, 31, 33, 1, 8, 20, {1, 1}, same}};
     for (size_t i = 0; i < FV_COUNT_OF(layers); i++) check(&random, layers[i], fv_conv_plan_direct);
 }
 
@@ -50,9 +78,9 @@ static void depthwise_takes_any_window(void **state)
         fv_layer l = fv_random_layer(&random, 12, 1, 1, 6);
         l.groups = i % 3 ? fv_random_int(&random, 1, 50) : 8 * fv_random_int(&random, 1, 4);
         if (i % 4) { /* the windows with kernels of their own */
-            l.taps[0] = l.taps[1] = 3 + 2 * fv_random_int(&random, 0, 1);
+            l.taps[0] = l.taps[1] = 3 + 2 * fv_random_int(&random, 0, 2);
             l.window.strides[0] = l.window.strides[1] = fv_random_int(&random, 1, 2);
-            l.window.dilations[0] = l.window.dilations[1] = 1;
+            l.window.dilations[0] = l.window.dilations[1] = i % 4 == 1 ? 2 + i % 3 : 1;
             l.height = 1 + l.height / 2;
             l.width = fv_random_int(&random, 1, 30);
         }
@@ -105,6 +133,7 @@ static void each_shape_gets_its_variant(void **state)
     assert_chosen((fv_layer){1, 6, 6, 1, 8, 8, {7, 7}, same}, "winograd");
     assert_chosen((fv_layer){1, 16, 16, 1, 3, 16, {3, 3}, same}, "direct");
     assert_chosen((fv_layer){1, 2, 2, 1, 16, 16, {3, 3}, same}, "direct");
+    assert_chosen((fv_layer){1, 2, 2, 1, 64, 16, {3, 3}, same}, "runs");
     assert_chosen((fv_layer){1, 16, 16, 1, 16, 16, {1, 1}, same}, "pointwise");
     assert_chosen((fv_layer){1, 16, 16, 16, 1, 1, {3, 3}, same}, "depthwise");
     assert_chosen((fv_layer){1, 16, 16, 4, 1, 2, {3, 3}, same}, "direct");
@@ -112,6 +141,8 @@ static void each_shape_gets_its_variant(void **state)
 
 FV_TEST_MAIN(cmocka_unit_test(pointwise_has_every_tail_of_channels_and_pixels),
              cmocka_unit_test(direct_takes_any_window_and_groups),
+             cmocka_unit_test(direct_joins_narrow_groups),
+             cmocka_unit_test(direct_skips_taps_that_are_off_the_image),
              cmocka_unit_test(direct_cuts_up_long_patches_and_large_images),
              cmocka_unit_test(depthwise_takes_any_window),
              cmocka_unit_test(winograd_has_every_tail_and_padding_and_can_pool),
