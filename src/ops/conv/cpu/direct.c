@@ -96,7 +96,8 @@ static void multiply(const direct_work *work, const block *b, const pass *at, fl
     fv_gemm gemm = {.a = gathers ? matrix : in.images + b->pixels.first * in.pitch,
                     .a_pitch = gathers ? at->depth : in.pitch,
                     .rows = b->pixels.end - b->pixels.first,
-                    .depth = at->depth};
+                    .depth = at->depth,
+                    .is_far = work->step && plan->is_large};
     for (int64_t p = b->panels.first; p < b->panels.end; p++) {
         const fv_panel panel = fv_panel_at(plan->kernels, &plan->panels, p);
         gemm.b = weights_of(work, b->group, &panel, at);

@@ -21,6 +21,7 @@ typedef struct fv_direct_plan {
     /* The depth is added up in passes: of so many filter rows or, with 0, of one tap's channels. */
     int64_t passes, pass_rows, pass_channels;
     int64_t block_pixels;
+    bool is_large; /* its result outgrows the cache, unless it is a stage of a chain */
     int64_t pixel_parts, panel_parts; /* a task has one of each, in one group */
 } fv_direct_plan;
 

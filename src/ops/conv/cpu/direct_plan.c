@@ -10,6 +10,7 @@ enum {
     /* A larger filter comes from memory again for each block, which must then be long. */
     CACHED_FILTER_FLOATS = 128 * 1024,
     LONG_BLOCK_ROWS = 208,
+    CACHED_RESULT_FLOATS = 256 * 1024,
     LEAST_RUN_CHANNELS = 64
 };
 
@@ -147,6 +148,7 @@ static fv_direct_plan lay_out(const fv_planner *planner, const fv_conv_geometry 
                            .depth = depth};
     plan.panels = by_columns ? (fv_panels){out, 1, out, out, plan.kernels->gemm_rows[0]}
                              : fv_panels_of(plan.kernels, out);
+    plan.is_large = plan.pixels * g->out_channels > CACHED_RESULT_FLOATS;
     cut_into_passes(&plan);
     const int64_t most_rows = fv_max(USUAL_BLOCK_ROWS, SHALLOW_BLOCK_FLOATS / pass_depth(&plan));
     const int64_t rows = depth * out > CACHED_FILTER_FLOATS

@@ -43,10 +43,24 @@ FV_INLINE void gemm_step(const float *a, int64_t pitch, const float *b,
     }
 }
 
+/* The rows of c and of the residual that a later tile is to work on. */
+static __attribute__((noinline)) void fetch_outputs(const fv_gemm *gemm, int64_t first, int rows)
+{
+    const fv_epilogue *epilogue = &gemm->epilogue;
+    const int64_t added = fv_min(gemm->columns, epilogue->residual_channels);
+    for (int64_t row = first; row < fv_min(first + rows, gemm->rows); row++) {
+        for (int64_t i = 0; i < gemm->columns; i += CACHE_LINE / sizeof(float))
+            fv_fetch_soon((uintptr_t)(gemm->c + row * gemm->c_pitch + i));
+        for (int64_t i = 0; i < added; i += CACHE_LINE / sizeof(float))
+            fv_fetch_soon((uintptr_t)(epilogue->residual + row * epilogue->residual_pitch + i));
+    }
+}
+
 FV_INLINE void gemm_tile(const fv_gemm *gemm, const channel_terms *terms, int64_t row,
                          prefetcher *ahead, int rows, int vectors)
 {
     const int last_count = gemm->columns - (vectors - 1) * FV_LANES;
+    if (gemm->is_far) fetch_outputs(gemm, row + rows, rows);
     fv_vec sums[FV_GEMM_MAX_VECTORS][GEMM_MAX_ROWS] = {0};
     FV_UNROLL
     for (int v = 0; v < vectors; v++) {

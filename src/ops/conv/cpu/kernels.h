@@ -27,6 +27,7 @@ typedef struct fv_gemm {
     /* What the next product reads, to be fetched into the cache meanwhile. */
     const float *next_a, *next_b;
     int64_t next_b_floats;
+    bool is_far; /* c and the residual are too large for the cache, so they are fetched too */
 } fv_gemm;
 
 typedef struct fv_matrix {
