@@ -15,12 +15,11 @@ import copy
 from pathlib import Path
 from typing import Any
 
+import foveal
 import numpy as np
 import torch
 from body25_gpu import graph_ms, median_ms
 from export_models import MODELS
-
-import foveal
 
 LARGEST_ERRORS = {"float32": 1e-4, "float16": 3e-2}
 

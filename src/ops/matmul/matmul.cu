@@ -84,7 +84,7 @@ template <typename Sums> FV_DEVICE void multiply(const fv_matmul_args &args)
         add_part(sum, args.bias, column, count);
         add_part(sum, args.residual,
                  (int64_t{product} * args.rows + row) * args.residual.pitch + column, count);
-        if (args.gate.kind) fv_pass_gate(args.gate, sum.v);
+        if (args.gate.kind) fv_pass_gate<4>(args.gate, sum.v);
 #pragma unroll
         for (float &value : sum.v) value = fv_climb(args.ramp, value);
         fv_store_part(args.y, starts[2] + row * args.y.pitch + column, sum, count, args.overflow);

@@ -34,7 +34,7 @@ FV_DEVICE fv_floats<N> fv_ending(const fv_cores_args &args, int pixel, int chann
         for (int i = 0; i < N; i++) sums.v[i] += residual.v[i];
     }
     if (args.gate.kind) {
-        fv_pass_gate(args.gate, sums.v);
+        fv_pass_gate<N>(args.gate, sums.v);
         return sums;
     }
 #pragma unroll

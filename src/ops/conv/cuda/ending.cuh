@@ -191,7 +191,7 @@ template <int DOWN, int ACROSS> struct warp_sums {
                                            int channel, const float *slopes)
     {
         if (ending.gate.kind)
-            fv_pass_gate(ending.gate, values);
+            pass_gate(ending.gate);
         else if (ending.clips)
             clip(ending.ramp);
         else
@@ -208,6 +208,16 @@ template <int DOWN, int ACROSS> struct warp_sums {
     }
 
   private:
+    /* A few at a time: the compiler would start on all at once, and run out of registers. */
+    __device__ __forceinline__ void pass_gate(fv_gate gate)
+    {
+#pragma unroll
+        for (int i = 0; i < COUNT; i += 8) {
+            asm volatile("" : "+r"((int &)gate.kind));
+            fv_pass_gate<8>(gate, values + i);
+        }
+    }
+
     __device__ __forceinline__ void clip(const fv_ramp &ramp)
     {
 #pragma unroll

@@ -48,7 +48,7 @@ __device__ __forceinline__ float fv_normal_distribution(float x)
 
 /* No branch depends on a value, and nothing is called: Hopper's sums must stay in their registers.
  */
-template <int N> __device__ __forceinline__ void fv_pass_gate(const fv_gate &gate, float (&x)[N])
+template <int N> __device__ __forceinline__ void fv_pass_gate(const fv_gate &gate, float *x)
 {
     if (gate.kind == FV_GATE_LINEAR) {
 #pragma unroll
