@@ -86,9 +86,10 @@ static void cut_into_tasks(fv_direct_plan *plan, const fv_threads *threads)
 {
     const int64_t tiles = fv_ceil_div(plan->pixels, plan->panels.rows);
     const int32_t groups = plan->geometry.groups;
-    const int64_t wanted = fv_ceil_div(fv_task_count(threads, tiles * plan->panels.count * groups,
-                                                     fv_conv_work(&plan->geometry) / 16),
-                                       groups);
+    /* With few pixels, the time goes on reading the filter. */
+    const double cycles = fv_conv_work(&plan->geometry) * (1.0 / 16 + 0.75 / (double)plan->pixels);
+    const int64_t wanted =
+        fv_ceil_div(fv_task_count(threads, tiles * plan->panels.count * groups, cycles), groups);
     if (plan->pixels >= wanted * plan->block_pixels / 2 || plan->pixels >= plan->panels.channels) {
         plan->pixel_parts = fv_min(wanted, tiles);
         plan->panel_parts = fv_min(fv_ceil_div(wanted, plan->pixel_parts), plan->panels.count);
