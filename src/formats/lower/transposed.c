@@ -6,6 +6,8 @@
  * For a stored filter, all that is done to it is folded when the model is prepared. */
 #include "formats/lower/dense.h"
 
+enum { MAX_SPREAD = 32 }; /* the work grows with it, along each side */
+
 /* Values that are vectors with a number for each side. */
 typedef struct phases {
     fv_graph *graph;
@@ -128,6 +130,8 @@ fv_id fv_lower_transposed_convolution(fv_file_node *node, const fv_convolution *
     for (int32_t side = 0; side < n; side++) {
         is_strided |= conv->strides[side] > 1;
         spread[side] = conv->strides[side] > 1 ? conv->dilations[side] : 1;
+        if (spread[side] > MAX_SPREAD)
+            return fv_node_decline(node, "with both a stride and a dilation past %d", MAX_SPREAD);
         plain.dilations[side] = conv->dilations[side] / spread[side];
     }
     phases p = {.graph = graph, .sides = n};

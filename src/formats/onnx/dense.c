@@ -7,6 +7,12 @@ static fv_id scaled(fv_file_node *node, fv_id x, const char *attribute)
     fv_graph *graph = node->graph;
     const float factor = fv_onnx_float(node, attribute, 1);
     if (factor == 1) return x;
+    for (int32_t i = 0; i < node->input_count && factor != truncf(factor); i++) {
+        const fv_id input = node->inputs[i];
+        const fv_dtype dtype = input == FV_NO_VALUE ? FV_DTYPE_NONE : graph->values[input].dtype;
+        if (dtype && !fv_dtype_is_float(dtype))
+            return fv_node_decline(node, "of integers with a fraction for %s", attribute);
+    }
     const fv_id alike = FV_NODE(graph, FV_OP_CAST_LIKE, NULL, fv_graph_scalar(graph, factor), x);
     return fv_graph_binary(graph, FV_MULTIPLY, x, alike);
 }

@@ -1,117 +1,6 @@
 /* Finds attention: a product, scales and a mask, a softmax, and a second product. The reshapes and
  * transposes that split tokens into heads and join them again become the order of its operands. */
-#include "ops/attention/attention.h"
-#include "graph/plan/patterns.h"
-#include "ops/matmul/matmul.h"
-#include "ops/move/move.h"
-
-enum { ITEM, HEAD, TOKEN, DEPTH, AXES };
-
-/* Where the numbers of an operand are among the elements of a node, counted in row-major order. */
-typedef struct layout {
-    fv_id id;
-    int64_t sizes[AXES], steps[AXES];
-    double scale; /* that they are still to be multiplied by */
-} layout;
-
-static layout laid_out(fv_id id, const int64_t sizes[AXES], int outer, int middle, int inner)
-{
-    layout place = {id, {sizes[0], sizes[1], sizes[2], sizes[3]}, .scale = 1};
-    place.steps[inner] = 1;
-    place.steps[middle] = sizes[inner];
-    place.steps[outer] = sizes[inner] * sizes[middle];
-    place.steps[ITEM] = sizes[inner] * sizes[middle] * sizes[outer];
-    return place;
-}
-
-static bool is_in_order(const layout *place, int outer, int middle)
-{
-    const layout plain = laid_out(place->id, place->sizes, outer, middle, DEPTH);
-    for (int axis = 0; axis < AXES; axis++)
-        if (place->sizes[axis] > 1 && place->steps[axis] != plain.steps[axis]) return false;
-    return true;
-}
-
-/* Whether the kernels can read or write it, and in which order. */
-static bool suits_kernels(const fv_draft *draft, const layout *place, bool *tokens_first)
-{
-    const int64_t row = fv_shape_row_length(&draft->nodes[place->id].view.shape);
-    *tokens_first = row != place->sizes[DEPTH] || !is_in_order(place, HEAD, TOKEN);
-    return (row == place->sizes[DEPTH] || row == place->sizes[HEAD] * place->sizes[DEPTH]) &&
-           (!*tokens_first || is_in_order(place, TOKEN, HEAD));
-}
-
-/* Each of the layout's axes must lie within one of the transpose's. */
-static bool undo_transpose(const fv_draft *draft, const fv_node *node, layout *place)
-{
-    const fv_shape *shape = &node->view.shape;
-    const fv_transpose_attrs *order = &node->attrs.transpose;
-    int64_t after[FV_MAX_RANK], before[FV_MAX_RANK];
-    fv_view_strides(&node->view, after);
-    fv_view_strides(&draft->nodes[node->inputs[0]].view, before);
-    for (int axis = 0; axis < AXES; axis++) {
-        if (place->sizes[axis] == 1) continue;
-        int64_t *step = &place->steps[axis];
-        int own = 0;
-        while (after[own] > *step) own++;
-        if (*step % after[own] || after[own] * shape->dims[own] % (*step * place->sizes[axis]))
-            return false;
-        *step = *step / after[own] * before[order->rank ? order->axes[own] : shape->rank - 1 - own];
-    }
-    return true;
-}
-
-/* Gives what the node multiplies or divides by a number, which goes into `scale`. */
-static fv_id unscaled(const fv_draft *draft, fv_id id, double *scale)
-{
-    double number;
-    const fv_id *quotient = fv_match_binary(draft, id, FV_DIVIDE);
-    if (fv_match_number(draft, quotient[1], &number)) {
-        *scale /= number;
-        return quotient[0];
-    }
-    const fv_id *product = fv_match_binary(draft, id, FV_MULTIPLY);
-    for (int side = 0; side < 2; side++)
-        if (fv_match_number(draft, product[side], &number)) {
-            *scale *= number;
-            return product[!side];
-        }
-    return FV_NO_VALUE;
-}
-
-static bool is_reshape(const fv_draft *draft, const fv_node *node)
-{
-    return node->role == FV_ROLE_COMPUTED && fv_op_keeps_order(node->op) &&
-           draft->nodes[node->inputs[0]].view.dtype == node->view.dtype;
-}
-
-static bool step_back(const fv_draft *draft, layout *place)
-{
-    const fv_node *node = &draft->nodes[place->id];
-    if (is_reshape(draft, node) ||
-        (fv_match_op(draft, place->id, FV_OP_TRANSPOSE) && undo_transpose(draft, node, place)))
-        place->id = node->inputs[0];
-    else
-        place->id = unscaled(draft, place->id, &place->scale);
-    return place->id != FV_NO_VALUE;
-}
-
-/* The earliest node that holds an operand in an order that suits, or FV_NO_VALUE. Only queries and
- * keys can pass on a scale. */
-static layout source_of(const fv_draft *draft, layout place, bool may_scale, bool *tokens_first)
-{
-    enum { MOST_STEPS = 12 };
-    layout best = {.id = FV_NO_VALUE};
-    for (int steps = 0; steps < MOST_STEPS && (may_scale || place.scale == 1); steps++) {
-        bool turned;
-        if (suits_kernels(draft, &place, &turned)) {
-            best = place;
-            *tokens_first = turned;
-        }
-        if (!step_back(draft, &place)) break;
-    }
-    return best;
-}
+#include "graph/plan/heads.h"
 
 /* PyTorch guards against rows that are wholly masked with where(isnan(weights), 0, weights). */
 static const fv_node *softmax_behind(const fv_draft *draft, fv_id id, bool *guarded)
@@ -160,7 +49,8 @@ static bool find_scores(const fv_draft *draft, fv_id id, const fv_shape *shape, 
             *found = masked;
             return true;
         }
-        id = is_reshape(draft, node) ? node->inputs[0] : unscaled(draft, id, &found->scale);
+        id = fv_node_is_reshape(draft, node) ? node->inputs[0]
+                                             : fv_match_scaled(draft, id, &found->scale);
     }
     return false;
 }
@@ -172,7 +62,7 @@ static bool is_all_zeros(const fv_view *view)
     return view->constant;
 }
 
-/* Gives the product's geometry, unless it has vectors, is empty or broadcasts an operand. */
+/* Gives the product's depth, unless it has vectors, is empty or broadcasts an operand. */
 static bool is_plain_product(const fv_draft *draft, const fv_node *node, int64_t *depth)
 {
     const fv_shape *y = &node->view.shape, *a = &draft->nodes[node->inputs[FV_MATMUL_A]].view.shape;
@@ -214,9 +104,11 @@ static void find_attention(fv_draft *draft, fv_node *node)
         const bool by_depth = users[i]->attrs.matmul.transposes[side] != (i == FV_ATTENTION_K);
         const int64_t sizes[] = {a.batch, a.heads, i == FV_ATTENTION_Q ? a.queries : a.keys,
                                  i == FV_ATTENTION_V ? a.value_depth : a.depth};
-        const layout given = laid_out(users[i]->inputs[side], sizes, HEAD, by_depth ? DEPTH : TOKEN,
-                                      by_depth ? TOKEN : DEPTH);
-        const layout source = source_of(draft, given, i != FV_ATTENTION_V, &a.tokens_first[i]);
+        const fv_heads given =
+            fv_heads_laid_out(users[i]->inputs[side], sizes, FV_HEAD,
+                              by_depth ? FV_DEPTH : FV_TOKEN, by_depth ? FV_TOKEN : FV_DEPTH);
+        const fv_heads source =
+            fv_heads_source(draft, given, i != FV_ATTENTION_V, &a.tokens_first[i]);
         if (source.id == FV_NO_VALUE) return;
         inputs[i] = source.id;
         found.scale *= source.scale;
@@ -234,16 +126,17 @@ static void find_attention(fv_draft *draft, fv_node *node)
 static void join_heads(fv_draft *draft, fv_id id)
 {
     fv_node *node = &draft->nodes[id], *earlier = &draft->nodes[node->inputs[0]];
-    for (int steps = 0; steps < 2 && earlier->uses == 1 && is_reshape(draft, earlier); steps++)
+    for (int steps = 0; steps < 2 && earlier->uses == 1 && fv_node_is_reshape(draft, earlier);
+         steps++)
         earlier = &draft->nodes[earlier->inputs[0]];
     if (!fv_draft_sole_producer(draft, (fv_id)(earlier - draft->nodes), FV_OP_ATTENTION)) return;
     fv_attention_attrs *a = &earlier->attrs.attention;
     const int64_t sizes[] = {a->batch, a->heads, a->queries, a->value_depth};
-    layout place = laid_out(id, sizes, TOKEN, HEAD, DEPTH);
+    fv_heads place = fv_heads_laid_out(id, sizes, FV_TOKEN, FV_HEAD, FV_DEPTH);
     bool turned;
-    if (!suits_kernels(draft, &place, &turned) || !step_back(draft, &place) ||
-        !(a->result_tokens_first ? is_in_order(&place, TOKEN, HEAD)
-                                 : is_in_order(&place, HEAD, TOKEN)))
+    if (!fv_heads_suit_kernels(draft, &place, &turned) || !fv_heads_step_back(draft, &place) ||
+        !(a->result_tokens_first ? fv_heads_in_order(&place, FV_TOKEN, FV_HEAD)
+                                 : fv_heads_in_order(&place, FV_HEAD, FV_TOKEN)))
         return;
     a->result_tokens_first = true;
     fv_node_become(node, earlier);
@@ -255,7 +148,7 @@ void fv_draft_find_attention(fv_draft *draft)
         fv_node *node = &draft->nodes[id];
         if (fv_match_op(draft, id, FV_OP_MATMUL))
             find_attention(draft, node);
-        else if (fv_match_op(draft, id, FV_OP_TRANSPOSE) || is_reshape(draft, node))
+        else if (fv_match_op(draft, id, FV_OP_TRANSPOSE) || fv_node_is_reshape(draft, node))
             join_heads(draft, id);
     }
     fv_draft_prune(draft);
