@@ -69,7 +69,7 @@ def least_times(load: Callable[[], Any], run: Callable[[Any], object]) -> str:
 
 def compare(path: Path) -> None:
     feeds = {
-        given.name: np.ones([side or 1 for side in given.shape], given.dtype)
+        given.name: np.ones([side or 1 for side in given.shape or ()], given.dtype)
         for given in foveal.Session(path, device="cpu").inputs
     }
     ours = least_times(lambda: foveal.Session(path, device="cpu"), lambda s: s.run(feeds))

@@ -60,7 +60,7 @@ def test_attributes_of_each_kind(device, tmp_path):
     graph.node("y", "Cast", graph.node("leaky", "LeakyRelu", "conv:0", alpha=2), DstT=np.float64)
     session = fv.Session(graph, device=device)
     graph.node("later", "Neg", "y")
-    assert session.inputs == (("x", np.float32, (None, 3, 7, 8)),)
+    assert session.inputs == (fv.TensorInfo("x", np.float32, (None, 3, 7, 8)),)
     for either in session, pickle.loads(pickle.dumps(session)):
         [(name, got)] = either.run(image).items()
         assert name == "y"

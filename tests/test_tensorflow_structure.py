@@ -127,5 +127,5 @@ def test_a_decoded_picture_is_an_input():
         "y", "Cast", graph.node("image", "DecodeJpeg", "contents", channels=3), DstT=np.int32
     )
     session = fv.Session(graph)
-    assert session.inputs == (("image", np.uint8, (None, None, 3)),)
+    assert session.inputs == (fv.TensorInfo("image", np.uint8, (None, None, 3)),)
     assert session.run(np.uint8([[[1, 2, 255]]]))["y"].tolist() == [[[1, 2, 255]]]

@@ -5,7 +5,8 @@ import ctypes
 import itertools
 import os
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Literal, NamedTuple, TypeAlias, overload
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -27,7 +28,8 @@ _DTYPES = {code: dtype for dtype, code in _CODES.items()}
 _REQUEST_SIZE = ctypes.sizeof(_abi.fv_request)
 
 
-class TensorInfo(NamedTuple):
+@dataclass(frozen=True)
+class TensorInfo:
     """An input or output. None stands for whatever the file does not say, a dimension too."""
 
     name: str

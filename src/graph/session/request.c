@@ -1,5 +1,6 @@
 #include "graph/session/request.h"
 
+#include "core/arith.h"
 #include "core/error.h"
 #include "core/options.h"
 
@@ -29,6 +30,7 @@ static fv_status check_memory(const fv_context *context, fv_memory memory, fv_er
 static fv_status check_feed(const fv_tensor *feed, size_t index, bool needs_data, fv_error *err)
 {
     const fv_view view = fv_tensor_view(feed);
+    FV_TRY(fv_check_reserved(feed->reserved, FV_COUNT_OF(feed->reserved), "fv_tensor", err));
     if (!fv_dtype_size(feed->dtype))
         return fv_fail(err, FV_ERR_ARGUMENT, "Feed %zu has no type. Set its dtype.", index);
     if (!fv_shape_is_valid(&view.shape))
