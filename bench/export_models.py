@@ -45,6 +45,10 @@ def settle(model: torch.nn.Module) -> torch.nn.Module:
     return model
 
 
+def labels(count: int) -> dict[int, str]:
+    return {i: str(i) for i in range(count)}
+
+
 def resnet50(seeded: bool) -> torch.nn.Module:
     if seeded:
         return settle(torchvision.models.resnet50())
@@ -57,7 +61,7 @@ def vit(seeded: bool) -> torch.nn.Module:
     from transformers import ViTConfig, ViTForImageClassification
 
     if seeded:
-        return Outputs(ViTForImageClassification(ViTConfig(num_labels=1000)), "logits")
+        return Outputs(ViTForImageClassification(ViTConfig(id2label=labels(1000))), "logits")
     trained = ViTForImageClassification.from_pretrained("google/vit-base-patch16-224")
     return Outputs(trained, "logits")
 
@@ -76,7 +80,7 @@ def detr(seeded: bool) -> torch.nn.Module:
     from transformers import DetrConfig, DetrForObjectDetection
 
     if seeded:
-        model = DetrForObjectDetection(DetrConfig(num_labels=91))
+        model = DetrForObjectDetection(DetrConfig(id2label=labels(91)))
     else:
         model = DetrForObjectDetection.from_pretrained("facebook/detr-resnet-50")
     return Outputs(model, "logits", "pred_boxes")
