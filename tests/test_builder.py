@@ -94,9 +94,13 @@ def test_variables_of_every_type_survive_a_checkpoint(tmp_path):
         values[name] = random.uniform(0, 100, shapes[i // 12]).astype(dtype)
         graph.node(name, "VariableV2", dtype=np.dtype(dtype), shape=shapes[i // 12])
         graph.node(f"{name}/init", "Assign", name, graph.constant(f"{name}/first", values[name]))
+        graph.node(f"{name}/double", "AssignAdd", name, name)
     graph.node("init", "NoOp", *(f"^{name}/init" for name in values))
     session = fv.Session(graph)
     session.run(targets="init")
+    halves = [name for name, value in values.items() if value.dtype == "f2"]
+    session.run(targets=[f"{name}/double" for name in halves])
+    values.update({name: values[name] * np.float16(2) for name in halves})
     session.save(tmp_path / "all")
     for name, got in fv.Session(graph, tmp_path / "all").run((), list(values)).items():
         np.testing.assert_array_equal(got, values[name], strict=True)
@@ -129,3 +133,12 @@ def test_an_attribute_of_the_wrong_kind_is_not_taken_for_its_default(axis):
     graph.node("y", "Pack", "by", axis=axis)
     with pytest.raises(fv.UnsupportedError, match="Pack .*wrong kind"):
         fv.Session(graph).run((), "y")
+
+
+def test_a_constant_that_became_a_setting_cannot_be_fed_in_vain():
+    graph = counter()
+    graph.node("halves", "Split", graph.constant("axis", 0), "by", num_split=2)
+    session = fv.Session(graph)
+    assert session.run({"by": np.int32([3, 4])}, "halves:1") == {"halves:1": [4]}
+    with pytest.raises(fv.UnsupportedError, match="'axis' cannot be fed"):
+        session.run({"axis": np.int32(0)}, "halves")

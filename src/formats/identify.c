@@ -145,7 +145,8 @@ fv_identity fv_identify(fv_bytes file)
 {
     if (fv_bytes_start_with(fv_bytes_from(file, 4), "TFL3"))
         return (fv_identity){FV_FILE_TFLITE, "a TensorFlow Lite model", NULL};
-    if (fv_bytes_are(fv_bytes_from(file, file.size - strlen(FV_TABLE_MAGIC)), FV_TABLE_MAGIC))
+    if (fv_bytes_start_with(fv_bytes_from(file, file.size - strlen(FV_TABLE_MAGIC)),
+                            FV_TABLE_MAGIC))
         return (fv_identity){FV_FILE_CHECKPOINT,
                              "a TensorFlow checkpoint, which holds only weights",
                              "Give its .meta or GraphDef as the model, and this as its weights."};

@@ -31,7 +31,8 @@ typedef struct fv_value {
     fv_attrs attrs;
     fv_id *inputs; /* earlier values; FV_NO_VALUE for an optional one that is left out */
     int32_t input_count;
-    fv_id after; /* see graph/control.h */
+    fv_id after;     /* see graph/control.h */
+    bool is_setting; /* the importer took its numbers for an attribute, so it cannot be fed */
 } fv_value;
 
 typedef struct fv_port {

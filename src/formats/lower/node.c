@@ -200,6 +200,11 @@ int32_t fv_node_ints(fv_file_node *node, int32_t index, int64_t *values, int32_t
         return 0;
     }
     for (int64_t i = 0; i < count; i++) values[i] = fv_view_get_int(&view, i);
+    for (fv_value *at = &node->graph->values[node->inputs[index]];;
+         at = &node->graph->values[at->inputs[0]]) {
+        at->is_setting = true;
+        if (at->kind == FV_VALUE_CONSTANT) break;
+    }
     return (int32_t)count;
 }
 

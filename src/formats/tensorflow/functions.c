@@ -32,7 +32,7 @@ static fv_tf_edge *find_results(const fv_tf_body *body, fv_wire function, size_t
         if (!fv_names_set(&places, fv_bytes_start(name), name.size, i))
             fv_import_out_of_memory(import);
     }
-    while (fv_import_ok(import) && fv_wire_next_child(&function, FUNCTION_RESULT, &item)) {
+    while (results && fv_wire_next_child(&function, FUNCTION_RESULT, &item)) {
         const fv_bytes name = fv_wire_bytes(item, FV_TF_KEY);
         const int32_t place = fv_names_get(&places, fv_bytes_start(name), name.size);
         if (place >= 0) results[place] = fv_tf_body_find(body, fv_wire_bytes(item, FV_TF_VALUE));

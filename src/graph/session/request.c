@@ -129,7 +129,14 @@ static fv_status find(const fv_graph *graph, const char *name, const fv_ports *u
 static fv_status find_feed(const fv_graph *graph, const char *name, size_t index, fv_id *id,
                            fv_error *err)
 {
-    if (name) return find(graph, name, &graph->inputs, id, err);
+    if (name) {
+        FV_TRY(find(graph, name, &graph->inputs, id, err));
+        if (!graph->values[*id].is_setting) return FV_OK;
+        return fv_fail(err, FV_ERR_UNSUPPORTED,
+                       "%s: '%.200s' cannot be fed, as it was read once, for an operator's axis or "
+                       "sizes. Export the model with the value that you need.",
+                       graph->path, name);
+    }
     if (index >= graph->inputs.count)
         return fv_fail(err, FV_ERR_ARGUMENT, "%s has %zu inputs, so feed %zu needs a name.",
                        graph->path, graph->inputs.count, index);

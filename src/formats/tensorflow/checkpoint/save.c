@@ -53,9 +53,16 @@ static fv_status add_variable(const fv_variable *variable, const fv_view *value,
 {
     saver *s = work;
     if (!*variable->name) return FV_OK;
-    const fv_bytes data = {value->data,
-                           (size_t)fv_shape_elements(&value->shape) * fv_dtype_size(value->dtype)};
-    return add_tensor(s, variable->name, fv_tf_type_code(value->dtype), &value->shape, data,
+    const int64_t count = fv_shape_elements(&value->shape);
+    const fv_dtype dtype = variable->dtype ? variable->dtype : value->dtype;
+    fv_bytes data = {value->data, (size_t)count * fv_dtype_size(dtype)};
+    if (dtype != value->dtype) { /* a float16 variable is updated in float32 */
+        data.data = fv_region_alloc(&s->memory, data.size, 1);
+        if (!data.data) return fv_fail_memory(err);
+        const fv_view narrow = fv_view_dense(dtype, &value->shape, data.data);
+        for (int64_t i = 0; i < count; i++) fv_view_set(&narrow, i, fv_view_get(value, i));
+    }
+    return add_tensor(s, variable->name, fv_tf_type_code(dtype), &value->shape, data,
                       fv_crc_of(&s->crc, data), err);
 }
 
