@@ -17,7 +17,9 @@ static bool is_foldable(const fv_call *call, bool at_any_cost)
         elements += fv_shape_elements(&input->shape);
     }
     if (at_any_cost) return true;
-    if (fv_op_of(call->op)->work || call->op == FV_OP_POOL) return false; /* slow references */
+    const fv_op_kind op = call->op;
+    if (fv_op_of(op)->work || op == FV_OP_POOL || op == FV_OP_TOP_K || op == FV_OP_SUPPRESS)
+        return false; /* slow references */
     return fv_shape_elements(&call->output->shape) <= ALWAYS_FOLDED + MAX_GROWTH * elements;
 }
 

@@ -9,7 +9,9 @@
 #include "ops/matmul/matmul.h"
 #include "ops/move/move.h"
 #include "ops/normalize/normalize.h"
+#include "ops/order/order.h"
 #include "ops/pool/pool.h"
+#include "ops/sample/sample.h"
 #include "ops/random/random.h"
 #include "ops/reduce/reduce.h"
 #include "ops/resize/resize.h"
@@ -56,6 +58,13 @@ static const fv_op *const table[FV_OP_COUNT] = {
     [FV_OP_RANGE] = &fv_op_range,
     [FV_OP_GATHER] = &fv_op_gather,
     [FV_OP_SCATTER] = &fv_op_scatter,
+    [FV_OP_TOP_K] = &fv_op_top_k,
+    [FV_OP_NONZERO] = &fv_op_nonzero,
+    [FV_OP_SUPPRESS] = &fv_op_suppress,
+    [FV_OP_ROI_ALIGN] = &fv_op_roi_align,
+    [FV_OP_CROP] = &fv_op_crop,
+    [FV_OP_GRID_SAMPLE] = &fv_op_grid_sample,
+    [FV_OP_POOL_INDEX] = &fv_op_pool_index,
     [FV_OP_FILTER_GRADIENT] = &fv_op_filter_gradient,
     [FV_OP_POOL_GRADIENT] = &fv_op_pool_gradient,
     [FV_OP_BROADCAST_AXES] = &fv_op_broadcast_axes,

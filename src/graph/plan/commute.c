@@ -2,12 +2,15 @@
  * either may come first. Before an enlargement, the convolution has fewer pixels to work on. */
 #include "graph/plan/draft.h"
 #include "ops/conv/conv.h"
+#include "ops/resize/resize.h"
 
 /* With fewer, what is saved does not make up for the activation that can no longer be fused. */
 enum { LEAST_CHANNELS = 32 };
 
-static bool gains_by_going_first(const fv_draft *draft, fv_node *conv, const fv_node *resize)
+static bool gains_by_going_first(const fv_draft *draft, fv_node *conv, fv_node *resize)
 {
+    const fv_call resizing = fv_draft_call(draft, resize);
+    if (!fv_resize_is_plain(&resizing) || resize->attrs.resize.fitting != FV_FIT_STRETCH) return false;
     const fv_call call = fv_draft_call(draft, conv);
     const fv_conv_geometry g = fv_conv_geometry_of(&call);
     for (int32_t i = FV_CONV_FILTER; i < call.input_count; i++)

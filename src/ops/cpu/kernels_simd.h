@@ -6,6 +6,8 @@
 #include "ops/move/move_simd.h"
 #include "ops/normalize/by_line_simd.h"
 #include "ops/normalize/normalize_simd.h"
+#include "ops/cpu/blend_simd.h"
+#include "ops/order/order_simd.h"
 #include "ops/pool/pool_simd.h"
 #include "ops/reduce/reduce_simd.h"
 #include "ops/resize/resize_simd.h"

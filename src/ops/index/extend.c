@@ -46,4 +46,5 @@ const fv_op fv_op_extend = {
     .any_type = true,
     .infer = infer,
     .reference = reference,
+    .plan_cpu = fv_extend_plan_cpu,
 };

@@ -172,6 +172,7 @@ const fv_op fv_op_gather = {
     .infer = infer,
     .check = check,
     .reference = reference,
+    .plan_cpu = fv_index_plan_cpu,
 };
 
 const fv_op fv_op_scatter = {
@@ -182,4 +183,5 @@ const fv_op fv_op_scatter = {
     .infer = infer,
     .check = check,
     .reference = reference,
+    .plan_cpu = fv_index_plan_cpu,
 };

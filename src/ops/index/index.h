@@ -30,7 +30,7 @@ static inline fv_call fv_scatter_copy(const fv_call *call)
 }
 
 extern const fv_op fv_op_gather, fv_op_scatter, fv_op_extend, fv_op_range;
-fv_plan_fn fv_gather_plan_cpu, fv_scatter_plan_cpu, fv_extend_plan_cpu;
+fv_plan_fn fv_index_plan_cpu, fv_extend_plan_cpu;
 fv_plan_fn fv_gather_plan_cuda, fv_scatter_plan_cuda, fv_extend_plan_cuda, fv_range_plan_cuda;
 
 #endif

@@ -47,7 +47,7 @@ static double pooled_at(const fv_call *call, const int64_t at[FV_MAX_RANK])
             if (value > best) best = value;
         }
     if (!attrs->average) return best;
-    return count > 0 ? sum / count : 0;
+    return count > 0 && !attrs->sums ? sum / count : sum;
 }
 
 static void reference(const fv_call *call)

@@ -50,7 +50,7 @@ template <typename T, int N> FV_DEVICE void pool(const fv_pool_args &args)
         for (float &x : result.v) x = merge(x, __shfl_xor_sync(~0u, x, reach));
     if (!active || member) return;
 
-    if (args.average) {
+    if (args.divides) {
         const float count = args.counts_padding
                                 ? float(rows.padded_end) * columns.padded_end
                                 : float(rows.end - rows.first) * (columns.end - columns.first);

@@ -41,7 +41,7 @@ static const fv_pool_reach *reaches_along(fv_region *memory, const fv_call *call
             fv_min(sweep.taps, fv_ceil_div(padded - i * sweep.stride, sweep.dilation));
         const int64_t divisor = call->attrs->pool.counts_padding ? with_padding : inside.count;
         reaches[i] = (fv_pool_reach){(int32_t)inside.input, (int32_t)inside.count,
-                                     (int32_t)fv_max(divisor, 1)};
+                                     call->attrs->pool.sums ? 1 : (int32_t)fv_max(divisor, 1)};
     }
     return reaches;
 }

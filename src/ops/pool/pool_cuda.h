@@ -9,7 +9,7 @@ typedef struct fv_pool_args {
     fv_rows x, out;
     fv_pixel_grid grid;
     fv_sweep down, across;
-    bool average, counts_padding;
+    bool average, divides, counts_padding;
     int32_t team; /* threads that share one window: a power of two, up to a warp */
     uint32_t *overflow;
 } fv_pool_args;

@@ -31,7 +31,7 @@ static fv_status run(const fv_call *call, const fv_step *step, fv_error *err)
 
 static const fv_resize_taps *taps_along(fv_region *memory, const fv_call *call, int axis)
 {
-    const fv_resize_axis along = fv_resize_axis_of(call, axis);
+    const fv_resize_axis along = fv_resize_axis_of(call, 1 + axis);
     const int64_t size = call->output->shape.dims[1 + axis];
     fv_resize_taps *taps = fv_region_alloc(memory, (size_t)size, sizeof *taps);
     for (int32_t i = 0; taps && i < size; i++) taps[i] = fv_resize_taps_at(along, i);
@@ -42,6 +42,7 @@ fv_status fv_resize_plan_cpu(const fv_planner *planner, const fv_call *call, fv_
                              fv_error *err)
 {
     if (call->output->dtype != FV_FLOAT32) return FV_OK;
+    if (!fv_resize_is_plain(call)) return fv_resize_passes_plan_cpu(planner, call, kernel, err);
     const fv_shape *shape = &call->output->shape;
     const int64_t rows = shape->dims[0] * shape->dims[1];
     const resize_plan plan = {

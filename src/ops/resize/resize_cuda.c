@@ -14,8 +14,8 @@ static fv_status run(const fv_call *call, const fv_step *step, fv_error *err)
         .x = fv_rows_of(&call->inputs[0]),
         .out = fv_rows_of(call->output),
         .grid = fv_pixel_grid_of(dims[0], dims[1], dims[2], dims[3] / form.width),
-        .down = fv_resize_axis_of(call, 0),
-        .across = fv_resize_axis_of(call, 1),
+        .down = fv_resize_axis_of(call, 1),
+        .across = fv_resize_axis_of(call, 2),
         .overflow = step->overflow};
     const fv_cuda_kernel kernel = fv_kernel_over(&fv_module_resize, form.name, args.grid.count);
     return fv_cuda_launch(step->queue, &kernel, &args, sizeof args, err);
@@ -25,6 +25,6 @@ fv_status fv_resize_plan_cuda(const fv_planner *planner, const fv_call *call, fv
                               fv_error *err)
 {
     (void)planner, (void)call, (void)err;
-    *kernel = (fv_kernel){.name = "resize_cuda", .run = run};
+    if (fv_resize_is_plain(call)) *kernel = (fv_kernel){.name = "resize_cuda", .run = run};
     return FV_OK;
 }
