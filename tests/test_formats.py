@@ -46,7 +46,7 @@ def test_only_the_missing_operators_that_are_needed_are_listed(
     [
         (Onnx(lambda m: m.Relu(m.x(3), novel=1)), "Relu (with the attribute novel)"),
         (Onnx(lambda m: m.Relu(m.x(3), domain="org.example")), "org.example.Relu"),
-        (Onnx(lambda m: m.Pad(m.x(3), [1, 1], mode="reflect")), "Pad (with mode reflect)"),
+        (Onnx(lambda m: m.Pad(m.x(3), [1, 1], mode="ramp")), "Pad (with mode ramp)"),
         (Onnx(lambda m: m.Dropout(m.x(3), outputs=2)), "Dropout (output 1)"),
         (GraphDef(lambda m: m.Relu(m.x(3), novel=1)), "Relu (with the attribute novel)"),
         (

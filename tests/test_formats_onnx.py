@@ -170,11 +170,6 @@ def test_each_way_to_resize(foveal, device, tmp_path, sampling):
     assert_close(model.run(foveal, tmp_path, "--device", device), model.expected(tmp_path))
 
 
-def test_a_resize_of_the_channels_is_refused_and_not_got_wrong(foveal, tmp_path):
-    files = Onnx(lambda m: m.Resize(m.x(1, 4, 4, 3), None, None, [1, 8, 8, 3])).save(tmp_path)
-    assert "(resize)" in foveal("bench", *files, status=2).stderr
-
-
 @pytest.mark.parametrize(
     "dtype", ["f2", "f4", "f8", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "b1"]
 )

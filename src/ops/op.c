@@ -11,10 +11,10 @@
 #include "ops/normalize/normalize.h"
 #include "ops/order/order.h"
 #include "ops/pool/pool.h"
-#include "ops/sample/sample.h"
 #include "ops/random/random.h"
 #include "ops/reduce/reduce.h"
 #include "ops/resize/resize.h"
+#include "ops/sample/sample.h"
 
 static const fv_op unsupported = {.name = "unsupported", .operands = -1};
 

@@ -1,5 +1,6 @@
 #include "formats/caffe/caffe.h"
 #include "formats/lower/dense.h"
+#include "formats/lower/picks.h"
 
 /* A repeated number, as far as there is room. */
 static int32_t numbers(fv_file_node *node, const fv_text *field, int64_t *values, int32_t capacity)
@@ -154,6 +155,16 @@ static fv_id slice(fv_file_node *node)
                           sizes, cuts ? (size_t)cuts + 1 : 0);
 }
 
+static fv_id tile(fv_file_node *node)
+{
+    const fv_id x = fv_node_input(node, 0), one = fv_lower_int(node->graph, 1);
+    const fv_id ones = FV_NODE(node->graph, FV_OP_EXPAND, NULL, one, fv_lower_rank(node, x));
+    const fv_id axis = fv_lower_int(node->graph, fv_caffe_number(node, "axis", 1));
+    const fv_id tiles = fv_lower_int(node->graph, fv_caffe_number(node, "tiles", 1));
+    const fv_attrs attrs = {.index.wraps = true};
+    return fv_lower_repeat(node, FV_NODE(node->graph, FV_OP_SCATTER, &attrs, ones, axis, tiles));
+}
+
 static fv_id copies(fv_file_node *node)
 {
     for (int32_t i = 0; i < node->output_count; i++) node->outputs[i] = fv_node_input(node, 0);
@@ -231,6 +242,7 @@ const fv_rule fv_caffe_rules[] = {
     {"Split", .lower = copies},
     {"Concat", concat, .known = "concat_param axis concat_dim"},
     {"Slice", slice, .known = "slice_param axis slice_dim slice_point"},
+    {"Tile", tile, .known = "tile_param axis tiles"},
     {"Flatten", flatten, .known = "flatten_param axis end_axis"},
     {"Reshape", reshape, .known = "reshape_param shape axis num_axes"},
     {"Permute", permute, .known = "permute_param order"},

@@ -15,16 +15,18 @@ fv_id fv_lower_times(fv_graph *graph, fv_id x, float factor)
     return factor == 1 ? x : fv_graph_binary(graph, FV_MULTIPLY, x, fv_graph_scalar(graph, factor));
 }
 
-fv_id fv_lower_resize(fv_file_node *node, bool nearest, bool align_corners, bool half_pixel)
+fv_id fv_lower_resize(fv_file_node *node, fv_interpolation how, bool align_corners, bool half_pixel)
 {
     if (align_corners && half_pixel)
         return fv_node_decline(node, "with both align_corners and half_pixel_centers");
-    fv_attrs attrs = {.resize = {FV_SAMPLE_ASYMMETRIC, FV_LINEAR}};
+    fv_attrs attrs = {.resize = {.interpolation = how,
+                                 .cubic_a = half_pixel ? -0.5f : -0.75f,
+                                 .excludes_outside = half_pixel,
+                                 .rounds_steps = true}};
+    const bool nearest = how == FV_NEAREST_FLOOR;
     if (align_corners) attrs.resize.sampling = FV_SAMPLE_ALIGN_CORNERS;
-    if (half_pixel) attrs.resize.sampling = FV_SAMPLE_HALF_PIXEL;
-    if (nearest)
-        attrs.resize.interpolation =
-            align_corners || half_pixel ? FV_NEAREST_HALF_UP : FV_NEAREST_FLOOR;
+    if (align_corners && nearest) attrs.resize.interpolation = FV_NEAREST_HALF_UP;
+    if (half_pixel) attrs.resize.sampling = nearest ? FV_SAMPLE_SHIFTED : FV_SAMPLE_HALF_PIXEL;
     return FV_NODE(node->graph, FV_OP_RESIZE, &attrs, fv_node_input(node, 0),
                    fv_node_input(node, 1));
 }

@@ -12,9 +12,9 @@
 fv_lower_fn fv_lower_chain; /* joins all the inputs with the rule's binary operator */
 fv_lower_fn fv_lower_first_input;
 fv_lower_fn fv_lower_sized_slice; /* x, starts, sizes; a size of -1 takes the rest */
-fv_lower_fn fv_lower_transpose;   /* x, constant axes */
-fv_lower_fn fv_lower_axis_split;  /* constant axis, x */
-fv_lower_fn fv_lower_sized_split; /* x, constant sizes, constant axis */
+fv_lower_fn fv_lower_transpose;   /* x, axes */
+fv_lower_fn fv_lower_axis_split;  /* axis, x */
+fv_lower_fn fv_lower_sized_split; /* x, sizes, axis */
 
 /* These take the node's first input, or all of them. */
 fv_id fv_lower_permute(fv_file_node *node, const int64_t *axes, int32_t rank);
@@ -22,11 +22,13 @@ fv_id fv_lower_squeeze(fv_file_node *node, const int64_t *axes, int32_t count); 
 fv_id fv_lower_stack(fv_file_node *node, int64_t axis);
 fv_id fv_lower_unstack(fv_file_node *node, int64_t axis);
 fv_id fv_lower_concat(fv_file_node *node, int32_t input_count, int64_t axis);
-fv_id fv_lower_gather(fv_file_node *node,
-                      int64_t axis); /* by a few constant indices, as of a shape */
 
 /* Cuts x into the node's outputs, by sizes of which one may be -1, or evenly if there are none. */
 fv_id fv_lower_split(fv_file_node *node, fv_id x, int64_t axis, const int64_t *sizes, size_t count);
+fv_id fv_lower_split_by(fv_file_node *node, fv_id x, fv_id axis, fv_id sizes);
+
+/* x at one index of an axis, which is dropped. */
+fv_id fv_lower_pick(fv_graph *graph, fv_id x, int64_t axis, int64_t index);
 
 fv_id fv_lower_cast(fv_graph *graph, fv_id x, fv_dtype dtype);
 fv_id fv_lower_times(fv_graph *graph, fv_id x, float factor);
@@ -38,7 +40,8 @@ fv_id fv_lower_between(fv_graph *graph, fv_id x, int64_t axis, fv_id start, fv_i
 fv_id fv_lower_dimensions(fv_graph *graph, fv_id x, int64_t start, int64_t end);
 
 /* x, new height and width: TensorFlow's resize, of a channels-last image. */
-fv_id fv_lower_resize(fv_file_node *node, bool nearest, bool align_corners, bool half_pixel);
+fv_id fv_lower_resize(fv_file_node *node, fv_interpolation how, bool align_corners,
+                      bool half_pixel);
 
 /* An operator on the first input as an image, with the transposes that a channels-first one needs.
  * The other operands may be FV_NO_VALUE. */

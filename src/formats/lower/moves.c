@@ -1,5 +1,5 @@
 /* Lowerings of operators that only move elements. */
-#include "formats/lower/lower.h"
+#include "formats/lower/shorthand.h"
 
 fv_id fv_lower_first_input(fv_file_node *node)
 {
@@ -68,6 +68,7 @@ fv_id fv_lower_permute(fv_file_node *node, const int64_t *axes, int32_t rank)
 
 fv_id fv_lower_transpose(fv_file_node *node)
 {
+    if (!fv_node_stored(node, INPUT(1), &(fv_view){0})) return PLAIN(PERMUTE, INPUT(0), INPUT(1));
     int64_t axes[FV_MAX_RANK];
     return fv_lower_permute(node, axes, fv_node_ints(node, 1, axes, FV_MAX_RANK));
 }
@@ -78,19 +79,12 @@ fv_id fv_lower_squeeze(fv_file_node *node, const int64_t *axes, int32_t count)
     return FV_NODE(node->graph, FV_OP_SQUEEZE, NULL, fv_node_input(node, 0), listed);
 }
 
-/* Overwrites `parts`. */
-static fv_id stack(fv_file_node *node, fv_id *parts, int32_t count, int64_t axis)
-{
-    const fv_id axes = fv_lower_int(node->graph, axis);
-    for (int32_t i = 0; i < count; i++)
-        parts[i] = FV_NODE(node->graph, FV_OP_UNSQUEEZE, NULL, parts[i], axes);
-    const fv_attrs attrs = {.concat_axis = fv_node_narrow(node, axis)};
-    return fv_graph_node(node->graph, FV_OP_CONCAT, &attrs, parts, count);
-}
-
 fv_id fv_lower_stack(fv_file_node *node, int64_t axis)
 {
-    return stack(node, node->inputs, node->input_count, axis);
+    const fv_id axes = LIST(axis);
+    for (int32_t i = 0; i < node->input_count; i++)
+        node->inputs[i] = PLAIN(UNSQUEEZE, node->inputs[i], axes);
+    return fv_lower_concat(node, node->input_count, axis);
 }
 
 fv_id fv_lower_concat(fv_file_node *node, int32_t input_count, int64_t axis)
@@ -99,77 +93,86 @@ fv_id fv_lower_concat(fv_file_node *node, int32_t input_count, int64_t axis)
     return fv_graph_node(node->graph, FV_OP_CONCAT, &attrs, node->inputs, input_count);
 }
 
-static fv_id pick(fv_file_node *node, int64_t axis, int64_t index)
+fv_id fv_lower_pick(fv_graph *graph, fv_id x, int64_t axis, int64_t index)
 {
-    fv_graph *graph = node->graph;
-    const fv_id one = fv_lower_range(graph, fv_node_input(node, 0), axis, index, just_after(index));
+    const fv_id one = fv_lower_range(graph, x, axis, index, just_after(index));
     return FV_NODE(graph, FV_OP_SQUEEZE, NULL, one, fv_lower_int(graph, axis));
 }
 
 fv_id fv_lower_unstack(fv_file_node *node, int64_t axis)
 {
-    for (int32_t i = 0; i < node->output_count; i++) node->outputs[i] = pick(node, axis, i);
+    for (int32_t i = 0; i < node->output_count; i++)
+        node->outputs[i] = fv_lower_pick(node->graph, INPUT(0), axis, i);
     return node->outputs[0];
 }
 
-fv_id fv_lower_gather(fv_file_node *node, int64_t axis)
+static fv_id length_along(fv_file_node *node, fv_id x, fv_id axis)
 {
-    int64_t indices[FV_MAX_RANK];
-    const int32_t count = fv_node_ints(node, 1, indices, FV_MAX_RANK);
-    const int32_t rank = fv_node_rank(node, fv_node_input(node, 1));
-    if (count < 1 || rank < 0 || rank > 1) return fv_node_decline(node, "with a table of indices");
-    fv_id parts[FV_MAX_RANK];
-    for (int32_t i = 0; i < count; i++) parts[i] = pick(node, axis, indices[i]);
-    return rank ? stack(node, parts, count, axis) : parts[0];
+    return FV_NODE(node->graph, FV_OP_GATHER, &(fv_attrs){.index.wraps = true}, SHAPE_OF(x), axis);
 }
 
-static fv_id split_evenly(fv_file_node *node, fv_id x, int64_t axis)
+/* `sizes` has one for each output, or is FV_NO_VALUE for even shares. */
+static fv_id split_by_computed(fv_file_node *node, fv_id x, fv_id axis, fv_id sizes)
 {
-    fv_graph *graph = node->graph;
-    const fv_id length = fv_lower_dimensions(graph, x, axis, just_after(axis));
-    const fv_id padded =
-        fv_graph_binary(graph, FV_ADD, length, fv_lower_int(graph, node->output_count - 1));
-    const fv_id share =
-        fv_graph_binary(graph, FV_DIVIDE, padded, fv_lower_int(graph, node->output_count));
-    fv_id start = fv_lower_int(graph, 0);
+    const fv_id length = length_along(node, x, axis), count = LIST(node->output_count);
+    fv_id start = LIST(0), share = FV_NO_VALUE;
+    if (sizes == FV_NO_VALUE) {
+        share = OVER(PLUS(length, LIST(node->output_count - 1)), count);
+    } else {
+        const fv_id given = RESHAPE(AS_INT64(sizes), count), known = COMBINE(MAXIMUM, given, start);
+        const fv_id rest = MINUS(length, REDUCE(SUM, known, FV_NO_VALUE));
+        sizes = PLAIN(SELECT, COMBINE(LESS, given, start), rest, given);
+    }
     for (int32_t i = 0; i < node->output_count; i++) {
-        const fv_id end = fv_graph_binary(graph, FV_ADD, start, share);
-        node->outputs[i] = fv_lower_between(graph, x, axis, start, end);
+        if (sizes != FV_NO_VALUE) share = fv_lower_range(node->graph, sizes, 0, i, i + 1);
+        const fv_id end = PLUS(start, share);
+        node->outputs[i] = PLAIN(SLICE, x, start, end, FV_NO_VALUE, axis);
         start = end;
     }
     return node->outputs[0];
 }
 
-fv_id fv_lower_split(fv_file_node *node, fv_id x, int64_t axis, const int64_t *sizes, size_t count)
+static fv_id split_by_known(fv_file_node *node, fv_id x, fv_id axis, const fv_view *sizes)
 {
-    if (!count) return split_evenly(node, x, axis);
     int64_t rest = 0, open_ended = 0; /* the sum of the sizes to come; how many of all are -1 */
-    bool fits = count == (size_t)node->output_count;
-    for (size_t i = 0; fits && i < count; i++) {
-        open_ended += sizes[i] == -1;
-        fits = sizes[i] >= -1 && sizes[i] <= FV_MAX_ELEMENTS && open_ended <= 1;
-        if (fits) rest += fv_max(sizes[i], 0);
+    bool fits = fv_shape_elements(&sizes->shape) == node->output_count;
+    for (int32_t i = 0; fits && i < node->output_count; i++) {
+        const int64_t size = fv_view_get_int(sizes, i);
+        open_ended += size == -1;
+        fits = size >= -1 && size <= FV_MAX_ELEMENTS && open_ended <= 1;
+        if (fits) rest += fv_max(size, 0);
     }
     if (!fits) return fv_node_decline(node, "with sizes that do not fit its outputs");
     bool from_back = false;
     for (int64_t i = 0, start = 0, end; i < node->output_count; i++, start = end) {
-        rest -= fv_max(sizes[i], 0);
-        from_back |= sizes[i] == -1;
-        end = !from_back ? start + sizes[i] : rest ? -rest : FV_TO_THE_END;
-        node->outputs[i] = fv_lower_range(node->graph, x, axis, start, end);
+        const int64_t size = fv_view_get_int(sizes, i);
+        rest -= fv_max(size, 0);
+        from_back |= size == -1;
+        end = !from_back ? start + size : rest ? -rest : FV_TO_THE_END;
+        node->outputs[i] = PLAIN(SLICE, x, LIST(start), LIST(end), FV_NO_VALUE, axis);
     }
     return node->outputs[0];
 }
 
+fv_id fv_lower_split_by(fv_file_node *node, fv_id x, fv_id axis, fv_id sizes)
+{
+    fv_view stored;
+    return fv_node_stored(node, sizes, &stored) ? split_by_known(node, x, axis, &stored)
+                                                : split_by_computed(node, x, axis, sizes);
+}
+
+fv_id fv_lower_split(fv_file_node *node, fv_id x, int64_t axis, const int64_t *sizes, size_t count)
+{
+    const fv_id listed = count ? fv_graph_ints(node->graph, sizes, (int32_t)count) : FV_NO_VALUE;
+    return fv_lower_split_by(node, x, LIST(axis), listed);
+}
+
 fv_id fv_lower_axis_split(fv_file_node *node)
 {
-    return split_evenly(node, fv_node_input(node, 1), fv_node_int(node, 0));
+    return fv_lower_split_by(node, INPUT(1), INPUT(0), FV_NO_VALUE);
 }
 
 fv_id fv_lower_sized_split(fv_file_node *node)
 {
-    int64_t *sizes = fv_import_alloc(node->import, (size_t)node->output_count, sizeof *sizes);
-    if (!sizes) return FV_NO_VALUE;
-    const int32_t count = fv_node_ints(node, 1, sizes, node->output_count);
-    return fv_lower_split(node, fv_node_input(node, 0), fv_node_int(node, 2), sizes, (size_t)count);
+    return fv_lower_split_by(node, INPUT(0), INPUT(2), INPUT(1));
 }

@@ -64,8 +64,24 @@ static int32_t implied_rank(const fv_file_node *node, const fv_value *value)
     case FV_OP_CONV:
     case FV_OP_POOL:
     case FV_OP_NORMALIZE:
-    case FV_OP_RESIZE:
+    case FV_OP_ROI_ALIGN:
+    case FV_OP_CROP:
+    case FV_OP_SPACE_TO_DEPTH:
     case FV_OP_DEPTH_TO_SPACE: return 4;
+    case FV_OP_RESIZE: return value->attrs.resize.every_axis ? a : 4;
+    case FV_OP_EXPAND: return a < 0 || listed < 0 ? -1 : (int32_t)fv_max(a, listed);
+    case FV_OP_RANGE: return 1;
+    case FV_OP_GATHER:
+        if (value->attrs.index.kind == FV_INDEX_ELEMENTS) return a;
+        if (value->attrs.index.kind == FV_INDEX_TUPLES || value->attrs.index.batch_axes) return -1;
+        return a < 1 || b < 0 ? -1 : a + b - 1;
+    case FV_OP_SCATTER:
+    case FV_OP_EXTEND:
+    case FV_OP_PERMUTE:
+    case FV_OP_REVERSE:
+    case FV_OP_SPACE_TO_BATCH:
+    case FV_OP_BATCH_TO_SPACE:
+    case FV_OP_TOP_K:
     case FV_OP_UNARY:
     case FV_OP_CAST:
     case FV_OP_CAST_LIKE:

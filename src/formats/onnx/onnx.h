@@ -39,7 +39,8 @@ typedef struct fv_onnx_attribute {
 
 extern const fv_rule fv_onnx_control_rules[], fv_onnx_sequence_rules[];
 
-extern const fv_rule fv_onnx_image_rules[], fv_onnx_dense_rules[], fv_onnx_move_rules[];
+extern const fv_rule fv_onnx_dense_rules[], fv_onnx_move_rules[];
+extern const fv_rule fv_onnx_pick_rules[], fv_onnx_pool_rules[], fv_onnx_sampling_rules[];
 extern const fv_rule fv_onnx_map_rules[], fv_onnx_reduction_rules[];
 
 fv_dtype fv_onnx_dtype(int64_t code); /* FV_DTYPE_NONE for one that we lack */

@@ -1,5 +1,6 @@
 /* FusedBatchNorm, with the statistics that training takes from it, and its gradient. */
-#include "formats/tensorflow/shorthand.h"
+#include "formats/lower/shorthand.h"
+#include "formats/tensorflow/geometry.h"
 
 enum { Y, RUNNING_MEAN, RUNNING_VARIANCE, MEAN, VARIANCE, SPARE, RESULTS };
 

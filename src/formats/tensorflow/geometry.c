@@ -52,3 +52,10 @@ fv_slice_attrs fv_tf_slice_masks(const fv_file_node *node)
                             .new_axis_mask = (uint32_t)fv_tf_int(message, "new_axis_mask", 0),
                             .shrink_mask = (uint32_t)fv_tf_int(message, "shrink_axis_mask", 0)};
 }
+
+fv_border fv_tf_mirror(fv_file_node *node)
+{
+    const fv_bytes mode = fv_tf_string(fv_tf_message(node), "mode", "");
+    return fv_node_choice(node, "mode", mode, "REFLECT SYMMETRIC") ? FV_BORDER_SYMMETRIC
+                                                                   : FV_BORDER_REFLECT;
+}

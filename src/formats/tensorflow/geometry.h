@@ -10,5 +10,6 @@ void fv_tf_pair(fv_file_node *node, const char *name, int32_t values[2]);
 fv_window fv_tf_window(fv_file_node *node);
 
 fv_slice_attrs fv_tf_slice_masks(const fv_file_node *node);
+fv_border fv_tf_mirror(fv_file_node *node);
 
 #endif

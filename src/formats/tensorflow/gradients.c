@@ -1,5 +1,6 @@
 /* Losses, and the gradients of element-wise functions. */
-#include "formats/tensorflow/shorthand.h"
+#include "formats/lower/shorthand.h"
+#include "formats/tensorflow/geometry.h"
 
 /* These take the gradient, then the function's input or result. */
 

@@ -1,5 +1,6 @@
 /* The gradients of operators on images. */
-#include "formats/tensorflow/shorthand.h"
+#include "formats/lower/shorthand.h"
+#include "formats/tensorflow/geometry.h"
 
 static fv_id channels_last(fv_file_node *node, fv_id image)
 {
@@ -49,7 +50,7 @@ static fv_id resize_weights(fv_file_node *node, fv_id from, fv_id to)
     forward.inputs = inputs;
     forward.input_count = 2;
     const fv_id resized =
-        fv_lower_resize(&forward, node->rule->attrs.resize.interpolation != FV_LINEAR,
+        fv_lower_resize(&forward, node->rule->attrs.resize.interpolation,
                         fv_tf_flag(fv_tf_message(node), "align_corners", false),
                         fv_tf_flag(fv_tf_message(node), "half_pixel_centers", false));
     if (forward.refusal[0]) return fv_node_decline(node, "%s", forward.refusal);

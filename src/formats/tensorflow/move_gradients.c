@@ -1,5 +1,6 @@
 /* The gradients of operators that move elements, and the arithmetic on shapes that they need. */
-#include "formats/tensorflow/shorthand.h"
+#include "formats/lower/shorthand.h"
+#include "formats/tensorflow/geometry.h"
 
 static fv_id broadcast_axes(fv_file_node *node)
 {
@@ -75,9 +76,7 @@ static fv_id strided_slice(fv_file_node *node)
 
 static fv_id mirror_pad(fv_file_node *node)
 {
-    const fv_bytes mode = fv_tf_string(fv_tf_message(node), "mode", "");
-    const bool repeats_edge = fv_node_choice(node, "mode", mode, "REFLECT SYMMETRIC");
-    const fv_attrs attrs = {.extend = repeats_edge ? FV_BORDER_SYMMETRIC : FV_BORDER_REFLECT};
+    const fv_attrs attrs = {.extend = fv_tf_mirror(node)};
     const fv_id added = REDUCE(SUM, AS_INT64(INPUT(1)), LIST(1));
     const fv_id shape = MINUS(SHAPE_OF(INPUT(0)), added);
     const fv_id numbers =

@@ -1,6 +1,7 @@
 /* The optimisers' updates, as element-wise arithmetic that a plan fuses. Their first input is the
  * variable, then come its slots. */
-#include "formats/tensorflow/shorthand.h"
+#include "formats/lower/shorthand.h"
+#include "formats/tensorflow/geometry.h"
 
 #define READ(index) fv_tf_read_for_update(node, index)
 

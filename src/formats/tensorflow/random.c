@@ -1,7 +1,8 @@
 /* Random numbers. A stateful node keeps its counter in a variable that has no name. */
 #include "ops/random/random.h"
 
-#include "formats/tensorflow/shorthand.h"
+#include "formats/lower/shorthand.h"
+#include "formats/tensorflow/geometry.h"
 #include "graph/control.h"
 
 #include <unistd.h>

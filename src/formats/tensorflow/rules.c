@@ -9,11 +9,13 @@ extern const fv_rule fv_tf_dense_rules[];
 extern const fv_rule fv_tf_frame_rules[];
 extern const fv_rule fv_tf_gradient_rules[];
 extern const fv_rule fv_tf_image_gradient_rules[];
+extern const fv_rule fv_tf_image_rules[];
 extern const fv_rule fv_tf_list_rules[];
 extern const fv_rule fv_tf_list_split_rules[];
 extern const fv_rule fv_tf_map_rules[];
 extern const fv_rule fv_tf_move_gradient_rules[];
 extern const fv_rule fv_tf_optimizer_rules[];
+extern const fv_rule fv_tf_pick_rules[];
 extern const fv_rule fv_tf_random_rules[];
 extern const fv_rule fv_tf_restore_rules[];
 extern const fv_rule fv_tf_variable_rules[];
@@ -28,11 +30,13 @@ const fv_rule *const fv_tf_tables[] = {
     fv_tf_frame_rules,
     fv_tf_gradient_rules,
     fv_tf_image_gradient_rules,
+    fv_tf_image_rules,
     fv_tf_list_rules,
     fv_tf_list_split_rules,
     fv_tf_map_rules,
     fv_tf_move_gradient_rules,
     fv_tf_optimizer_rules,
+    fv_tf_pick_rules,
     fv_tf_random_rules,
     fv_tf_restore_rules,
     fv_tf_variable_rules,

@@ -10,7 +10,8 @@ enum { CODE_OLD_BUILTIN, CODE_CUSTOM_NAME, CODE_BUILTIN = 3 };
 enum { TYPE_NAME_SIZE = 128 };
 
 const fv_rule *const fv_tflite_tables[] = {
-    fv_tflite_control_rules, fv_tflite_dense_rules, fv_tflite_rules, fv_tflite_map_rules, NULL,
+    fv_tflite_control_rules, fv_tflite_dense_rules, fv_tflite_rules,
+    fv_tflite_map_rules,     fv_tflite_pick_rules,  NULL,
 };
 
 static void bind(fv_tflite *model, int32_t index, fv_id value)

@@ -1,5 +1,6 @@
 #include "core/half.h"
 #include "formats/lower/dense.h"
+#include "formats/lower/maps.h"
 #include "formats/tflite/tflite.h"
 
 /* The fields of the operators' options. */
@@ -10,7 +11,6 @@ enum { BILINEAR_ALIGN_CORNERS = 2, NEAREST_ALIGN_CORNERS = 0 }; /* half_pixel_ce
 enum { CONCAT_AXIS, CONCAT_ACTIVATION };
 enum { SLICE_BEGIN, SLICE_END, SLICE_ELLIPSIS, SLICE_NEW_AXIS, SLICE_SHRINK, SLICE_OFFSET };
 enum { DENSE_ACTIVATION, DENSE_WEIGHTS_FORMAT, DENSE_KEEPS_AXES };
-enum { GATHER_AXIS, GATHER_BATCH_AXES };
 enum { PACK_AXIS = 1, ONLY_OPTION = 0 };
 
 fv_flat_table fv_tflite_options(const fv_file_node *node)
@@ -90,8 +90,12 @@ static fv_id pool(fv_file_node *node)
     attrs.pool.window = window_of(node);
     attrs.pool.size[0] = fv_flat_int(fv_tflite_options(node), POOL_HEIGHT, 0);
     attrs.pool.size[1] = fv_flat_int(fv_tflite_options(node), POOL_WIDTH, 0);
-    return fv_tflite_activate(node, POOL_ACTIVATION,
-                              FV_NODE(node->graph, FV_OP_POOL, &attrs, fv_node_input(node, 0)));
+    const bool squares = fv_bytes_are(node->type, "L2_POOL_2D");
+    fv_id x = fv_node_input(node, 0);
+    if (squares) x = fv_graph_apply(node->graph, FV_ACT_SQUARE, x);
+    x = FV_NODE(node->graph, FV_OP_POOL, &attrs, x);
+    if (squares) x = fv_graph_apply(node->graph, FV_ACT_SQRT, x);
+    return fv_tflite_activate(node, POOL_ACTIVATION, x);
 }
 
 static fv_id fully_connected(fv_file_node *node)
@@ -114,15 +118,9 @@ static fv_id resize(fv_file_node *node)
 {
     const bool nearest = node->rule->attrs.resize.interpolation != FV_LINEAR;
     const int field = nearest ? NEAREST_ALIGN_CORNERS : BILINEAR_ALIGN_CORNERS;
-    return fv_lower_resize(node, nearest, fv_flat_byte(fv_tflite_options(node), field),
+    return fv_lower_resize(node, node->rule->attrs.resize.interpolation,
+                           fv_flat_byte(fv_tflite_options(node), field),
                            fv_flat_byte(fv_tflite_options(node), field + 1));
-}
-
-static fv_id depth_to_space(fv_file_node *node)
-{
-    const fv_attrs attrs = {.depth_to_space.block =
-                                fv_flat_int(fv_tflite_options(node), ONLY_OPTION, 0)};
-    return FV_NODE(node->graph, FV_OP_DEPTH_TO_SPACE, &attrs, fv_node_input(node, 0));
 }
 
 static fv_id cast(fv_file_node *node)
@@ -195,13 +193,6 @@ static fv_id unpack(fv_file_node *node)
     return fv_lower_unstack(node, fv_flat_int(fv_tflite_options(node), PACK_AXIS, 0));
 }
 
-static fv_id gather(fv_file_node *node)
-{
-    if (fv_flat_int(fv_tflite_options(node), GATHER_BATCH_AXES, 0))
-        return fv_node_decline(node, "with batch_dims");
-    return fv_lower_gather(node, fv_flat_int(fv_tflite_options(node), GATHER_AXIS, 0));
-}
-
 static fv_id slice(fv_file_node *node)
 {
     fv_graph *graph = node->graph;
@@ -230,11 +221,11 @@ const fv_rule fv_tflite_rules[] = {
     {"CONV_2D", .lower = conv},
     {"DEPTHWISE_CONV_2D", .lower = depthwise},
     {"MAX_POOL_2D", .lower = pool},
+    {"L2_POOL_2D", pool, .attrs.pool.average = true},
     {"AVERAGE_POOL_2D", pool, .attrs.pool.average = true},
     {"FULLY_CONNECTED", .lower = fully_connected},
     {"RESIZE_BILINEAR", resize, .attrs.resize.interpolation = FV_LINEAR},
     {"RESIZE_NEAREST_NEIGHBOR", resize, .attrs.resize.interpolation = FV_NEAREST_FLOOR},
-    {"DEPTH_TO_SPACE", .lower = depth_to_space},
 
     {"CAST", cast, .op = FV_OP_CAST},
     {"DEQUANTIZE", .lower = dequantize},
@@ -250,7 +241,6 @@ const fv_rule fv_tflite_rules[] = {
     {"UNPACK", .lower = unpack},
     {"SPLIT", .lower = fv_lower_axis_split},
     {"SPLIT_V", .lower = fv_lower_sized_split},
-    {"GATHER", .lower = gather},
     {"SLICE", .lower = slice},
     {"STRIDED_SLICE", .lower = strided_slice},
     {"PAD", .op = FV_OP_PAD},

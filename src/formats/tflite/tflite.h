@@ -32,7 +32,7 @@ typedef struct fv_tflite_operator {
 
 extern const fv_rule fv_tflite_dense_rules[];
 extern const fv_rule fv_tflite_rules[];
-extern const fv_rule fv_tflite_map_rules[];
+extern const fv_rule fv_tflite_map_rules[], fv_tflite_pick_rules[];
 extern const fv_rule fv_tflite_control_rules[];
 
 /* Adds the operators of another subgraph, and gives its results, each a new value. */

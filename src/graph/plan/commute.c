@@ -10,7 +10,8 @@ enum { LEAST_CHANNELS = 32 };
 static bool gains_by_going_first(const fv_draft *draft, fv_node *conv, fv_node *resize)
 {
     const fv_call resizing = fv_draft_call(draft, resize);
-    if (!fv_resize_is_plain(&resizing) || resize->attrs.resize.fitting != FV_FIT_STRETCH) return false;
+    if (!fv_resize_is_plain(&resizing) || resize->attrs.resize.fitting != FV_FIT_STRETCH)
+        return false;
     const fv_call call = fv_draft_call(draft, conv);
     const fv_conv_geometry g = fv_conv_geometry_of(&call);
     for (int32_t i = FV_CONV_FILTER; i < call.input_count; i++)

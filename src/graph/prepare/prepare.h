@@ -72,6 +72,9 @@ fv_deferred fv_build_deferred(fv_builder *builder, const fv_value *node, fv_defe
 bool fv_lines_move_before(fv_builder *builder, const fv_value *node, fv_transpose_attrs *order,
                           fv_attrs *attrs, fv_id *inputs);
 
+/* For a pad of these operands: one dilated convolution in its place, or FV_NO_VALUE. */
+fv_id fv_build_dilated(fv_builder *builder, fv_id uncropped, fv_id amounts);
+
 /* Folds per-channel products and sums, such as batch normalisation, into the convolutions that
  * they follow. Leaves prepared->uses stale. */
 fv_status fv_fold_into_convolutions(fv_prepared *prepared, fv_error *err);

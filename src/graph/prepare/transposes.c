@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PAD_AMOUNTS = 1, SLICE_AXES = 4 };
+enum { PAD_AMOUNTS = 1, SLICE_AXES = 4, RESIZE_AXES = 2 };
 
 fv_deferred fv_deferred_of(fv_id plain)
 {
@@ -163,6 +163,13 @@ static bool move_before(fv_builder *builder, const fv_value *node, const fv_defe
         attrs->concat_axis = (int32_t)axis;
         return align_operands(builder, node, values, order, inputs);
     }
+    case FV_OP_RESIZE:
+        if (node->input_count <= RESIZE_AXES || !only_first_is_deferred(node, values)) return false;
+        if (inputs[RESIZE_AXES] == FV_NO_VALUE && attrs->resize.every_axis)
+            inputs[RESIZE_AXES] = fv_graph_ints(
+                builder->graph, (const int64_t[]){0, 1, 2, 3, 4, 5, 6, 7}, order->rank);
+        return reorder_axes(builder->graph, order, &inputs[RESIZE_AXES]);
+    case FV_OP_EXTEND:
     case FV_OP_PAD:
         return node->input_count > PAD_AMOUNTS && only_first_is_deferred(node, values) &&
                reorder_amounts(builder->graph, order, &inputs[PAD_AMOUNTS]);
@@ -190,6 +197,10 @@ static fv_deferred build_with(fv_builder *builder, const fv_value *node, fv_defe
     for (int32_t i = 0; i < node->input_count; i++)
         if (node->inputs[i] != FV_NO_VALUE)
             inputs[i] = fv_settle(builder, &values[node->inputs[i]]);
+    if (node->op == FV_OP_PAD && node->input_count > PAD_AMOUNTS) {
+        const fv_id dilated = fv_build_dilated(builder, inputs[0], inputs[PAD_AMOUNTS]);
+        if (dilated != FV_NO_VALUE) return fv_deferred_of(dilated);
+    }
     return fv_deferred_of(fv_build(builder, node->op, &node->attrs, inputs, node->input_count));
 }
 

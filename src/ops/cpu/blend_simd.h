@@ -6,7 +6,8 @@
 
 enum { BLEND_VECTORS = 4 }; /* sums under way at once */
 
-FV_INLINE void blend_vectors(const fv_blend *blend, int64_t at, int vectors, int lanes, bool maximum)
+FV_INLINE void blend_vectors(const fv_blend *blend, int64_t at, int vectors, int lanes,
+                             bool maximum)
 {
     fv_vec totals[BLEND_VECTORS];
     float *to = blend->to + at;

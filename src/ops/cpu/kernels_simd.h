@@ -1,12 +1,12 @@
 /* The kernels of one CPU level, whose vector header comes first. Convolution has its own list. */
 #include "ops/attention/attention_simd.h"
+#include "ops/cpu/blend_simd.h"
 #include "ops/elementwise/elementwise_simd.h"
 #include "ops/elementwise/waves_simd.h"
 #include "ops/gradient/gradient_simd.h"
 #include "ops/move/move_simd.h"
 #include "ops/normalize/by_line_simd.h"
 #include "ops/normalize/normalize_simd.h"
-#include "ops/cpu/blend_simd.h"
 #include "ops/order/order_simd.h"
 #include "ops/pool/pool_simd.h"
 #include "ops/reduce/reduce_simd.h"

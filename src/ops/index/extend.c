@@ -17,7 +17,7 @@ static fv_status infer(const fv_call *call, fv_error *err)
 {
     FV_TRY(fv_pad_infer(call, err));
     for (int axis = 0; axis < call->output->shape.rank; axis++)
-        if (call->output->shape.dims[axis] && !fv_extension_of(call, axis).kept)
+        if (call->output->shape.dims[axis] && fv_extension_of(call, axis).kept < 1)
             return fv_fail(err, FV_ERR_ARGUMENT, "axis %d of %s has nothing to repeat.", axis,
                            fv_shape_text(&call->inputs[0].shape).text);
     return FV_OK;

@@ -79,8 +79,8 @@ static fv_status run_walk(const fv_call *call, const fv_step *step, fv_error *er
     const bool gathers = call->op == FV_OP_GATHER;
     if (!gathers) {
         const fv_call copy = fv_scatter_copy(call);
-        FV_TRY(plan->copy.run(&copy, &(fv_step){.state = plan->copy.state, .threads = step->threads},
-                              err));
+        FV_TRY(plan->copy.run(
+            &copy, &(fv_step){.state = plan->copy.state, .threads = step->threads}, err));
     }
     if (plan->walk.rank)
         fv_walk_run(&plan->walk, gathers ? step->threads : NULL, 1, visit,
@@ -96,8 +96,9 @@ fv_status fv_index_plan_cpu(const fv_planner *planner, const fv_call *call, fv_k
     if (fv_shape_elements(&g.shape)) fv_walk_add(&plan.walk, (fv_walk_axis){.size = 1});
     for (int i = 0; plan.walk.rank && i < g.shape.rank; i++)
         if (g.shape.dims[i] > 1)
-            fv_walk_add(&plan.walk, (fv_walk_axis){g.shape.dims[i],
-                                                   {g.strides[0][i], g.strides[1][i], g.strides[2][i]}});
+            fv_walk_add(&plan.walk,
+                        (fv_walk_axis){g.shape.dims[i],
+                                       {g.strides[0][i], g.strides[1][i], g.strides[2][i]}});
     if (call->op == FV_OP_SCATTER) {
         const fv_call copy = fv_scatter_copy(call);
         if (call->inputs[2].dtype != call->output->dtype) return FV_OK;

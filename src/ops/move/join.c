@@ -76,8 +76,8 @@ fv_status fv_pad_infer(const fv_call *call, fv_error *err)
     for (int axis = 0; axis < out->rank; axis++) {
         const int64_t before = fv_pad_amount(amounts, axis, 0);
         const int64_t after = fv_pad_amount(amounts, axis, 1);
-        if (fv_min(before, after) < -out->dims[axis] || fv_max(before, after) > FV_MAX_ELEMENTS ||
-            fv_min(before, 0) + fv_min(after, 0) < -out->dims[axis])
+        if (fv_min(before, after) < -FV_MAX_ELEMENTS || fv_max(before, after) > FV_MAX_ELEMENTS ||
+            before + after < -out->dims[axis])
             return fv_fail(err, FV_ERR_ARGUMENT,
                            "it takes too much from, or adds too much to, axis %d.", axis);
         out->dims[axis] += before + after;
@@ -101,7 +101,8 @@ static void move_pad(const fv_call *call, int32_t index, fv_move *move)
     for (int axis = 0; axis < move->rank; axis++) {
         const int64_t before = fv_pad_amount(amounts, axis, 0);
         const int64_t size = call->output->shape.dims[axis];
-        int64_t start = fv_max(before, 0), end = size - fv_max(fv_pad_amount(amounts, axis, 1), 0);
+        int64_t start = fv_clamp(before, 0, size);
+        int64_t end = fv_clamp(size - fv_pad_amount(amounts, axis, 1), start, size);
         if (axis > filled_axis) {
             start = 0;
             end = size;

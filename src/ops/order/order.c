@@ -156,8 +156,8 @@ static fv_status infer_suppress(const fv_call *call, fv_error *err)
 }
 
 /* What is left of a box's score after the first `count` that were kept: NaN if it is gone. */
-static float score_after(const fv_suppression *rules, int32_t lane, int32_t index, const int32_t *kept,
-                         int32_t count)
+static float score_after(const fv_suppression *rules, int32_t lane, int32_t index,
+                         const int32_t *kept, int32_t count)
 {
     float score = fv_score_of(rules, lane, index);
     for (int32_t i = 0; i < count && fv_score_counts(rules, score); i++) {
@@ -187,8 +187,10 @@ static void suppress_reference(const fv_call *call)
             count += kept[slot] >= 0;
         }
         /* Scores take the indices' place from the end, as each needs only those before it. */
-        for (int32_t slot = rules.most - 1; call->attrs->suppress.gives_scores && slot >= 0; slot--) {
-            const float score = slot < count ? score_after(&rules, lane, kept[slot], kept, slot) : 0;
+        for (int32_t slot = rules.most - 1; call->attrs->suppress.gives_scores && slot >= 0;
+             slot--) {
+            const float score =
+                slot < count ? score_after(&rules, lane, kept[slot], kept, slot) : 0;
             memcpy(&kept[slot], &score, sizeof score);
         }
     }

@@ -132,7 +132,8 @@ static void suppress_lane(const order_plan *plan, const fv_call *call, const fv_
            (size_t)(most - kept.count) * sizeof(int32_t));
 }
 
-static void suppress_lanes(const order_plan *plan, const fv_call *call, fv_span lanes, void *scratch)
+static void suppress_lanes(const order_plan *plan, const fv_call *call, fv_span lanes,
+                           void *scratch)
 {
     const fv_suppression rules = fv_suppression_of(call);
     for (int32_t lane = (int32_t)lanes.first; lane < lanes.end; lane++)
@@ -162,8 +163,8 @@ static fv_status keep(const fv_planner *planner, const char *name, order_plan pl
     plan.lanes = lanes->count;
     plan.tasks = fv_task_count(threads, lanes->count, 8.0 * lanes->count * lanes->length);
     bytes = fv_round_up(bytes, 64) * (plan.tasks > 1 ? fv_threads_count(threads) : 1);
-    return fv_kernel_keep(planner, (fv_kernel){name, run, &plan, (size_t)bytes}, sizeof plan, kernel,
-                          err);
+    return fv_kernel_keep(planner, (fv_kernel){name, run, &plan, (size_t)bytes}, sizeof plan,
+                          kernel, err);
 }
 
 fv_status fv_top_k_plan_cpu(const fv_planner *planner, const fv_call *call, fv_kernel *kernel,
@@ -179,7 +180,8 @@ fv_status fv_suppress_plan_cpu(const fv_planner *planner, const fv_call *call, f
 {
     const fv_suppression rules = fv_suppression_of(call);
     const order_plan plan = {.visit = suppress_lanes,
-                             .is_covered = FV_SIMD_PICK(planner->context->cpu_level, fv_is_covered)};
+                             .is_covered =
+                                 FV_SIMD_PICK(planner->context->cpu_level, fv_is_covered)};
     const int64_t bytes = rules.scores.lanes.length * (int64_t)sizeof(entry) +
                           rules.most * (int64_t)sizeof(fv_corners);
     return keep(planner, "suppress", plan, &rules.scores.lanes, bytes, kernel, err);

@@ -15,7 +15,8 @@ typedef struct fv_maxima {
     fv_sweep sweeps[3]; /* an image has a depth of 1 */
 } fv_maxima;
 
-FV_ELEMENT int64_t fv_place_numbered(const fv_maxima *m, int64_t image, int64_t pixel, int64_t channel)
+FV_ELEMENT int64_t fv_place_numbered(const fv_maxima *m, int64_t image, int64_t pixel,
+                                     int64_t channel)
 {
     const int64_t depth = m->sweeps[0].in, height = m->sweeps[1].in, width = m->sweeps[2].in;
     const int64_t pixels = depth * height * width;
@@ -36,7 +37,8 @@ FV_ELEMENT void fv_find_maximum(const fv_maxima *m, int32_t index)
     int32_t found = -1;
     double best = 0;
     for (int32_t kz = 0, z = slab % d.out * d.stride - d.before; kz < d.taps; kz++, z += d.dilation)
-        for (int32_t ky = 0, y = row % h.out * h.stride - h.before; ky < h.taps; ky++, y += h.dilation)
+        for (int32_t ky = 0, y = row % h.out * h.stride - h.before; ky < h.taps;
+             ky++, y += h.dilation)
             for (int32_t kx = 0, x = output % w.out * w.stride - w.before; kx < w.taps;
                  kx++, x += w.dilation) {
                 if (z < 0 || z >= d.in || y < 0 || y >= h.in || x < 0 || x >= w.in) continue;

@@ -27,7 +27,7 @@ static fv_status run(const fv_call *call, const fv_step *step, fv_error *err)
                          .across = fv_pool_sweep(call, 1),
                          .average = call->attrs->pool.average,
                          .divides = call->attrs->pool.average && !call->attrs->pool.sums,
-.counts_padding = call->attrs->pool.counts_padding,
+                         .counts_padding = call->attrs->pool.counts_padding,
                          .overflow = step->overflow};
     args.team = team_for(&args);
     const fv_cuda_kernel kernel =

@@ -5,7 +5,8 @@
 static fv_resize_pass pass_between(const fv_view *from, const fv_view *to, int axis)
 {
     const int last = to->shape.rank - 1;
-    fv_resize_pass pass = {.outer = 1, .rows = 1, .columns = axis < last ? to->shape.dims[last] : 1};
+    fv_resize_pass pass = {
+        .outer = 1, .rows = 1, .columns = axis < last ? to->shape.dims[last] : 1};
     for (int i = 0; i < last; i++)
         if (i != axis) *(i < axis ? &pass.outer : &pass.rows) *= to->shape.dims[i];
     for (int side = 0; side < 2; side++) {

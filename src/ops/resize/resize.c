@@ -205,8 +205,9 @@ static void reference(const fv_call *call)
         if (single)
             fv_copy_element(out, index, p.x, source);
         else
-            fv_view_set(out, index,
-                        fitted(out->dtype, outside ? call->attrs->resize.outside : blend(&p, 0, 0)));
+            fv_view_set(
+                out, index,
+                fitted(out->dtype, outside ? call->attrs->resize.outside : blend(&p, 0, 0)));
     }
 }
 

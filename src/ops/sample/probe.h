@@ -29,7 +29,7 @@ typedef struct fv_probe {
     int64_t image; /* as given: it may be out of range */
     fv_track tracks[FV_SAMPLE_AXES];
     float gain;
-    bool outside; /* the pixel is attrs.outside */
+    bool outside;  /* the pixel is attrs.outside */
     bool has_zero; /* there is no sample, or one is off the image: it matters to a maximum */
 } fv_probe;
 
@@ -44,7 +44,8 @@ FV_ELEMENT float fv_place_number(const fv_sampler *s, int32_t row, int column)
     return (float)fv_element_real(s->places, s->place_type, row * s->place_pitch + column);
 }
 
-FV_ELEMENT void fv_probe_bin(const fv_sampler *s, int32_t box, int axis, int32_t bin, fv_probe *probe)
+FV_ELEMENT void fv_probe_bin(const fv_sampler *s, int32_t box, int axis, int32_t bin,
+                             fv_probe *probe)
 {
     const float shift = s->attrs.aligned ? 0.5f : 0.0f, in = (float)s->in[axis];
     const float low = fv_place_number(s, box, 2 - axis) * s->attrs.scale - shift;
@@ -54,8 +55,8 @@ FV_ELEMENT void fv_probe_bin(const fv_sampler *s, int32_t box, int axis, int32_t
     fv_track track = {0.0f, size / samples, 0, (int32_t)samples};
     track.start = low + (float)bin * size + 0.5f * track.step;
     const float last = track.start + (samples - 1.0f) * track.step;
-    probe->has_zero |= !(samples >= 1.0f && fminf(track.start, last) >= -1.0f &&
-                         fmaxf(track.start, last) <= in);
+    probe->has_zero |=
+        !(samples >= 1.0f && fminf(track.start, last) >= -1.0f && fmaxf(track.start, last) <= in);
     if (!s->attrs.samples && samples > 1.0f) { /* steps are over half a pixel: few can count */
         const float first = fmaxf(fv_within_reach((-2.0f - track.start) / track.step), 0.0f);
         track.first = (int32_t)first;
@@ -65,7 +66,8 @@ FV_ELEMENT void fv_probe_bin(const fv_sampler *s, int32_t box, int axis, int32_t
     probe->gain /= fmaxf(samples, 1.0f);
 }
 
-FV_ELEMENT void fv_probe_crop(const fv_sampler *s, int32_t box, int axis, int32_t i, fv_probe *probe)
+FV_ELEMENT void fv_probe_crop(const fv_sampler *s, int32_t box, int axis, int32_t i,
+                              fv_probe *probe)
 {
     const float low = fv_place_number(s, box, axis - 1), high = fv_place_number(s, box, axis + 1);
     const float last = (float)(s->in[axis] - 1), steps = (float)(s->out[axis] - 1);
@@ -148,25 +150,25 @@ FV_SCALAR fv_tap fv_tap_of(const fv_sampler *s, int axis, fv_spot spot, int32_t 
 
 /* Runs `statement` for each tap of each sample, with the input's `tap_pixel`, counted through the
  * batch, and `tap_weight`. It passes over those that read zero. */
-#define FV_EACH_TAP(s, probe, statement)                                                        \
-    for (int32_t sy = (probe)->tracks[1].first; sy < (probe)->tracks[1].end; sy++) {            \
-        const fv_spot deep = fv_spot_of(s, probe, 0, 0), down = fv_spot_of(s, probe, 1, sy);    \
-        for (int32_t sx = (probe)->tracks[2].first; sx < (probe)->tracks[2].end; sx++) {        \
-            const fv_spot across = fv_spot_of(s, probe, 2, sx);                                 \
-            for (int32_t iz = 0; iz < deep.count; iz++)                                         \
-                for (int32_t iy = 0; iy < down.count; iy++) {                                   \
+#define FV_EACH_TAP(s, probe, statement)                                                         \
+    for (int32_t sy = (probe)->tracks[1].first; sy < (probe)->tracks[1].end; sy++) {             \
+        const fv_spot deep = fv_spot_of(s, probe, 0, 0), down = fv_spot_of(s, probe, 1, sy);     \
+        for (int32_t sx = (probe)->tracks[2].first; sx < (probe)->tracks[2].end; sx++) {         \
+            const fv_spot across = fv_spot_of(s, probe, 2, sx);                                  \
+            for (int32_t iz = 0; iz < deep.count; iz++)                                          \
+                for (int32_t iy = 0; iy < down.count; iy++) {                                    \
                     const fv_tap tz = fv_tap_of(s, 0, deep, iz), ty = fv_tap_of(s, 1, down, iy); \
-                    const int64_t tap_row =                                                     \
-                        ((probe)->image * (s)->in[0] + tz.input) * (s)->in[1] + ty.input;       \
-                    for (int32_t ix = 0; ix < across.count; ix++) {                             \
-                        const fv_tap tx = fv_tap_of(s, 2, across, ix);                          \
-                        if ((tz.input | ty.input | tx.input) < 0) continue;                     \
-                        const int64_t tap_pixel = tap_row * (s)->in[2] + tx.input;              \
-                        const float tap_weight = tz.weight * ty.weight * tx.weight;             \
-                        statement;                                                              \
-                    }                                                                           \
-                }                                                                               \
-        }                                                                                       \
+                    const int64_t tap_row =                                                      \
+                        ((probe)->image * (s)->in[0] + tz.input) * (s)->in[1] + ty.input;        \
+                    for (int32_t ix = 0; ix < across.count; ix++) {                              \
+                        const fv_tap tx = fv_tap_of(s, 2, across, ix);                           \
+                        if ((tz.input | ty.input | tx.input) < 0) continue;                      \
+                        const int64_t tap_pixel = tap_row * (s)->in[2] + tx.input;               \
+                        const float tap_weight = tz.weight * ty.weight * tx.weight;              \
+                        statement;                                                               \
+                    }                                                                            \
+                }                                                                                \
+        }                                                                                        \
     }
 
 #endif

@@ -84,9 +84,10 @@ static fv_status check_owners(const fv_call *call, fv_error *err)
     for (int64_t i = 0; i < owners->shape.dims[0]; i++) {
         const int64_t index = fv_view_get_int(owners, i);
         if (index < 0 || index >= images)
-            return fv_fail(err, FV_ERR_ARGUMENT,
-                           "index %lld is out of range for a batch of %d. Check the input's values.",
-                           (long long)index, (int)images);
+            return fv_fail(
+                err, FV_ERR_ARGUMENT,
+                "index %lld is out of range for a batch of %d. Check the input's values.",
+                (long long)index, (int)images);
     }
     return FV_OK;
 }
@@ -115,11 +116,11 @@ static void reference(const fv_call *call)
     }
 }
 
-#define BOX_OP(title)                                                                        \
-    {                                                                                        \
-        .name = (title), .required = 4, .operands = 4, .static_operands = 1 << SIZE,         \
+#define BOX_OP(title)                                                                          \
+    {                                                                                          \
+        .name = (title), .required = 4, .operands = 4, .static_operands = 1 << SIZE,           \
         .any_type = true, .infer = infer_boxes, .check = check_owners, .reference = reference, \
-        .plan_cpu = fv_sample_plan_cpu,                                                      \
+        .plan_cpu = fv_sample_plan_cpu,                                                        \
     }
 
 const fv_op fv_op_roi_align = BOX_OP("RoIAlign");

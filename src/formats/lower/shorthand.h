@@ -1,9 +1,8 @@
 /* For rules that are mostly arithmetic. All of it works on the `node` in scope. */
-#ifndef FV_FORMATS_TENSORFLOW_SHORTHAND_H
-#define FV_FORMATS_TENSORFLOW_SHORTHAND_H
+#ifndef FV_FORMATS_LOWER_SHORTHAND_H
+#define FV_FORMATS_LOWER_SHORTHAND_H
 
 #include "formats/lower/maps.h"
-#include "formats/tensorflow/geometry.h"
 
 #define INPUT(index) fv_node_input(node, index)
 #define NUMBER(value) fv_graph_scalar(node->graph, value)
