@@ -86,6 +86,7 @@ CASES = {
         lambda m, x: m.Div(m.x(5, 1), m.Exp(m.Sub(m.x(24), m.Cast(m.Abs(x), to=1)))),
         "formula",
     ),
+    "expanded": (lambda m, x: m.Mul(x, m.Expand(m.x(5, 1), SHAPE)), "binary"),
     "chain too long for one": (long_chain, "formula formula"),
 }
 
