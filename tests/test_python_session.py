@@ -27,7 +27,7 @@ def session(model, tmp_path):
 
 def test_a_real_network_gives_what_litert_does(blazepose):
     session = fv.Session(path := blazepose / "pose_landmark_full.tflite", device="cpu")
-    assert session.inputs == (("input_1", np.float32, (None, 256, 256, 3)),)
+    assert session.inputs == (fv.TensorInfo("input_1", np.float32, (None, 256, 256, 3)),)
     image = np.random.default_rng(0).random((1, 256, 256, 3), np.float32)
     got, want = session.run(image), run_litert(path, {"input_1": image})
     assert list(got) == list(want) == [output.name for output in session.outputs]
