@@ -137,8 +137,31 @@ def test_an_attribute_of_the_wrong_kind_is_not_taken_for_its_default(axis):
 
 def test_a_constant_that_became_a_setting_cannot_be_fed_in_vain():
     graph = counter()
-    graph.node("halves", "Split", graph.constant("axis", 0), "by", num_split=2)
+    graph.node("both", "Concat", graph.constant("axis", 0), "by", "zero")
     session = fv.Session(graph)
-    assert session.run({"by": np.int32([3, 4])}, "halves:1") == {"halves:1": [4]}
+    assert session.run({"by": np.int32([3, 4])}, "both")["both"].tolist() == [3, 4, 0, 0]
     with pytest.raises(fv.UnsupportedError, match="'axis' cannot be fed"):
-        session.run({"axis": np.int32(0)}, "halves")
+        session.run({"axis": np.int32(0)}, "both")
+
+
+@pytest.mark.parametrize("kind", ["", "Resource"])
+def test_scattering_into_a_variable(device, kind):
+    graph, want = fv.Builder(), np.arange(8.0).reshape(4, 2)
+    graph.node("v", "VarHandleOp" if kind else "VariableV2", dtype=np.float64, shape=[4, 2])
+    graph.node("read", "ReadVariableOp" if kind else "Identity", "v")
+    graph.node("init", "AssignVariableOp" if kind else "Assign", "v", graph.constant("first", want))
+    steps = [
+        ("Add", np.add, [[3, 0], [3, 1]], np.arange(8.0).reshape(2, 2, 2)),
+        ("Sub", np.subtract, [2], np.float64(9)),
+        ("Max", np.maximum, 2, np.float64([-4.5, -9])),
+        ("NdMin", np.minimum, [[3, 1], [0, 0]], np.float64([1, 99])),
+    ]
+    for how, _, indices, x in steps:
+        operands = graph.constant(f"{how}/i", indices), graph.constant(f"{how}/x", x)
+        graph.node(how, f"{kind}Scatter{how}", "v", *operands)
+    session = fv.Session(graph, device=device)
+    session.run(targets="init")
+    for how, function, indices, x in steps:
+        session.run(targets=how)
+        function.at(want, tuple(np.transpose(indices)) if "Nd" in how else np.array(indices), x)
+        np.testing.assert_array_equal(session.run((), "read")["read"], want, strict=True)

@@ -2,6 +2,8 @@
  * kept beside it for the operators that assign. */
 #include "formats/tensorflow/body.h"
 
+#include <stdio.h>
+
 static fv_id variable_of(const fv_file_node *node, int32_t index)
 {
     const fv_id referred = fv_tf_reference(fv_tf_entry_of(node), (size_t)index);
@@ -83,21 +85,56 @@ static fv_id update(fv_file_node *node)
     return fv_tf_assign(node, 0, fv_graph_binary(graph, node->rule->attrs.binary.kind, old, x));
 }
 
-/* Applies the rule of the operator without "Resource" to what the variable holds. */
+/* The result of another operator's rule, with this node's attributes. */
+static fv_id apply(const fv_file_node *node, const char *type, fv_id *inputs, int32_t count)
+{
+    fv_id result = FV_NO_VALUE;
+    fv_file_node plain = *node;
+    plain.rule = fv_rule_find(fv_tf_tables, fv_bytes_of(type));
+    plain.inputs = inputs;
+    plain.input_count = count;
+    plain.outputs = &result;
+    plain.output_count = 1;
+    fv_node_lower(&plain);
+    return result;
+}
+
 static fv_id gather(fv_file_node *node)
 {
     const int64_t axis = fv_tf_int(fv_tf_message(node), "batch_dims", 0);
-    const bool by_tuples = fv_bytes_are(node->type, "ResourceGatherNd");
     fv_id inputs[] = {on_variable(node), fv_node_input(node, 1),
                       fv_tf_int32(node->graph, fv_node_narrow(node, axis))};
-    fv_file_node plain = *node;
-    plain.rule = fv_rule_find(fv_tf_tables, fv_bytes_of(by_tuples ? "GatherNd" : "GatherV2"));
-    plain.inputs = inputs;
-    plain.input_count = by_tuples ? 2 : 3;
-    fv_node_lower(&plain);
-    return node->outputs[0];
+    return strstr(node->rule->name, "Nd") ? apply(node, "GatherNd", inputs, 2)
+                                          : apply(node, "GatherV2", inputs, 3);
 }
 
+/* Such as ResourceScatterNdAdd, which ends as TensorScatterAdd does. Without "Nd", an index names a
+ * row, and one number may stand for all the updates. */
+static fv_id scatter(fv_file_node *node)
+{
+    fv_graph *graph = node->graph;
+    const char *how = strstr(node->rule->name, "Scatter") + strlen("Scatter");
+    const bool by_tuples = !strncmp(how, "Nd", 2);
+    char type[32];
+    snprintf(type, sizeof type, "TensorScatter%s", by_tuples ? how + 2 : how);
+    fv_id inputs[] = {fv_tf_read_for_update(node, 0), fv_node_input(node, 1),
+                      fv_node_input(node, 2)};
+    if (!by_tuples) {
+        const fv_id rows = fv_lower_dimensions(graph, inputs[1], 0, FV_TO_THE_END);
+        const fv_id row = fv_lower_dimensions(graph, inputs[0], 1, FV_TO_THE_END);
+        const fv_id shape = FV_NODE(graph, FV_OP_CONCAT, NULL, rows, row);
+        inputs[2] = FV_NODE(graph, FV_OP_EXPAND, NULL, inputs[2], shape);
+        inputs[1] = FV_NODE(graph, FV_OP_UNSQUEEZE, NULL, inputs[1], fv_lower_int(graph, -1));
+    }
+    return fv_tf_assign(node, 0, apply(node, type, inputs, 3));
+}
+
+#define SCATTER scatter, .known = "use_locking dtype"
+#define SCATTERS(how)                                                                       \
+    {"Scatter" how, SCATTER}, {"ScatterNd" how, SCATTER}, {"ResourceScatter" how, SCATTER}, \
+    {                                                                                       \
+        "ResourceScatterNd" how, SCATTER                                                    \
+    }
 #define VARIABLE "container shared_name dtype shape"
 
 const fv_rule fv_tf_variable_rules[] = {
@@ -116,5 +153,10 @@ const fv_rule fv_tf_variable_rules[] = {
     {"AssignSub", update, FV_BINARY_RULE(FV_SUBTRACT), .known = "use_locking"},
     {"AssignAddVariableOp", update, FV_BINARY_RULE(FV_ADD), .known = "dtype"},
     {"AssignSubVariableOp", update, FV_BINARY_RULE(FV_SUBTRACT), .known = "dtype"},
+    SCATTERS("Update"),
+    SCATTERS("Add"),
+    SCATTERS("Sub"),
+    SCATTERS("Max"),
+    SCATTERS("Min"),
     {0},
 };
