@@ -4,22 +4,17 @@
 
 /* These take the gradient, then the function's input or result. */
 
-static fv_id relu(fv_file_node *node)
-{
-    const fv_id zero = NUMBER(0);
-    return PLAIN(SELECT, COMBINE(GREATER, INPUT(1), zero), INPUT(0), zero);
-}
-
 static fv_id relu6(fv_file_node *node)
 {
-    const fv_id below = COMBINE(LESS, INPUT(1), NUMBER(6));
-    return PLAIN(SELECT, below, relu(node), NUMBER(0));
+    const fv_id headroom = PLUS(APPLY(NEGATE, INPUT(1)), NUMBER(6));
+    return COMBINE(GATE, INPUT(0), COMBINE(MINIMUM, headroom, INPUT(1)));
 }
 
 static fv_id leaky_relu(fv_file_node *node)
 {
-    const fv_id leak = TIMES(INPUT(0), NUMBER(fv_tf_float(fv_tf_message(node), "alpha", 0.2f)));
-    return PLAIN(SELECT, COMBINE(GREATER, INPUT(1), NUMBER(0)), INPUT(0), leak);
+    const fv_id passed = COMBINE(GATE, INPUT(0), INPUT(1));
+    const fv_id slope = NUMBER(fv_tf_float(fv_tf_message(node), "alpha", 0.2f));
+    return PLUS(TIMES(MINUS(INPUT(0), passed), slope), passed);
 }
 
 static fv_id elu(fv_file_node *node)
@@ -102,7 +97,7 @@ static fv_id sparse_cross_entropy(fv_file_node *node)
 }
 
 const fv_rule fv_tf_gradient_rules[] = {
-    {"ReluGrad", .lower = relu},
+    {"ReluGrad", FV_BINARY_RULE(FV_GATE)},
     {"Relu6Grad", .lower = relu6},
     {"LeakyReluGrad", leaky_relu, .known = "alpha"},
     {"EluGrad", elu, FV_UNARY_RULE(FV_ACT_ELU, 1, 1)},

@@ -1,4 +1,5 @@
 /* The gradients of operators that move elements, and the arithmetic on shapes that they need. */
+#include "formats/lower/picks.h"
 #include "formats/lower/shorthand.h"
 #include "formats/tensorflow/geometry.h"
 
@@ -50,6 +51,17 @@ static fv_id concat_offset(fv_file_node *node)
     return node->outputs[0];
 }
 
+/* It compares every pair, which suits lists of axes. */
+static fv_id list_difference(fv_file_node *node)
+{
+    const fv_id column = PLAIN(UNSQUEEZE, INPUT(0), LIST(1));
+    const fv_id is_kept = REDUCE(MINIMUM, COMBINE(NOT_EQUAL, column, INPUT(1)), LIST(1));
+    const fv_id places = fv_lower_nonzero(node, is_kept);
+    const fv_dtype index_type = fv_tf_dtype(fv_tf_message(node), "out_idx", FV_INT32);
+    if (node->output_count > 1) node->outputs[1] = fv_lower_cast(node->graph, places, index_type);
+    return PLAIN(GATHER, INPUT(0), places);
+}
+
 /* The forward operator, applied to the numbers of x's elements, says where each of dy's belongs. */
 static fv_id numbered(fv_file_node *node, fv_id shape)
 {
@@ -89,6 +101,7 @@ const fv_rule fv_tf_move_gradient_rules[] = {
     {"DynamicStitch", .lower = stitch},
     {"ParallelDynamicStitch", .lower = stitch},
     {"ConcatOffset", concat_offset, .known = "shape_type"},
+    {"ListDiff", list_difference, .known = "out_idx"},
     {"StridedSliceGrad", strided_slice,
      .known = "begin_mask end_mask ellipsis_mask new_axis_mask shrink_axis_mask"},
     {"MirrorPadGrad", mirror_pad, .known = "mode"},

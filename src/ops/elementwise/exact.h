@@ -85,6 +85,7 @@ FV_ELEMENT double fv_real_binary(fv_binary_kind kind, double a, double b, bool s
     case FV_MAXIMUM: return a > b || isnan(a) ? a : b;
     case FV_MINIMUM: return a < b || isnan(a) ? a : b;
     case FV_PRELU: return a < 0 ? a * b : a;
+    case FV_GATE: return b > 0 ? a : 0;
     case FV_SQUARED_DIFFERENCE: return (a - b) * (a - b);
     case FV_POWER: return pow(a, b);
     case FV_FLOOR_DIVIDE: return floor(single ? (double)(float)(a / b) : a / b);
@@ -156,6 +157,7 @@ FV_ELEMENT uint64_t fv_integer_binary(fv_binary_kind kind, uint64_t a, uint64_t 
     case FV_MAXIMUM: return fv_integer_less(a, b, wide) ? b : a;
     case FV_MINIMUM: return fv_integer_less(a, b, wide) ? a : b;
     case FV_PRELU: return fv_integer_less(a, 0, wide) ? a * b : a;
+    case FV_GATE: return fv_integer_less(0, b, wide) ? a : 0;
     case FV_SQUARED_DIFFERENCE: return (a - b) * (a - b);
     case FV_POWER: return fv_integer_power(a, b, wide);
     case FV_MODULO:

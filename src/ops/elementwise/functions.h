@@ -87,6 +87,7 @@ typedef enum fv_binary_kind {
     FV_MAXIMUM,
     FV_MINIMUM,
     FV_PRELU, /* a * b where a is below zero, otherwise a */
+    FV_GATE,  /* a where b is above zero, otherwise 0 */
     FV_SQUARED_DIFFERENCE,
     FV_LAST_QUICK_BINARY = FV_SQUARED_DIFFERENCE,
 
@@ -194,6 +195,7 @@ FV_SCALAR float fv_combine(fv_binary_kind kind, float a, float b)
     case FV_DIVIDE: return a / b;
     case FV_MAXIMUM: return a > b || isnan(a) ? a : b;
     case FV_MINIMUM: return a < b || isnan(a) ? a : b;
+    case FV_GATE: return b > 0.0f ? a : 0.0f;
     case FV_SQUARED_DIFFERENCE: return (a - b) * (a - b);
     default: return a < 0.0f ? a * b : a;
     }

@@ -66,6 +66,7 @@ FV_INLINE fv_vec fv_vec_combine(fv_binary_kind kind, fv_vec a, fv_vec b)
     case FV_DIVIDE: return a / b;
     case FV_MAXIMUM: return fv_vec_if_nan(a, a, fv_vec_max(a, b));
     case FV_MINIMUM: return fv_vec_if_nan(a, a, fv_vec_min(a, b));
+    case FV_GATE: return fv_vec_if_less(fv_vec_all(0), b, a, fv_vec_all(0));
     case FV_SQUARED_DIFFERENCE: return (a - b) * (a - b);
     default: return fv_vec_if_less(a, fv_vec_all(0), a * b, a);
     }
