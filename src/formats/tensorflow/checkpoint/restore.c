@@ -92,8 +92,11 @@ static void load(fv_import *import, fv_bundle *bundle)
 {
     const fv_variables *all = &import->graph->variables;
     size_t found = 0;
+    const char *first = NULL;
     for (size_t i = 0; i < all->count && fv_import_ok(import); i++) {
         fv_variable *variable = &all->items[i];
+        if (!variable->name[0]) continue;
+        if (!first) first = variable->name;
         variable->initial = fv_bundle_tensor(bundle, fv_bytes_of(variable->name));
         if (variable->initial == FV_NO_VALUE) continue;
         found++;
@@ -106,11 +109,11 @@ static void load(fv_import *import, fv_bundle *bundle)
                            fv_shape_text(&stored->shape).text, fv_dtype_name(variable->dtype),
                            fv_shape_text(&variable->shape).text);
     }
-    if (all->count && !found)
+    if (first && !found)
         fv_import_fail(import, FV_ERR_FORMAT,
                        "it has none of the graph's variables, such as '%.200s'. Give the "
                        "checkpoint that was saved from this graph.",
-                       all->items[0].name);
+                       first);
     fv_bundle_keep_objects(bundle);
 }
 
