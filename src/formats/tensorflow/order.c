@@ -27,7 +27,13 @@ static fv_tf_frame *frame_entered(const fv_tf_entry *enter, fv_tf_frame *outer)
     const fv_bytes name = fv_tf_string(enter->message, "frame_name", "");
     const int32_t first = fv_names_get(&body->frame_names, name.data, name.size);
     if (first >= 0) return body->entries[first].place == outer ? body->entries[first].gives : NULL;
-    if (outer->depth + body->model->depth >= FV_MAX_NESTING) return NULL;
+    if (outer->depth + body->model->depth >= FV_MAX_NESTING) {
+        fv_import_fail(
+            import, FV_ERR_LIMIT,
+            "its loops and calls are nested more than %d deep. Export it with fewer levels.",
+            FV_MAX_NESTING);
+        return NULL;
+    }
     fv_tf_frame *frame = fv_import_alloc(import, 1, sizeof *frame);
     if (!frame) return NULL;
     if (!fv_names_set(&body->frame_names, name.data, name.size, (int32_t)(enter - body->entries)))

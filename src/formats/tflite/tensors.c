@@ -72,5 +72,10 @@ fv_id fv_tflite_constant(const fv_tflite *model, fv_flat_table tensor)
     const fv_flat_table sparsity = fv_flat_child(tensor, TENSOR_SPARSITY);
     if (sparsity.at)
         return fv_tflite_densify(import, &stored, sparsity, buffer_data(model, tensor));
+    if (!fv_flat_int(tensor, TENSOR_BUFFER, 0) && fv_shape_is_valid(&stored.shape) &&
+        fv_shape_elements(&stored.shape))
+        return fv_import_damaged(import,
+                                 "it uses '%.*s', which has no data, before any node makes it",
+                                 FV_QUOTE(stored.name));
     return fv_import_constant(import, &stored, buffer_data(model, tensor));
 }
