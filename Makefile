@@ -1,7 +1,8 @@
 # make                 builds build/bin/foveal and the libraries in build/lib
 # make demo            installs what is missing, builds, and runs ORB and poses on a sample picture
 # make test            installs what is missing, and runs the tests
-# make lint sanitize   the rest of what CI runs
+# make lint sanitize   the linters and sanitizers that CI runs too
+# make fuzz            a few seconds of libFuzzer on each model reader; or FUZZ_SECONDS
 # make install         installs the program and the C SDK in PREFIX, which is /usr/local
 # make wheel           builds the manylinux wheel in dist
 # make release-check   all that, then each way of installing, compiler, CUDA toolkit and GPU target
@@ -19,18 +20,19 @@ PACKAGES := gcc g++ libc6-dev cmake ninja-build pkg-config libjpeg-dev libpng-de
 	fonts-dejavu-core python3-pip
 TEST_PACKAGES := libcmocka-dev python3-venv locales
 LINT_PACKAGES := clang-format-14 clang-tidy-14 shellcheck
+FUZZ_PACKAGES := clang-14 libclang-rt-14-dev
 RELEASE_PACKAGES := clang git openssl gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 
 STRICT := -DFOVEAL_TESTS=ON -DFOVEAL_WERROR=ON
 SANITIZED := $(STRICT) -DFOVEAL_CUDA=OFF -DCMAKE_BUILD_TYPE=Sanitize
 CTEST := ctest --output-on-failure --no-tests=error -j $(JOBS) --test-dir
-PYTEST := $(VENV)/bin/pytest -n $(JOBS)
+PYTEST := $(VENV)/bin/pytest -n $(JOBS) --basetemp=$(BUILD)/test/pytest
 C_FOLDERS := include src media cli examples tests bench
 
 test sanitize release-check test-model: export FOVEAL_CACHE := $(abspath $(BUILD))/cache
 
 .NOTPARALLEL:
-.PHONY: all install wheel demo test lint sanitize release-check clean packages test-build test-model
+.PHONY: all install wheel demo test lint sanitize fuzz release-check clean packages test-build test-model
 
 all:
 	@scripts/build.sh $(BUILD) $(CMAKE_FLAGS)
@@ -88,7 +90,18 @@ sanitize: test-model
 	@TARGETS=threaded_tests scripts/build.sh $(BUILD)/thread $(SANITIZED) -DFOVEAL_SANITIZE=thread
 	$(CTEST) $(BUILD)/thread -L threads
 
-release-check: test lint sanitize wheel
+# Its corpus starts from the models that `make test` wrote.
+FUZZ_SECONDS ?= 3
+fuzz: test-build
+	@scripts/install-packages.sh $(FUZZ_PACKAGES)
+	@CC=clang-14 CFLAGS=-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION TARGETS=fuzz_model \
+		scripts/build.sh $(BUILD)/fuzz -DFOVEAL_TESTS=ON -DFOVEAL_PROGRAM=OFF -DFOVEAL_CUDA=OFF \
+		-DCMAKE_BUILD_TYPE=Sanitize -DFOVEAL_SANITIZE=fuzzer-no-link,address,undefined
+	PYTHONPATH=tests:bench:$(BUILD)/test/python \
+		$(VENV)/bin/python tests/fuzz/gather.py $(BUILD)/fuzz/corpus $(BUILD)/test/pytest
+	scripts/fuzz.sh $(BUILD)/fuzz/bin/fuzz_model $(BUILD)/fuzz/corpus $(FUZZ_SECONDS)
+
+release-check: test lint sanitize fuzz wheel
 	@scripts/install-packages.sh $(RELEASE_PACKAGES)
 	FOVEAL_WHEEL_TOOLCHAIN=$(abspath $(BUILD))/wheel/toolchain $(VENV)/bin/pytest tests/release
 

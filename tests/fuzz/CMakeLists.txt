@@ -1,10 +1,15 @@
-foveal_add_tests(test_mutations.c)
-target_sources(test_mutations PRIVATE fuzz_model.c)
-target_compile_definitions(test_mutations PRIVATE FV_FUZZ_SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/seeds")
+add_library(foveal_fuzz_support STATIC fuzz_model.c mutate.c)
+target_link_libraries(foveal_fuzz_support PUBLIC foveal_test_support)
+target_compile_definitions(foveal_fuzz_support PUBLIC FV_TESTS_FOLDER="${PROJECT_SOURCE_DIR}/tests")
+
+foveal_add_tests(test_*.c foveal_fuzz_support)
+target_link_options(test_allocations PRIVATE
+  LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=reallocarray,--wrap=free
+  LINKER:--wrap=aligned_alloc,--wrap=posix_memalign)
 
 if(FOVEAL_SANITIZE MATCHES "fuzzer")
-  add_executable(fuzz_model fuzz_model.c)
-  target_link_libraries(fuzz_model PRIVATE foveal_objects)
+  add_executable(fuzz_model target.c)
+  target_link_libraries(fuzz_model PRIVATE foveal_fuzz_support foveal_objects)
   target_link_options(fuzz_model PRIVATE -fsanitize=fuzzer)
   # Clang takes many minutes to instrument the unrolled kernels, which have tests of their own.
   file(GLOB unrolled ${PROJECT_SOURCE_DIR}/src/ops/conv/cpu/kernels_*.c)

@@ -1,11 +1,12 @@
 #include "fuzz_model.h"
 
+#include "core/arith.h"
 #include "core/error.h"
 #include "formats/formats.h"
 #include "formats/identify.h"
 #include "graph/session.h"
 
-enum { MEMORY_LIMIT = 16 << 20, MOST_WORK = 1 << 22, MOST_FED = 1 << 16 };
+enum { MEMORY_LIMIT = 16 << 20, MOST_WORK = 1 << 21, MOST_FED = 1 << 16, MOST_PASSES = 64 };
 
 /* No such folder exists, so no external data is found. */
 static const char path[] = "/dev/null/model";
@@ -47,7 +48,12 @@ static fv_status make_feed(fv_graph *graph, const fv_value *input, fv_tensor *fe
     *feed = (fv_tensor){.dtype = input->dtype, .rank = shape.rank};
     memcpy(feed->dims, shape.dims, sizeof feed->dims);
     feed->data = fv_region_alloc(&graph->memory, (size_t)fv_shape_elements(&shape), sizeof(double));
-    return feed->data ? FV_OK : fv_fail_memory(err);
+    if (!feed->data) return fv_fail_memory(err);
+    const fv_view view = fv_view_dense(input->dtype, &shape, feed->data);
+    const double step = fv_dtype_is_float(input->dtype) ? 0.7 : 1;
+    for (int64_t i = 0; i < fv_shape_elements(&shape); i++)
+        fv_view_set(&view, i, step * (double)((i + 2) % 3)); /* loops turn, and indices fit */
+    return FV_OK;
 }
 
 static fv_status make_request(fv_graph *graph, fv_request *request, fv_error *err)
@@ -61,12 +67,41 @@ static fv_status make_request(fv_graph *graph, fv_request *request, fv_error *er
     return FV_OK;
 }
 
-static fv_status run_if_cheap(const fv_run *run, void *unused, fv_error *err)
+static fv_status run_if_cheap(const fv_run *run, void *spent, fv_error *err)
 {
-    (void)unused;
+    double *work = spent;
+    for (size_t i = 0; i < fv_run_step_count(run); i++) {
+        const fv_step_report step = fv_run_step(run, i);
+        *work += step.multiply_adds + (double)fv_shape_elements(&step.shape);
+    }
+    if (*work > MOST_WORK)
+        return fv_fail(err, FV_ERR_LIMIT, "It is too much work to be worth trying.");
+    return fv_run_execute(run, err);
+}
+
+/* Runs the targets that training graphs have, then the outputs. A session must bear more runs after
+ * a failure, so that does not stop this. */
+static fv_status run_all(const fv_session *session, const fv_request *request, fv_outputs *outputs,
+                         fv_error *err)
+{
+    static const char *const targets[] = {"init", "train", "train_adam", NULL, NULL};
     double work = 0;
-    for (size_t i = 0; i < fv_run_step_count(run); i++) work += fv_run_step(run, i).multiply_adds;
-    return work > MOST_WORK ? FV_OK : fv_run_execute(run, err);
+    const fv_watcher watcher = {run_if_cheap, &work, MOST_PASSES};
+    fv_status first = FV_OK;
+    for (size_t i = 0; i < FV_COUNT_OF(targets); i++) {
+        const char *name = targets[i];
+        if (name && fv_graph_find(fv_session_graph(session), name, strlen(name)) == FV_NO_VALUE)
+            continue;
+        fv_request next = *request;
+        next.targets = &name;
+        next.target_count = name != NULL;
+        fv_error later;
+        const fv_status status =
+            fv_session_watch(session, &next, &watcher, outputs, first == FV_OK ? err : &later);
+        if (first == FV_OK) first = status;
+        if (status != FV_OK && status != FV_ERR_MEMORY && !name) break;
+    }
+    return first;
 }
 
 /* Takes over `graph`. */
@@ -75,7 +110,10 @@ static fv_status plan_and_run(fv_context *context, fv_graph *graph, const fv_req
 {
     fv_session *session;
     FV_TRY(fv_session_from_graph(context, graph, FV_PRECISION_FLOAT32, &session, err));
-    const fv_status status = fv_session_visit(session, request, run_if_cheap, NULL, err);
+    fv_outputs *outputs = fv_outputs_create();
+    const fv_status status =
+        outputs ? run_all(session, request, outputs, err) : fv_fail_memory(err);
+    fv_outputs_free(outputs);
     fv_session_free(session);
     return status;
 }
@@ -99,11 +137,4 @@ fv_status fv_fuzz_model(const uint8_t *data, size_t size, fv_error *err)
         fv_graph_free(graph);
     fv_context_free(context);
     return status;
-}
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
-{
-    fv_error err;
-    fv_fuzz_model(data, size, &err);
-    return 0;
 }

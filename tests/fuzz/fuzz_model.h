@@ -1,9 +1,9 @@
 #ifndef FV_TESTS_FUZZ_MODEL_H
 #define FV_TESTS_FUZZ_MODEL_H
 
-#include <foveal/core.h>
+#include "core/file.h"
 
-/* Reads, plans and runs a model. Any status may come of it, but nothing worse. */
+/* Reads a model from memory, plans it, and runs as much as is cheap. Gives the first failure. */
 fv_status fv_fuzz_model(const uint8_t *data, size_t size, fv_error *err);
 
 #endif

@@ -82,7 +82,8 @@ static fv_status truth_in(const fv_execution *e, int32_t slot, bool *truth, fv_e
 static fv_status test(const fv_execution *e, const fv_guard *guard, bool *holds, fv_error *err)
 {
     *holds = true;
-    for (const fv_test *at = guard->tests; *holds && at != guard->tests + guard->count; at++) {
+    for (int32_t i = 0; *holds && i < guard->count; i++) {
+        const fv_test *at = &guard->tests[i];
         *holds = in_slot(e, at->slot);
         if (!*holds || at->kind == FV_IS_ALIVE) continue;
         bool truth = false;
