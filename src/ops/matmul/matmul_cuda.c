@@ -7,10 +7,11 @@
 #include "ops/matmul/matmul.h"
 #include "ops/weights.h"
 
-extern const fv_cuda_module fv_module_matmul;
+extern const fv_cuda_module fv_module_matmul, fv_module_matmul_tensor;
 
 typedef struct plan {
     fv_kernel layer;
+    const fv_cuda_module *module;
     const char *kernel;
     const void *constant_b; /* on the GPU */
 } plan;
@@ -62,8 +63,7 @@ static fv_status run(const fv_call *call, const fv_step *step, fv_error *err)
     args.y.pitch = g.y.row;
     walk_products(&g, &args);
     const int64_t blocks = g.count * args.row_tiles.value * args.column_tiles.value;
-    const fv_cuda_kernel kernel =
-        fv_kernel_over(&fv_module_matmul, p->kernel, blocks * FV_OP_THREADS);
+    const fv_cuda_kernel kernel = fv_kernel_over(p->module, p->kernel, blocks * FV_OP_THREADS);
     return fv_cuda_launch(step->queue, &kernel, &args, sizeof args, err);
 }
 
@@ -81,8 +81,9 @@ fv_status fv_matmul_plan_cuda(const fv_planner *planner, const fv_call *call, fv
     if (!fv_conv_activates_on_cuda(call->attrs->matmul.activation)) return FV_OK;
     plan *p = fv_region_alloc(planner->memory, 1, sizeof *p);
     if (!p) return fv_fail_memory(err);
-    *p = (plan){.kernel =
-                    suits_tensor_cores(planner, a, b) ? "fv_matmul_tensor" : "fv_matmul_cores"};
+    *p = suits_tensor_cores(planner, a, b)
+             ? (plan){.module = &fv_module_matmul_tensor, .kernel = "fv_matmul_tensor"}
+             : (plan){.module = &fv_module_matmul, .kernel = "fv_matmul_cores"};
     fv_conv_call room;
     if (fv_matmul_is_layer(call))
         FV_TRY(fv_conv_plan_cuda(planner, fv_matmul_as_conv(call, &room), &p->layer, err));
