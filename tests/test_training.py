@@ -46,19 +46,19 @@ def check_case(name, case, device):
             assert share or np.array_equal(got, want), where
 
 
-def train(target, steps, device, precision="float32"):
+def train(target, steps, device):
     data = recorded("network")[0]
-    session = fv.Session(FOLDER / "network.pb", device=device, precision=precision)
+    session = fv.Session(FOLDER / "network.pb", device=device)
     session.run(targets="init")
     batches = itertools.cycle(zip(data["images"].astype("f4"), data["labels"], strict=True))
     feeds = [{"images": x, "labels": y} for x, y in itertools.islice(batches, steps)]
     return session, [session.run(feed, "loss", targets=target)["loss"] for feed in feeds]
 
 
-def check_curve(target, device, steps=40, precision="float32", rtol=1e-3):
+def check_curve(target, device, steps=40):
     curve = recorded("network")[0][target]
     assert curve[-5:].mean() < curve[:5].mean() / 3
-    np.testing.assert_allclose(train(target, steps, device, precision)[1], curve[:steps], rtol)
+    np.testing.assert_allclose(train(target, steps, device)[1], curve[:steps], rtol=1e-3)
 
 
 @pytest.mark.parametrize(("name", "case"), cases_of("gradients", "optimizers", "random"))
@@ -80,8 +80,7 @@ def test_training_behind_the_stand_in_driver(foveal, tmp_path):
         for name, case in cases_of("gradients", "optimizers", "random"):
             check_case(name, case, "cuda")
         for target in OPTIMIZERS:
-            check_curve(target, "cuda", steps=4)
-        check_curve("train_adam", "cuda", steps=3, precision="float16", rtol=0.02)
+            check_curve(target, "cuda", steps=10)
     """
     path = os.pathsep.join(map(str, (package_with(library, tmp_path), ROOT / "tests")))
     run_script(tmp_path, code, PYTHONPATH=path, LD_LIBRARY_PATH=library.parent)
