@@ -20,7 +20,9 @@ VISION_OPERATORS = """
 """
 PLAIN_TYPES = re.compile(r"bool|float(16|32|64)|u?int(8|16|32|64)")
 # These spell LogSoftmax out in steps that round its smallest results to 0, yet expect them.
-UNREACHABLE = re.compile(r"test_logsoftmax_small_log_probability_.*_expanded")
+UNREACHABLE = re.compile(r"test_logsoftmax_small_log_probability_float(32|64).*_expanded")
+# What it expects was rounded to float16 at every step, and is itself 9e-4 from the exact result.
+ROUNDED = {"test_attention_4d_causal_fp16_expanded": 2e-3}
 
 
 class Outcome(NamedTuple):
@@ -68,7 +70,9 @@ def compare(case, got, want):
     assert want is not None, "foveal has no such type"
     if want.dtype.kind != "f":
         return np.testing.assert_array_equal(got, want, strict=True)
-    return np.testing.assert_allclose(got, want, case.rtol, case.atol, strict=True)
+    return np.testing.assert_allclose(
+        got, want, ROUNDED.get(case.name, case.rtol), case.atol, strict=True
+    )
 
 
 def run(case, folder, context):

@@ -266,6 +266,8 @@ def test_slices_and_reshapes_that_spell_out_a_batch_of_one_take_any(foveal, tmp_
         lambda m: m.marked(m.RESHAPE(m.x(1, 1, 6), [-1, 2]), shape=[3, 2]),
         lambda m: m.marked(m.TRANSPOSE(m.x(1, 1, 6), [1, 0, 2]), shape=[1, 1, 6]),
         lambda m: m.marked(m.EXPAND_DIMS(m.x(1, 1, 6), 0), shape=[1, 1, 1, 6]),
+        lambda m: m.marked(m.REVERSE_V2(m.x(1, 1, 6), [0]), shape=[1, 1, 6]),
+        lambda m: m.marked(m.GATHER(m.x(1, 1, 6), [0]), shape=[1, 1, 6]),
     ],
 )
 def test_a_model_that_would_mix_up_a_batch_takes_none(foveal, tmp_path, case):

@@ -14,7 +14,6 @@ def load(folder, files):
     return {name: np.load(folder / file) for name, file in files.items()}
 
 
-@pytest.mark.xfail(reason="some operators are still missing")
 @pytest.mark.parametrize("name", CASES or ["absent"])
 def test_case(shared, device, name):
     folder = shared / "graph/cases" / name

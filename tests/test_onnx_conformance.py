@@ -2,10 +2,8 @@
 
 import foveal as fv
 import onnx_cases
-import pytest
 
 
-@pytest.mark.xfail(reason="some operators are still missing")
 def test_node_cases_pass_or_are_refused_by_name(device, tmp_path):
     context = fv.Context(device)
     passed, failures = 0, []

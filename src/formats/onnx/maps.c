@@ -122,6 +122,8 @@ const fv_rule fv_onnx_map_rules[] = {
     {"Sqrt", FV_FUNCTION_RULE(FV_ACT_SQRT)},
     {"Exp", FV_FUNCTION_RULE(FV_ACT_EXP)},
     {"Log", FV_FUNCTION_RULE(FV_ACT_LOG)},
+    {"Log1p", FV_FUNCTION_RULE(FV_ACT_LOG1P)},
+    {"Expm1", FV_FUNCTION_RULE(FV_ACT_EXPM1)},
     {"Erf", FV_FUNCTION_RULE(FV_ACT_ERF)},
     {"Floor", FV_FUNCTION_RULE(FV_ACT_FLOOR)},
     {"Ceil", FV_FUNCTION_RULE(FV_ACT_CEIL)},

@@ -10,11 +10,17 @@ enum { PORT_NAME = 1, PORT_TYPE = 2, TYPE_TENSOR = 1, TENSOR_ELEMENT = 1, TENSOR
 enum { SHAPE_AXIS = 1, AXIS_SIZE = 1 };
 
 const fv_rule *const fv_onnx_tables[] = {
-    fv_onnx_control_rules,   fv_onnx_sequence_rules,
-    fv_onnx_pick_rules,      fv_onnx_pool_rules,
-    fv_onnx_sampling_rules,  fv_onnx_dense_rules,
-    fv_onnx_move_rules,      fv_onnx_map_rules,
-    fv_onnx_reduction_rules, NULL,
+    fv_onnx_control_rules,
+    fv_onnx_composite_rules,
+    fv_onnx_sequence_rules,
+    fv_onnx_pick_rules,
+    fv_onnx_pool_rules,
+    fv_onnx_sampling_rules,
+    fv_onnx_dense_rules,
+    fv_onnx_move_rules,
+    fv_onnx_map_rules,
+    fv_onnx_reduction_rules,
+    NULL,
 };
 
 bool fv_onnx_is_standard(fv_bytes domain)

@@ -37,7 +37,7 @@ typedef struct fv_onnx_attribute {
     const fv_onnx_scope *scope;
 } fv_onnx_attribute;
 
-extern const fv_rule fv_onnx_control_rules[], fv_onnx_sequence_rules[];
+extern const fv_rule fv_onnx_control_rules[], fv_onnx_composite_rules[], fv_onnx_sequence_rules[];
 
 extern const fv_rule fv_onnx_dense_rules[], fv_onnx_move_rules[];
 extern const fv_rule fv_onnx_pick_rules[], fv_onnx_pool_rules[], fv_onnx_sampling_rules[];

@@ -85,8 +85,10 @@ bool fv_tflite_pass_batch_on(const fv_file_node *node)
     if (!rank || fv_bytes_are(node->type, "SHAPE")) return false;
     const bool may_change_rank =
         reduces(node) || fv_bytes_among(node->type, "RESHAPE SQUEEZE FULLY_CONNECTED") >= 0;
-    const bool mixes = fv_bytes_among(node->type, "GATHER_ND SCATTER_ND SPARSE_TO_DENSE WHERE "
-                                                  "REVERSE_SEQUENCE EMBEDDING_LOOKUP") >= 0;
+    const bool mixes =
+        fv_bytes_among(node->type, "GATHER_ND SCATTER_ND SPARSE_TO_DENSE WHERE "
+                                   "REVERSE_SEQUENCE EMBEDDING_LOOKUP GATHER REVERSE_V2 "
+                                   "BROADCAST_TO UNSORTED_SEGMENT_SUM UNSORTED_SEGMENT_PROD") >= 0;
     bool kept = !mixes && !moves_first_axis(node) && !reduces_first_axis(node, rank);
     for (size_t i = 0; i < details->outputs.count; i++) {
         const int32_t index = fv_flat_int_at(details->outputs, i);
