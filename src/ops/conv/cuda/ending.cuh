@@ -213,7 +213,9 @@ template <int DOWN, int ACROSS> struct warp_sums {
     {
 #pragma unroll
         for (int i = 0; i < COUNT; i += 8) {
+#if __CUDA_ARCH__ >= 750
             asm volatile("" : "+r"((int &)gate.kind));
+#endif
             fv_pass_gate<8>(gate, values + i);
         }
     }
