@@ -10,7 +10,7 @@ enum { SHARED_BLOCK = 0 };
 #else
 enum { SHARED_BLOCK = 64 << 10 };
 #endif
-enum { ALIGNMENT = 64 };
+enum { ALIGNMENT = 64, FIRST_BLOCK = 2 << 10 };
 
 struct fv_region_block {
     struct fv_region_block *next;
@@ -36,10 +36,14 @@ void *fv_region_alloc(fv_region *region, size_t count, size_t size)
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2) return NULL;
     if (bytes + ALIGNMENT > SHARED_BLOCK / 4) return add_block(region, bytes);
     if (region->left < bytes + ALIGNMENT) {
-        char *start = add_block(region, SHARED_BLOCK);
+        /* Blocks double, as a graph with many branches has thousands of small regions. */
+        size_t room = region->block_bytes ? 2 * region->block_bytes : FIRST_BLOCK;
+        while (room < bytes + ALIGNMENT) room *= 2;
+        if (room > SHARED_BLOCK) room = SHARED_BLOCK;
+        char *start = add_block(region, room);
         if (!start) return NULL;
         region->next = start;
-        region->left = SHARED_BLOCK;
+        region->left = region->block_bytes = room;
     }
     char *start = align(region->next, bytes >= ALIGNMENT ? ALIGNMENT : 16);
     region->left -= (size_t)(start - region->next) + bytes;

@@ -8,7 +8,7 @@
 typedef struct fv_region {
     struct fv_region_block *blocks;
     char *next;
-    size_t left;
+    size_t left, block_bytes;
 } fv_region;
 
 /* Zeroed, and aligned to 16 bytes (64 from 64 bytes up). NULL only when memory ran out. */

@@ -57,6 +57,7 @@ static void order_kernel(fv_survey *survey, fv_id id)
         facts->shapely &= from->shapely;
         const bool host_must_see =
             !from->shapely && fv_operand_in(fv_op_of(value->op)->static_operands, i);
+        facts->varies |= from->varies || (host_must_see && !survey->fed[origin]);
         if (from->duty == FV_DUTY_KERNEL && !from->fixed && from->loop == facts->loop &&
             (host_must_see || from->guard != facts->guard))
             raise_to(&facts->level, from->level + 1);

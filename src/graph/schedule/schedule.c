@@ -44,6 +44,7 @@ static fv_status run_passes(fv_survey *survey, fv_schedule *schedule)
     FV_TRY(fv_check_needs(survey->graph, survey->needed, survey->fed, survey->err));
     fv_survey_order(survey);
     FV_TRY(survey->status);
+    fv_survey_find_pieces(survey);
     fv_survey_make_units(survey, schedule);
     return survey->status;
 }

@@ -17,11 +17,13 @@ typedef struct fv_facts {
     bool dead;    /* whatever the feeds */
     bool fixed;   /* follows from constants alone, so any stretch can make its own */
     bool shapely; /* follows from constants and shapes, so a plan can work it out */
+    bool varies;  /* its shape follows from data */
 
     /* Units run in order of level: stretches on even ones, and the host's on odd ones, by id. */
     int32_t loop, level, guard;
     fv_id next_state;
 
+    fv_id piece; /* see fv_survey_find_pieces */
     int32_t unit, slot;
     fv_id next_export;
     int32_t copied_by; /* the stretch that `copy` belongs to, plus 1 */
@@ -84,6 +86,9 @@ void fv_survey_find_needs(fv_survey *survey);
 
 /* Gives each needed value its duty, guard and level. */
 void fv_survey_order(fv_survey *survey);
+
+/* Kernels of one level and guard share a stretch if they have the same `piece`. */
+void fv_survey_find_pieces(const fv_survey *survey);
 void fv_survey_make_units(fv_survey *survey, fv_schedule *schedule);
 void fv_survey_find_last_uses(fv_survey *survey, fv_schedule *schedule);
 

@@ -6,9 +6,9 @@
 
 /* A unit to be. */
 typedef struct entry {
-    int32_t loop, level, guard; /* what a stretch's kernels share */
-    fv_id id;                   /* its first value; FV_NO_VALUE for a body's last unit */
-    int32_t number;             /* as in fv_facts.unit */
+    int32_t loop, level, guard, piece; /* what a stretch's kernels share */
+    fv_id id;                          /* its first value; FV_NO_VALUE for a body's last unit */
+    int32_t number;                    /* as in fv_facts.unit */
 } entry;
 
 typedef struct gathering {
@@ -38,8 +38,9 @@ static entry entry_of_result(fv_survey *survey, fv_id id)
     const int32_t loop = survey->facts[end->inputs[0]].loop;
     const int32_t level =
         condition->loop == loop && condition->level > x->level ? condition->level : x->level;
-    return (entry){loop, level | 1,
-                   fv_guard_both(survey, x->guard, fv_guard_of_pass(survey, loop, false)), id, 0};
+    return (entry){
+        loop, level | 1, fv_guard_both(survey, x->guard, fv_guard_of_pass(survey, loop, false)),
+        0,    id,        0};
 }
 
 static void list_entries(gathering *g)
@@ -49,7 +50,7 @@ static void list_entries(gathering *g)
     const size_t key_bytes = offsetof(entry, id);
     for (fv_id id = 0; id < survey->graph->count && survey->status == FV_OK; id++) {
         fv_facts *facts = &survey->facts[id];
-        const entry wanted = {facts->loop, facts->level, facts->guard, id, 0};
+        const entry wanted = {facts->loop, facts->level, facts->guard, facts->piece, id, 0};
         if (facts->duty == FV_DUTY_HOST)
             add_entry(g, fv_is_op(survey, id, FV_OP_LOOP_RESULT) ? entry_of_result(survey, id)
                                                                  : wanted);
@@ -216,7 +217,7 @@ static void make_bodies(gathering *g)
     for (int32_t loop = 0; loop < survey->loop_count; loop++) {
         const fv_id end = survey->loops[loop].end;
         if (!loop || (end != FV_NO_VALUE && survey->facts[end].duty == FV_DUTY_HOST))
-            add_entry(g, (entry){loop, INT32_MAX, 0, FV_NO_VALUE, 0});
+            add_entry(g, (entry){loop, INT32_MAX, 0, 0, FV_NO_VALUE, 0});
     }
     qsort(g->entries, g->count, sizeof *g->entries, compare_entries);
     fv_region *memory = &schedule->memory;
