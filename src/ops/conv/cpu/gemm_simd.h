@@ -29,6 +29,16 @@ FV_INLINE int lines_ahead(int vectors)
     return (int)fv_clamp(vectors * FV_LANES / 16, 1, 3);
 }
 
+/* Left to itself, GCC passes the sums from register to register, and then has too few. */
+FV_INLINE void add_product(fv_vec *sum, fv_vec a, fv_vec b)
+{
+#if defined(__x86_64__) && FV_LANES > 4
+    __asm__("vfmadd231ps %2, %1, %0" : "+v"(*sum) : "v"(a), "v"(b));
+#else
+    *sum = fv_vec_fma(a, b, *sum);
+#endif
+}
+
 FV_INLINE void gemm_step(const float *a, int64_t pitch, const float *b,
                          fv_vec sums[][GEMM_MAX_ROWS], int rows, int vectors)
 {
@@ -39,7 +49,7 @@ FV_INLINE void gemm_step(const float *a, int64_t pitch, const float *b,
     for (int r = 0; r < rows; r++) {
         const fv_vec input = fv_vec_all(a[r * pitch]);
         FV_UNROLL
-        for (int v = 0; v < vectors; v++) sums[v][r] = fv_vec_fma(input, weights[v], sums[v][r]);
+        for (int v = 0; v < vectors; v++) add_product(&sums[v][r], input, weights[v]);
     }
 }
 
