@@ -200,6 +200,7 @@ class Lite(Model):
                 operator.builtinOptions = filled(getattr(schema, table + "T")(), **fields)
             number = getattr(schema.BuiltinOperator, kind, schema.BuiltinOperator.CUSTOM)
             code = filled(schema.OperatorCodeT(), builtinCode=number)
+            code.version = 2 if kind == "BROADCAST_TO" else 1
             code.deprecatedBuiltinCode = min(number, 127)
             code.customCode = kind if number == schema.BuiltinOperator.CUSTOM else None
             model.operatorCodes.append(code)

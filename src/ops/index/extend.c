@@ -47,4 +47,5 @@ const fv_op fv_op_extend = {
     .infer = infer,
     .reference = reference,
     .plan_cpu = fv_extend_plan_cpu,
+    .plan_cuda = fv_extend_plan_cuda,
 };

@@ -173,6 +173,7 @@ const fv_op fv_op_gather = {
     .check = check,
     .reference = reference,
     .plan_cpu = fv_index_plan_cpu,
+    .plan_cuda = fv_gather_plan_cuda,
 };
 
 const fv_op fv_op_scatter = {
@@ -184,4 +185,5 @@ const fv_op fv_op_scatter = {
     .check = check,
     .reference = reference,
     .plan_cpu = fv_index_plan_cpu,
+    .plan_cuda = fv_scatter_plan_cuda,
 };

@@ -59,4 +59,5 @@ const fv_op fv_op_range = {
     .any_type = true,
     .infer = infer,
     .reference = reference,
+    .plan_cuda = fv_range_plan_cuda,
 };

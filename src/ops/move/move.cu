@@ -1,40 +1,10 @@
 /* Strided copies, fills and conversions, several in one launch.
  * Launch: each part has its own run of blocks, with one thread for each pack of its walk. Packs are
  *         up to 16 bytes in a copy, 4 elements between float32 and float16, and otherwise 1. */
-#include "ops/cuda/packs.cuh"
+#include "ops/move/copy.cuh"
 #include "ops/move/move_cuda.h"
 
 #include "core/element.h"
-
-template <typename T> FV_DEVICE T &as(const void *address)
-{
-    return *static_cast<T *>(const_cast<void *>(address));
-}
-
-template <typename Word> FV_DEVICE void copy_word(char *to, const char *from, Word fill)
-{
-    as<Word>(to) = from ? as<Word>(from) : fill;
-}
-
-FV_DEVICE void copy(char *to, const char *from, int bytes, uint4 fill)
-{
-    switch (bytes) {
-    case 16: return copy_word(to, from, fill);
-    case 8: return copy_word(to, from, make_uint2(fill.x, fill.y));
-    case 4: return copy_word(to, from, fill.x);
-    case 2: return copy_word(to, from, uint16_t(fill.x));
-    default: return copy_word(to, from, uint8_t(fill.x));
-    }
-}
-
-template <int N>
-FV_DEVICE void convert_floats(char *to, const char *from, bool to_half, uint32_t *overflow)
-{
-    if (to_half)
-        fv_store(&as<uint16_t>(to), fv_load<N>(&as<float>(from)), overflow);
-    else
-        fv_store(&as<float>(to), fv_load<N>(&as<uint16_t>(from)));
-}
 
 /* Any type to any other, by the rules of fv_view_set. */
 FV_DEVICE void convert_element(const fv_move_part &part, char *to, const char *from,
@@ -42,7 +12,7 @@ FV_DEVICE void convert_element(const fv_move_part &part, char *to, const char *f
 {
     const double real = fv_element_real(from, part.from_type, 0);
     if (part.to_type == FV_FLOAT16)
-        fv_store(&as<uint16_t>(to), fv_repeat<1>(float(real)), overflow);
+        fv_store(&fv_as<uint16_t>(to), fv_repeat<1>(float(real)), overflow);
     else if (part.from_float || fv_element_is_real(part.to_type))
         fv_element_set_real(to, part.to_type, 0, real);
     else
@@ -67,14 +37,14 @@ FV_OP_KERNEL(fv_move_parts, fv_move_args)
     const char *from = part.from ? part.from + at[1] * part.from_size : nullptr;
     const bool to_half = part.to_type == FV_FLOAT16;
     if (part.from_type == part.to_type)
-        copy(to, from, part.width * part.to_size,
-             make_uint4(part.fill[0], part.fill[1], part.fill[0], part.fill[1]));
+        fv_copy_bytes(to, from, part.width * part.to_size,
+                      make_uint4(part.fill[0], part.fill[1], part.fill[0], part.fill[1]));
     else if (!part.changes_precision)
         convert_element(part, to, from, args.overflow);
     else if (part.width == 4)
-        convert_floats<4>(to, from, to_half, args.overflow);
+        fv_convert_floats<4>(to, from, to_half, args.overflow);
     else if (part.width == 2)
-        convert_floats<2>(to, from, to_half, args.overflow);
+        fv_convert_floats<2>(to, from, to_half, args.overflow);
     else
-        convert_floats<1>(to, from, to_half, args.overflow);
+        fv_convert_floats<1>(to, from, to_half, args.overflow);
 }

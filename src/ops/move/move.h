@@ -46,4 +46,8 @@ extern const fv_op fv_op_cast, fv_op_identity, fv_op_shape, fv_op_reshape, fv_op
     fv_op_space_to_batch, fv_op_batch_to_space;
 fv_plan_fn fv_move_plan_cpu, fv_move_plan_cuda;
 
+/* The CUDA kernel, for others that start with a copy. `overflow` may be NULL. */
+fv_status fv_move_launch(const fv_call *call, fv_cuda_queue *queue, uint32_t *overflow,
+                         fv_error *err);
+
 #endif

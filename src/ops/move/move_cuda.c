@@ -44,8 +44,8 @@ static fv_move_part part_for(const fv_call *call, const fv_move *move)
     return part;
 }
 
-static fv_status launch_all(const fv_call *call, fv_cuda_queue *queue, uint32_t *overflow,
-                            fv_error *err)
+fv_status fv_move_launch(const fv_call *call, fv_cuda_queue *queue, uint32_t *overflow,
+                         fv_error *err)
 {
     const int32_t count = fv_move_count(call);
     for (int32_t next = 0; next < count;) {
@@ -67,13 +67,13 @@ static fv_status launch_all(const fv_call *call, fv_cuda_queue *queue, uint32_t 
 
 static fv_status run_in_float16(const fv_call *call, const fv_step *step, fv_error *err)
 {
-    return launch_all(call, step->queue, step->overflow, err);
+    return fv_move_launch(call, step->queue, step->overflow, err);
 }
 
 /* Here a float16 is the graph's own, and may become infinite as it would in the framework. */
 static fv_status run_in_float32(const fv_call *call, const fv_step *step, fv_error *err)
 {
-    return launch_all(call, step->queue, NULL, err);
+    return fv_move_launch(call, step->queue, NULL, err);
 }
 
 fv_status fv_move_plan_cuda(const fv_planner *planner, const fv_call *call, fv_kernel *kernel,

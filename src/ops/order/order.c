@@ -205,6 +205,7 @@ const fv_op fv_op_top_k = {
     .infer = infer_top_k,
     .reference = top_k_reference,
     .plan_cpu = fv_top_k_plan_cpu,
+    .plan_cuda = fv_top_k_plan_cuda,
 };
 
 const fv_op fv_op_nonzero = {
@@ -214,6 +215,7 @@ const fv_op fv_op_nonzero = {
     .any_type = true,
     .infer = infer_nonzero,
     .reference = nonzero_reference,
+    .plan_cuda = fv_nonzero_plan_cuda,
 };
 
 const fv_op fv_op_suppress = {
@@ -225,4 +227,5 @@ const fv_op fv_op_suppress = {
     .infer = infer_suppress,
     .reference = suppress_reference,
     .plan_cpu = fv_suppress_plan_cpu,
+    .plan_cuda = fv_suppress_plan_cuda,
 };

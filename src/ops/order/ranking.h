@@ -3,7 +3,7 @@
 #define FV_OPS_ORDER_RANKING_H
 
 #include "core/element.h"
-#include "ops/elementwise/functions.h"
+#include "device/both.h"
 
 #include <string.h>
 
@@ -16,7 +16,7 @@ typedef struct fv_lanes {
     int64_t step, pitch, outer_step;
 } fv_lanes;
 
-FV_SCALAR int64_t fv_lane_start(const fv_lanes *lanes, int32_t lane)
+FV_ELEMENT int64_t fv_lane_start(const fv_lanes *lanes, int32_t lane)
 {
     const int32_t row = lane / lanes->columns;
     return row / lanes->rows * lanes->outer_step + row % lanes->rows * lanes->pitch +
@@ -29,7 +29,7 @@ typedef struct fv_ranking {
 } fv_ranking;
 
 /* Keys grow with the value. Both zeros have the same, and NaN has the greatest. */
-FV_SCALAR uint32_t fv_float_key(float value)
+FV_ELEMENT uint32_t fv_float_key(float value)
 {
     uint32_t bits;
     value += 0.0f;
@@ -65,17 +65,17 @@ typedef struct fv_corners {
     float top, left, bottom, right;
 } fv_corners;
 
-FV_SCALAR float fv_corners_area(fv_corners box)
+FV_ELEMENT float fv_corners_area(fv_corners box)
 {
-    return (box.bottom - box.top) * (box.right - box.left);
+    return FV_PRODUCT(box.bottom - box.top, box.right - box.left);
 }
 
 /* Intersection over union. */
-FV_SCALAR float fv_overlap(fv_corners a, fv_corners b)
+FV_ELEMENT float fv_overlap(fv_corners a, fv_corners b)
 {
     const float height = fminf(a.bottom, b.bottom) - fmaxf(a.top, b.top);
     const float width = fminf(a.right, b.right) - fmaxf(a.left, b.left);
-    const float shared = fmaxf(height, 0.0f) * fmaxf(width, 0.0f);
+    const float shared = FV_PRODUCT(fmaxf(height, 0.0f), fmaxf(width, 0.0f));
     return shared > 0.0f ? shared / (fv_corners_area(a) + fv_corners_area(b) - shared) : 0.0f;
 }
 
@@ -92,7 +92,7 @@ typedef struct fv_suppression {
     float decay;   /* an overlap x multiplies a score by exp(decay * x * x) */
 } fv_suppression;
 
-FV_SCALAR bool fv_score_counts(const fv_suppression *rules, float score)
+FV_ELEMENT bool fv_score_counts(const fv_suppression *rules, float score)
 {
     return !isnan(score) && !(score <= rules->floor);
 }

@@ -58,4 +58,5 @@ const fv_op fv_op_pool_index = {
     .any_type = true,
     .infer = infer,
     .reference = reference,
+    .plan_cuda = fv_maxima_plan_cuda,
 };

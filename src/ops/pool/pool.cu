@@ -2,6 +2,7 @@
  * Launch: `team` neighbouring threads for each pack of the output. They take turns along each row
  * of the window, so that a global pool is not one long chain of loads. */
 #include "ops/cuda/packs.cuh"
+#include "ops/pool/maxima.h"
 #include "ops/pool/pool_cuda.h"
 
 /* The taps of one window along one axis: those from `first` to before `end` are on the image. */
@@ -63,3 +64,11 @@ template <typename T, int N> FV_DEVICE void pool(const fv_pool_args &args)
 }
 
 FV_PACKED_KERNELS(fv_pool, fv_pool_args, pool)
+
+/* Launch: one thread for each output. */
+FV_OP_KERNEL(fv_pool_maxima, fv_maxima)
+{
+    fv_release_next();
+    fv_wait_for_previous();
+    if (fv_thread_number() < uint32_t(args.count)) fv_find_maximum(&args, fv_thread_number());
+}

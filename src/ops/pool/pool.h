@@ -11,6 +11,6 @@ fv_sweep fv_pool_sweep(const fv_call *call, int axis);
 fv_maxima fv_maxima_of(const fv_call *call);
 
 extern const fv_op fv_op_pool, fv_op_pool_index;
-fv_plan_fn fv_pool_plan_cpu, fv_pool_plan_cuda;
+fv_plan_fn fv_pool_plan_cpu, fv_pool_plan_cuda, fv_maxima_plan_cuda;
 
 #endif

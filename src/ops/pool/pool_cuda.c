@@ -42,3 +42,18 @@ fv_status fv_pool_plan_cuda(const fv_planner *planner, const fv_call *call, fv_k
     *kernel = (fv_kernel){.name = "pool_cuda", .run = run};
     return FV_OK;
 }
+
+static fv_status run_maxima(const fv_call *call, const fv_step *step, fv_error *err)
+{
+    const fv_maxima args = fv_maxima_of(call);
+    const fv_cuda_kernel kernel = fv_kernel_over(&fv_module_pool, "fv_pool_maxima", args.count);
+    return fv_cuda_launch(step->queue, &kernel, &args, sizeof args, err);
+}
+
+fv_status fv_maxima_plan_cuda(const fv_planner *planner, const fv_call *call, fv_kernel *kernel,
+                              fv_error *err)
+{
+    (void)planner, (void)call, (void)err;
+    *kernel = (fv_kernel){.name = "pool_maxima_cuda", .run = run_maxima};
+    return FV_OK;
+}

@@ -154,6 +154,15 @@ bool fv_resize_is_plain(const fv_call *call)
     return !fv_resize_axis_of(call, 0).changes && !fv_resize_axis_of(call, 3).changes;
 }
 
+bool fv_resize_suits_floats(const fv_planner *planner, const fv_call *call)
+{
+    const fv_dtype dtype = call->inputs[FV_RESIZE_X].dtype;
+    if (dtype == FV_FLOAT16) return planner->precision == FV_PRECISION_FLOAT16;
+    return dtype == FV_FLOAT32 ||
+           (fv_dtype_size(dtype) == sizeof(float) && fv_resize_is_plain(call) &&
+            fv_is_nearest(call->attrs->resize.interpolation));
+}
+
 typedef struct probing {
     const fv_view *x;
     fv_resize_axis axes[FV_MAX_RANK];
@@ -216,6 +225,7 @@ const fv_op fv_op_resize = {
     .required = 2,
     .operands = 4,
     .static_operands = ~1u,
+    .any_type = true,
     .infer = infer,
     .reference = reference,
     .plan_cpu = fv_resize_plan_cpu,

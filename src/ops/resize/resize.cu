@@ -1,4 +1,4 @@
-/* Nearest-neighbour and bilinear resizing. Launch: one thread for each pack of the output. */
+/* Plain resizing, and one axis of any other. Launch: one thread for each pack of the output. */
 #include "ops/cuda/packs.cuh"
 #include "ops/resize/resize_cuda.h"
 
@@ -38,3 +38,29 @@ template <typename T, int N> FV_DEVICE void resize(const fv_resize_args &args)
 }
 
 FV_PACKED_KERNELS(fv_resize, fv_resize_args, resize)
+
+/* Its packs are single elements. */
+FV_OP_KERNEL(fv_resize_along, fv_resize_pass_args)
+{
+    fv_release_next();
+    const fv_resize_pass &pass = args.pass;
+    uint32_t outer = fv_thread_number();
+    const uint32_t column = fv_split(outer, args.columns), row = fv_split(outer, args.rows);
+    const uint32_t i = fv_split(outer, args.size);
+    const auto at = [&](int side, int64_t place) {
+        return outer * pass.outer_strides[side] + place * pass.steps[side] +
+               row * pass.pitches[side] + column;
+    };
+    const fv_resize_window window = fv_resize_window_at(pass.axis, i);
+    fv_wait_for_previous();
+    if (fv_thread_number() >= args.count) return;
+
+    float sum = 0.0f, total = 0.0f;
+    for (int32_t tap = window.first; tap < window.end; tap++) {
+        const float weight = fv_resize_weight(pass.axis, window, tap);
+        sum += weight * fv_load<1>(args.x, at(0, fv_resize_input(pass.axis, tap))).v[0];
+        total += weight;
+    }
+    const float result = window.first < window.end ? sum / total : args.outside;
+    fv_store(args.out, at(1, i), fv_repeat<1>(result), args.overflow);
+}

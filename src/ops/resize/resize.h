@@ -12,6 +12,9 @@ fv_resize_axis fv_resize_axis_of(const fv_call *call, int axis);
 /* Whether it changes only an image's height and width, with at most two taps along each. */
 bool fv_resize_is_plain(const fv_call *call);
 
+/* Whether kernels for floats can do it: they also pick the nearest of any 4-byte type. */
+bool fv_resize_suits_floats(const fv_planner *planner, const fv_call *call);
+
 /* Any other resize goes an axis at a time, those that shrink first. Between passes the tensor is
  * dense float32, in the first and the second half of the scratch memory by turns. */
 typedef struct fv_resize_passes {

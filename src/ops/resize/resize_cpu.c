@@ -41,7 +41,7 @@ static const fv_resize_taps *taps_along(fv_region *memory, const fv_call *call, 
 fv_status fv_resize_plan_cpu(const fv_planner *planner, const fv_call *call, fv_kernel *kernel,
                              fv_error *err)
 {
-    if (call->output->dtype != FV_FLOAT32) return FV_OK;
+    if (!fv_resize_suits_floats(planner, call)) return FV_OK;
     if (!fv_resize_is_plain(call)) return fv_resize_passes_plan_cpu(planner, call, kernel, err);
     const fv_shape *shape = &call->output->shape;
     const int64_t rows = shape->dims[0] * shape->dims[1];

@@ -12,4 +12,13 @@ typedef struct fv_resize_args {
     uint32_t *overflow;
 } fv_resize_args;
 
+typedef struct fv_resize_pass_args {
+    fv_rows x, out;
+    fv_resize_pass pass;
+    uint32_t count;
+    fv_divisor columns, rows, size;
+    float outside;
+    uint32_t *overflow;
+} fv_resize_pass_args;
+
 #endif

@@ -5,6 +5,7 @@
 #ifndef FV_OPS_SAMPLE_PROBE_H
 #define FV_OPS_SAMPLE_PROBE_H
 
+#include "device/both.h"
 #include "ops/index/places.h"
 #include "ops/resize/taps.h"
 
@@ -34,7 +35,7 @@ typedef struct fv_probe {
 } fv_probe;
 
 /* Takes NaN to the lower end. */
-FV_SCALAR float fv_within_reach(float place)
+FV_ELEMENT float fv_within_reach(float place)
 {
     return fminf(fmaxf(place, -0x1p30f), 0x1p30f);
 }
@@ -48,13 +49,14 @@ FV_ELEMENT void fv_probe_bin(const fv_sampler *s, int32_t box, int axis, int32_t
                              fv_probe *probe)
 {
     const float shift = s->attrs.aligned ? 0.5f : 0.0f, in = (float)s->in[axis];
-    const float low = fv_place_number(s, box, 2 - axis) * s->attrs.scale - shift;
-    const float length = fv_place_number(s, box, 4 - axis) * s->attrs.scale - shift - low;
+    const float low = FV_PRODUCT(fv_place_number(s, box, 2 - axis), s->attrs.scale) - shift;
+    const float length =
+        FV_PRODUCT(fv_place_number(s, box, 4 - axis), s->attrs.scale) - shift - low;
     const float size = (s->attrs.aligned ? length : fmaxf(length, 1.0f)) / (float)s->out[axis];
     const float samples = s->attrs.samples ? (float)s->attrs.samples : ceilf(fv_within_reach(size));
     fv_track track = {0.0f, size / samples, 0, (int32_t)samples};
-    track.start = low + (float)bin * size + 0.5f * track.step;
-    const float last = track.start + (samples - 1.0f) * track.step;
+    track.start = low + FV_PRODUCT((float)bin, size) + 0.5f * track.step;
+    const float last = track.start + FV_PRODUCT(samples - 1.0f, track.step);
     probe->has_zero |=
         !(samples >= 1.0f && fminf(track.start, last) >= -1.0f && fmaxf(track.start, last) <= in);
     if (!s->attrs.samples && samples > 1.0f) { /* steps are over half a pixel: few can count */
@@ -71,8 +73,9 @@ FV_ELEMENT void fv_probe_crop(const fv_sampler *s, int32_t box, int axis, int32_
 {
     const float low = fv_place_number(s, box, axis - 1), high = fv_place_number(s, box, axis + 1);
     const float last = (float)(s->in[axis] - 1), steps = (float)(s->out[axis] - 1);
-    const float place = steps > 0.0f ? low * last + (float)i * ((high - low) * last / steps)
-                                     : 0.5f * (low + high) * last;
+    const float place =
+        steps > 0.0f ? FV_PRODUCT(low, last) + FV_PRODUCT((float)i, (high - low) * last / steps)
+                     : 0.5f * (low + high) * last;
     probe->tracks[axis].start = place;
     probe->outside |= !(place >= 0.0f && place <= last);
 }
@@ -87,8 +90,8 @@ FV_ELEMENT fv_probe fv_probe_of(const fv_sampler *s, int32_t pixel)
         for (int axis = 0; axis < FV_SAMPLE_AXES; axis++) {
             if (axis < s->first_axis) continue;
             const float twice = fv_place_number(s, pixel, 2 - axis) + 1.0f, in = (float)s->in[axis];
-            probe.tracks[axis].start =
-                s->attrs.aligned ? twice * 0.5f * (in - 1.0f) : (twice * in - 1.0f) * 0.5f;
+            probe.tracks[axis].start = s->attrs.aligned ? twice * 0.5f * (in - 1.0f)
+                                                        : (FV_PRODUCT(twice, in) - 1.0f) * 0.5f;
         }
         return probe;
     }
@@ -109,12 +112,12 @@ typedef struct fv_spot {
     float past_first;
 } fv_spot;
 
-FV_SCALAR fv_spot fv_spot_of(const fv_sampler *s, const fv_probe *probe, int axis, int32_t sample)
+FV_ELEMENT fv_spot fv_spot_of(const fv_sampler *s, const fv_probe *probe, int axis, int32_t sample)
 {
     fv_spot spot = {0, 1, 0.0f};
     if (axis < s->first_axis) return spot;
     const fv_track track = probe->tracks[axis];
-    float place = fv_within_reach(track.start + (float)sample * track.step);
+    float place = fv_within_reach(track.start + FV_PRODUCT((float)sample, track.step));
     if (s->op == FV_OP_ROI_ALIGN) {
         if (place < -1.0f || place > (float)s->in[axis]) spot.count = 0;
         place = fminf(fmaxf(place, 0.0f), (float)(s->in[axis] - 1));
@@ -136,7 +139,7 @@ typedef struct fv_tap {
     float weight;
 } fv_tap;
 
-FV_SCALAR fv_tap fv_tap_of(const fv_sampler *s, int axis, fv_spot spot, int32_t index)
+FV_ELEMENT fv_tap fv_tap_of(const fv_sampler *s, int axis, fv_spot spot, int32_t index)
 {
     const float distance = fabsf(spot.past_first - (float)index);
     fv_tap tap = {spot.first + index,
@@ -148,27 +151,35 @@ FV_SCALAR fv_tap fv_tap_of(const fv_sampler *s, int axis, fv_spot spot, int32_t 
     return tap;
 }
 
+#ifdef __CUDACC__
+#define FV_ROLLED _Pragma("unroll 1")
+#else
+#define FV_ROLLED
+#endif
+
 /* Runs `statement` for each tap of each sample, with the input's `tap_pixel`, counted through the
  * batch, and `tap_weight`. It passes over those that read zero. */
-#define FV_EACH_TAP(s, probe, statement)                                                         \
-    for (int32_t sy = (probe)->tracks[1].first; sy < (probe)->tracks[1].end; sy++) {             \
-        const fv_spot deep = fv_spot_of(s, probe, 0, 0), down = fv_spot_of(s, probe, 1, sy);     \
-        for (int32_t sx = (probe)->tracks[2].first; sx < (probe)->tracks[2].end; sx++) {         \
-            const fv_spot across = fv_spot_of(s, probe, 2, sx);                                  \
-            for (int32_t iz = 0; iz < deep.count; iz++)                                          \
-                for (int32_t iy = 0; iy < down.count; iy++) {                                    \
-                    const fv_tap tz = fv_tap_of(s, 0, deep, iz), ty = fv_tap_of(s, 1, down, iy); \
-                    const int64_t tap_row =                                                      \
-                        ((probe)->image * (s)->in[0] + tz.input) * (s)->in[1] + ty.input;        \
-                    for (int32_t ix = 0; ix < across.count; ix++) {                              \
-                        const fv_tap tx = fv_tap_of(s, 2, across, ix);                           \
-                        if ((tz.input | ty.input | tx.input) < 0) continue;                      \
-                        const int64_t tap_pixel = tap_row * (s)->in[2] + tx.input;               \
-                        const float tap_weight = tz.weight * ty.weight * tx.weight;              \
-                        statement;                                                               \
-                    }                                                                            \
-                }                                                                                \
-        }                                                                                        \
+#define FV_EACH_TAP(s, probe, statement)                                                     \
+    for (int32_t sy = (probe)->tracks[1].first; sy < (probe)->tracks[1].end; sy++) {         \
+        const fv_spot deep = fv_spot_of(s, probe, 0, 0), down = fv_spot_of(s, probe, 1, sy); \
+        for (int32_t sx = (probe)->tracks[2].first; sx < (probe)->tracks[2].end; sx++) {     \
+            const fv_spot across = fv_spot_of(s, probe, 2, sx);                              \
+            FV_ROLLED for (int32_t iz = 0; iz < deep.count; iz++)                            \
+                FV_ROLLED for (int32_t iy = 0; iy < down.count; iy++)                        \
+            {                                                                                \
+                const fv_tap tz = fv_tap_of(s, 0, deep, iz), ty = fv_tap_of(s, 1, down, iy); \
+                const int64_t tap_row =                                                      \
+                    ((probe)->image * (s)->in[0] + tz.input) * (s)->in[1] + ty.input;        \
+                FV_ROLLED for (int32_t ix = 0; ix < across.count; ix++)                      \
+                {                                                                            \
+                    const fv_tap tx = fv_tap_of(s, 2, across, ix);                           \
+                    if ((tz.input | ty.input | tx.input) < 0) continue;                      \
+                    const int64_t tap_pixel = tap_row * (s)->in[2] + tx.input;               \
+                    const float tap_weight = tz.weight * ty.weight * tx.weight;              \
+                    statement;                                                               \
+                }                                                                            \
+            }                                                                                \
+        }                                                                                    \
     }
 
 #endif

@@ -120,7 +120,7 @@ static void reference(const fv_call *call)
     {                                                                                          \
         .name = (title), .required = 4, .operands = 4, .static_operands = 1 << SIZE,           \
         .any_type = true, .infer = infer_boxes, .check = check_owners, .reference = reference, \
-        .plan_cpu = fv_sample_plan_cpu,                                                        \
+        .plan_cpu = fv_sample_plan_cpu, .plan_cuda = fv_sample_plan_cuda,                      \
     }
 
 const fv_op fv_op_roi_align = BOX_OP("RoIAlign");
@@ -134,4 +134,5 @@ const fv_op fv_op_grid_sample = {
     .infer = infer_grid,
     .reference = reference,
     .plan_cpu = fv_sample_plan_cpu,
+    .plan_cuda = fv_sample_plan_cuda,
 };
