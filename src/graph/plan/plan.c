@@ -17,10 +17,22 @@ static fv_draft start_draft(const fv_plan_request *request, fv_plan *plan)
                                   request->model_weights, &plan->weights}};
 }
 
+/* Before a kernel spends time and memory on tables for a result that can never be held. */
+static fv_status check_size(const fv_context *context, const fv_view *result, fv_error *err)
+{
+    const size_t bytes = (size_t)fv_shape_elements(&result->shape) * fv_dtype_size(result->dtype);
+    if (!context->memory_limit || bytes <= context->memory_limit) return FV_OK;
+    return fv_fail(err, FV_ERR_MEMORY,
+                   "its result needs %.1f MB, and the context's memory_limit is %.1f MB. Raise it, "
+                   "or use a smaller input or batch.",
+                   (double)bytes / 1e6, (double)context->memory_limit / 1e6);
+}
+
 static fv_status plan_step(fv_draft *draft, fv_id id, fv_plan_step *step, fv_error *err)
 {
     fv_node *node = &draft->nodes[id];
     const fv_op *op = fv_op_of(node->op);
+    FV_TRY(check_size(draft->planner.context, &node->view, err));
     *step = (fv_plan_step){.name = node->name ? node->name : "",
                            .op = node->op,
                            .attrs = node->attrs,
