@@ -174,6 +174,20 @@ static bool fuse_term(fv_draft *draft, fv_node *sum, int side)
     return true;
 }
 
+/* For a convolution that is being trained. A constant one got its bias when it was prepared. */
+static bool fuse_bias(fv_draft *draft, fv_node *sum, int side)
+{
+    fv_node *conv = open_conv(draft, sum->inputs[side]);
+    const fv_view *bias = &draft->nodes[sum->inputs[!side]].view;
+    if (!conv || conv->inputs[FV_CONV_BIAS] != FV_NO_VALUE || bias->dtype != FV_FLOAT32 ||
+        draft->nodes[conv->inputs[FV_CONV_FILTER]].view.constant ||
+        !fv_shape_equal(&bias->shape, &FV_SHAPE(conv->view.shape.dims[3])))
+        return false;
+    conv->inputs[FV_CONV_BIAS] = sum->inputs[!side];
+    fv_node_become(sum, conv);
+    return true;
+}
+
 static void fuse_binary(fv_draft *draft, fv_node *node)
 {
     if (node->attrs.binary.activation.kind != FV_ACT_NONE) return;
@@ -181,7 +195,9 @@ static void fuse_binary(fv_draft *draft, fv_node *node)
         fuse_slopes(draft, node);
     else if (node->attrs.binary.kind == FV_ADD)
         for (int side = 1; side >= 0; side--)
-            if (fuse_residual(draft, node, side) || fuse_term(draft, node, side)) break;
+            if (fuse_bias(draft, node, side) || fuse_residual(draft, node, side) ||
+                fuse_term(draft, node, side))
+                break;
 }
 
 static bool halves_by_maximum(const fv_call *pool)

@@ -92,6 +92,17 @@ static void skip_expansion(const fv_draft *draft, fv_node *binary)
     }
 }
 
+/* The gradient of a broadcast is a sum, which often turns out to be over nothing. */
+static void drop_idle_sum(const fv_draft *draft, fv_node *sum)
+{
+    const fv_shape *x = &draft->nodes[sum->inputs[0]].view.shape;
+    if (sum->attrs.reduce.kind != FV_REDUCE_SUM ||
+        fv_shape_elements(x) != fv_shape_elements(&sum->view.shape))
+        return;
+    sum->op = FV_OP_IDENTITY;
+    sum->input_count = 1;
+}
+
 static void simplify(fv_draft *draft, fv_id id)
 {
     fv_node *node = &draft->nodes[id];
@@ -105,6 +116,7 @@ static void simplify(fv_draft *draft, fv_id id)
         if (needless) node->inputs[i] = needless->inputs[0];
     }
     if (node->op == FV_OP_TRANSPOSE && keeps_order(draft, node)) node->op = FV_OP_IDENTITY;
+    if (node->op == FV_OP_REDUCE) drop_idle_sum(draft, node);
     if (node->op == FV_OP_BINARY) skip_expansion(draft, node);
     simplify_power(draft, id);
 }
