@@ -62,7 +62,10 @@ def layers(m):
 def einsums(m):
     of_unknown_rank = m.Squeeze(m.x(2, 1, 3, 4))
     return [
-        *(m.Einsum(*(m.x(*x) for x in shapes), equation=e) for e, shapes in EQUATIONS.items()),
+        *(
+            m.Einsum(*(m.feed(m.positive(*x)) for x in shapes), equation=e)
+            for e, shapes in EQUATIONS.items()
+        ),
         m.Einsum(of_unknown_rank, m.w(4, 5, 2), equation="...a,abc->...cb"),
     ]
 

@@ -114,6 +114,7 @@ static void winograd_cuts_up_large_images_and_filters(void **state)
     const fv_layer layers[] = {{2, 50, 61, 1, 2, 3, {3, 3}, same},
                                {1, 31, 25, 1, 3, 2, {7, 7}, same},
                                {1, 4, 5, 1, 256, 130, {3, 3}, same},
+                               {1, 3, 7, 1, 190, 175, {3, 3}, same},
                                {1, 21, 30, 1, 2, 140, {3, 3}, same}};
     for (size_t i = 0; i < FV_COUNT_OF(layers); i++)
         check(&random, layers[i], fv_conv_plan_winograd);

@@ -31,6 +31,11 @@ static __attribute__((noinline)) void gather_by_runs(float *to, const float *fro
             FV_UNROLL
             for (int i = 0; i < 3; i++, to += 9) copy_run(to, from + i * row_step, 9);
         }
+    if (rows == 7 && run == 21) /* and of ResNets */
+        for (; pixels; pixels--, from += pixel_step) {
+            FV_UNROLL
+            for (int i = 0; i < 7; i++, to += 21) copy_run(to, from + i * row_step, 21);
+        }
     for (; pixels; pixels--, from += pixel_step)
         for (int64_t i = 0; i < rows; i++, to += run) copy_run(to, from + i * row_step, run);
 }

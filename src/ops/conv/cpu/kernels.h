@@ -69,7 +69,7 @@ typedef struct fv_winograd_kernels {
                 const fv_conv_output *out);
 } fv_winograd_kernels;
 
-enum { FV_WINOGRAD_FORMS = 2, FV_WINOGRAD_MAX_TAPS = 7 };
+enum { FV_WINOGRAD_FORMS = 3, FV_WINOGRAD_MAX_TAPS = 7 };
 enum { FV_GEMM_MAX_VECTORS = 4 };
 
 typedef struct fv_conv_kernels {

@@ -14,5 +14,7 @@ const fv_conv_kernels FV_SIMD_NAME(fv_conv_kernels) = {
     .pack = pack,
     .gather = gather,
     .depthwise = depthwise,
-    .winograd = {{3, 4, 36, filter_3x3, in_3x3, out_3x3}, {7, 2, 64, filter_7x7, in_7x7, out_7x7}},
+    .winograd = {{3, 4, 36, filter_3x3, in_3x3, out_3x3},
+                 {3, 2, 16, filter_small, in_small, out_small},
+                 {7, 2, 64, filter_7x7, in_7x7, out_7x7}},
 };

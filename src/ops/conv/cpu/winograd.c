@@ -12,6 +12,10 @@ enum {
     BLOCK_TILES =
         36, /* with fewer the filter is slow to arrive; with more a block outgrows the cache */
     LEAST_BLOCK_TILES = 12,
+    /* A filter with this many pairs of channels comes from memory, which takes as long as
+     * multiplying it by so many tiles. */
+    LARGE_FILTER = 32 * 1024,
+    FETCH_TILES = 30,
     SLICE_CHANNELS = 64 /* outputs multiplied before they are transformed back */
 };
 
@@ -170,15 +174,30 @@ static void lay_out_scratch(winograd_plan *plan)
     plan->scratch_floats = plan->input_floats + tiles * plan->products.tile_pitch;
 }
 
+static bool has_large_filter(const fv_conv_geometry *g)
+{
+    return (int64_t)g->in_channels * g->out_channels >= LARGE_FILTER;
+}
+
+/* In multiplications for each pair of channels. */
+static int64_t cost_of(const fv_winograd_kernels *form, const fv_conv_geometry *g)
+{
+    return form->points * fv_max(tile_count(g, form->tile), has_large_filter(g) ? FETCH_TILES : 0);
+}
+
+/* Smaller tiles have a smaller filter, which pays where there are few of them. */
 static const fv_winograd_kernels *form_for(const fv_conv_kernels *kernels,
                                            const fv_conv_geometry *g)
 {
     if (g->groups > 1 || g->y.taps != g->x.taps || g->y.stride > 1 || g->x.stride > 1 ||
         g->y.dilation > 1 || g->x.dilation > 1)
         return NULL;
-    for (int i = 0; i < FV_WINOGRAD_FORMS; i++)
-        if (kernels->winograd[i].taps == g->x.taps) return &kernels->winograd[i];
-    return NULL;
+    const fv_winograd_kernels *best = NULL;
+    for (int i = 0; i < FV_WINOGRAD_FORMS; i++) {
+        const fv_winograd_kernels *form = &kernels->winograd[i];
+        if (form->taps == g->x.taps && (!best || cost_of(form, g) < cost_of(best, g))) best = form;
+    }
+    return best;
 }
 
 bool fv_conv_winograd_pays(const fv_conv_geometry *g)
@@ -187,6 +206,7 @@ bool fv_conv_winograd_pays(const fv_conv_geometry *g)
     if (!form || g->in_channels < 8 || g->out_channels < 8) return false;
     const int64_t pixels = (int64_t)g->batch * g->y.out * g->x.out,
                   tiles = tile_count(g, form->tile);
+    if (has_large_filter(g) && form->taps == 3) return cost_of(form, g) <= 8 * pixels;
     return tiles >= 8 && 2 * tiles * form->points <= pixels * form->taps * form->taps;
 }
 
@@ -208,7 +228,7 @@ fv_status fv_conv_plan_winograd(const fv_planner *planner, const fv_call *call, 
     const fv_packing packing = {
         .source = &call->inputs[FV_CONV_FILTER],
         .form = "cpu winograd",
-        .parameters = {fv_conv_filter_order(call), plan.kernels->lanes},
+        .parameters = {fv_conv_filter_order(call), plan.kernels->lanes, plan.form->points},
         .bytes = (size_t)(plan.form->points * plan.panels.padded_channels * g.in_channels) *
                  sizeof(float),
         .fill = pack_filter};

@@ -1,5 +1,5 @@
-/* The transforms of Winograd's F(4x4, 3x3) and F(2x2, 7x7), a vector of channels at a time (Lavin
- * and Gray, "Fast Algorithms for Convolutional Neural Networks").
+/* The transforms of Winograd's F(4x4, 3x3), F(2x2, 3x3) and F(2x2, 7x7), a vector of channels at a
+ * time (Lavin and Gray, "Fast Algorithms for Convolutional Neural Networks").
  *
  * Along each axis, polynomials are evaluated at 0, at pairs of points +-p, and at infinity. The
  * points are the eighths that lose least to rounding: a layer's results are off by about 1e-6 of
@@ -19,6 +19,7 @@ typedef struct form {
 } form;
 
 static const form form_3x3 = {3, 4, 6, 2, {0.625f, 1.5f}}, form_7x7 = {7, 2, 8, 3, {0.5f, 1, 2}};
+static const form form_small = {3, 2, 4, 1, {1}};
 
 FV_INLINE fv_vec scale_add(float factor, fv_vec scaled, fv_vec added)
 {
@@ -281,6 +282,7 @@ FV_INLINE void tiles_out(const form *f, const fv_patches *patches, const fv_tile
     }
 
 WINOGRAD_KERNELS(3x3)
+WINOGRAD_KERNELS(small)
 WINOGRAD_KERNELS(7x7)
 
 #endif
