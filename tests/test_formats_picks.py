@@ -42,7 +42,7 @@ def steps(foveal, folder, model):
     inputs = [f"--input={name}={folder}/in{i}.npy" for i, name in enumerate(model.feeds)]
     return re.findall(
         r"\b(?:transpose|convolution|pad|batch|binary|unary)\b",
-        foveal("run", *model.save(folder), *inputs, "--profile").stderr,
+        foveal("run", *model.save(folder), *inputs, "--profile", "--device=cpu").stderr,
     )
 
 
@@ -107,6 +107,9 @@ def onnx_sampling(m):
         mode = {"coordinate_transformation_mode": shift, "sampling_ratio": samples}
         yield m.RoiAlign(x, boxes, owners, **bins, **mode)
     yield m.RoiAlign(x, boxes, owners, **bins, mode="max")
+    yield m.RoiAlign(
+        x, m.feed(corners(m, 6, side=300) - np.float32([400, 400, 0, 0])), owners, **bins
+    )
     for mode, border, aligned in itertools.product(
         ("linear", "nearest", "cubic"), ("zeros", "border", "reflection"), (0, 1)
     ):
@@ -209,7 +212,7 @@ def test_a_detector_may_find_nothing(foveal, device, tmp_path):
 )
 def test_an_index_out_of_range_is_named(foveal, tmp_path, case):
     with pytest.raises(AssertionError, match=r"exit status 2\s.*index 77 is out of range"):
-        Onnx(case).run(foveal, tmp_path)
+        Onnx(case).run(foveal, tmp_path, "--device", "cpu")
 
 
 def test_images_stay_channels_last_through_resizes_and_mirrors(foveal, tmp_path):

@@ -116,23 +116,41 @@ static fv_status infer(const fv_call *call, fv_error *err)
     return FV_OK;
 }
 
+/* The first of `count` indices, `step` apart, that is outside `low` to limit - 1; or `count`. */
+static int64_t first_outside(const fv_view *indices, int64_t at, int64_t step, int64_t count,
+                             int64_t low, int64_t limit)
+{
+    const fv_view given = *indices;
+    for (int64_t i = 0; i < count; i++, at += step) {
+        const int64_t index = given.dtype == FV_INT64
+                                  ? ((const int64_t *)given.data)[at]
+                                  : fv_element_integer(given.data, given.dtype, at);
+        if (index < low || index >= limit) return i;
+    }
+    return count;
+}
+
+/* A line is a row of the indices, or one member of every tuple. */
 static fv_status check(const fv_call *call, fv_error *err)
 {
     const fv_view *indices = &call->inputs[INDICES];
     const fv_lookup lookup = fv_indexing_of(call).lookup;
     const int64_t rows = fv_shape_rows(&indices->shape);
-    const int64_t length = fv_shape_row_length(&indices->shape);
-    for (int64_t row = 0; row < rows; row++)
-        for (int64_t i = 0; i < length; i++) {
-            const int64_t limit = lookup.limits[lookup.depth > 1 ? i : 0];
-            const int64_t index =
-                fv_element_integer(indices->data, indices->dtype, row * indices->pitch + i);
-            if (index >= limit || (index < (lookup.wraps ? -limit : 0) && !lookup.drops_negative))
-                return fv_fail(err, FV_ERR_ARGUMENT,
-                               "index %" PRId64 " is out of range for an axis of %" PRId64
-                               " in %s. Check the input's values.",
-                               index, limit, fv_shape_text(&call->inputs[X].shape).text);
-        }
+    const bool tuples = call->attrs->index.kind == FV_INDEX_TUPLES;
+    const int64_t count = tuples ? rows : fv_shape_row_length(&indices->shape);
+    const int64_t step = tuples ? indices->pitch : 1;
+    for (int64_t line = 0; line < (tuples ? lookup.depth : rows); line++) {
+        const int64_t limit = lookup.limits[tuples ? line : 0];
+        const int64_t low = lookup.drops_negative ? INT64_MIN : lookup.wraps ? -limit : 0;
+        const int64_t start = tuples ? line : line * indices->pitch;
+        const int64_t i = first_outside(indices, start, step, count, low, limit);
+        if (i < count)
+            return fv_fail(err, FV_ERR_ARGUMENT,
+                           "index %" PRId64 " is out of range for an axis of %" PRId64
+                           " in %s. Check the input's values.",
+                           fv_element_integer(indices->data, indices->dtype, start + i * step),
+                           limit, fv_shape_text(&call->inputs[X].shape).text);
+    }
     return FV_OK;
 }
 

@@ -1,6 +1,7 @@
-/* Gathers, scatters, extensions and ranges. A scatter sorts its entries by where they write, so
- * that one thread applies all that meet there, in their order: no atomics, and the same bytes each
- * time. Launch: a thread for each pack of the result, unless a kernel says otherwise. */
+/* Gathers, scatters, extensions and ranges. A scatter gives the same bytes each time: where entries
+ * replace, the last one claims the place, and where they combine, they are sorted by place so that
+ * one thread applies them in their order.
+ * Launch: a thread for each pack of the result, unless a kernel says otherwise. */
 #include "ops/move/copy.cuh"
 
 #include "ops/faults.h"
@@ -38,20 +39,51 @@ FV_OP_KERNEL(fv_gather, fv_gather_args)
         hand_over(args.transfer, at[PICKS], looked_up(args, at));
 }
 
-/* Launch: a thread for each entry. */
-FV_OP_KERNEL(fv_scatter_items, fv_scatter_args)
+/* Waits for the kernel before. The place is negative for an entry that has none, or is not there.
+ */
+FV_DEVICE int64_t place_of_entry(const fv_gather_args &entries, uint32_t entry, int64_t (&at)[3])
 {
     fv_release_next();
-    int64_t at[3];
-    fv_walk_to(args.entries.walk, fv_thread_number(), at);
+    fv_walk_to(entries.walk, entry, at);
     fv_wait_for_previous();
-    if (fv_thread_number() >= args.entries.walk.count) return;
-    const int64_t place = looked_up(args.entries, at);
-    args.items[fv_thread_number()] =
-        uint64_t(place < 0 ? NOWHERE : place) << 32 | fv_thread_number();
+    return entry < entries.walk.count ? looked_up(entries, at) : -1;
 }
 
-/* Launch: a thread for each element of each sorted entry. */
+/* Launch, for these three: a thread for each entry. */
+FV_OP_KERNEL(fv_scatter_unclaim, fv_scatter_args)
+{
+    int64_t at[3];
+    const int64_t place = place_of_entry(args.entries, fv_thread_number(), at);
+    if (place >= 0) args.claims[place] = 0;
+}
+
+FV_OP_KERNEL(fv_scatter_claim, fv_scatter_args)
+{
+    int64_t at[3];
+    const int64_t place = place_of_entry(args.entries, fv_thread_number(), at);
+    if (place >= 0) atomicMax(&args.claims[place], fv_thread_number());
+}
+
+FV_OP_KERNEL(fv_scatter_items, fv_scatter_args)
+{
+    int64_t at[3];
+    const uint32_t entry = fv_thread_number();
+    const int64_t place = place_of_entry(args.entries, entry, at);
+    if (entry < args.entries.walk.count)
+        args.items[entry] = uint64_t(place < 0 ? NOWHERE : place) << 32 | entry;
+}
+
+/* Launch, for these two: a thread for each element of each entry. */
+FV_OP_KERNEL(fv_scatter_claimed, fv_scatter_args)
+{
+    int64_t at[3], within[2];
+    const uint32_t entry = fv_thread_number() / args.block.count;
+    fv_walk_to(args.block, fv_thread_number() % args.block.count, within);
+    const int64_t place = place_of_entry(args.entries, entry, at);
+    if (place >= 0 && args.claims[place] == entry)
+        hand_over(args.entries.transfer, place + within[TABLE], at[PICKS] + within[PICKS]);
+}
+
 FV_OP_KERNEL(fv_scatter_sorted, fv_scatter_args)
 {
     fv_release_next();
@@ -69,10 +101,9 @@ FV_OP_KERNEL(fv_scatter_sorted, fv_scatter_args)
         return entry[PICKS] + within[PICKS];
     };
     const uint32_t place = place_of(item);
-    if (place == NOWHERE || place_of(args.combines ? item - 1 : item + 1) == place) return;
+    if (place == NOWHERE || place_of(item - 1) == place) return;
 
     const int64_t target = place + within[TABLE];
-    if (!args.combines) return hand_over(t, target, source_of(item));
     if (t.to_type != FV_FLOAT16) {
         for (; place_of(item) == place; item++)
             fv_combine_into(args.combination, t.to, t.to_type, target, t.from, t.from_type,

@@ -1,11 +1,9 @@
-/* Gathers, scatters and extensions of any type, by whole rows where they can be. */
+/* Gathers and scatters of any type, by whole rows where they can be. */
 #include "ops/cpu/plan.h"
-#include "ops/cpu/tasks.h"
 #include "ops/cpu/walk.h"
+#include "ops/index/bytes.h"
 #include "ops/index/index.h"
 #include "ops/move/move.h"
-
-#include <string.h>
 
 typedef struct index_plan {
     fv_walk walk;
@@ -18,29 +16,17 @@ typedef struct index_work {
     const fv_lookup *lookup;
 } index_work;
 
-static inline void copy_bytes(char *to, const char *from, int64_t bytes)
-{
-    if (bytes == 4)
-        memcpy(to, from, 4);
-    else if (bytes == 8)
-        memcpy(to, from, 8);
-    else if (bytes == 1)
-        *to = *from;
-    else
-        memcpy(to, from, (size_t)bytes);
-}
-
 /* Hands on `count` adjacent elements. */
 static inline void transfer(const fv_call *call, int64_t size, int64_t pick, int64_t place,
                             int64_t count)
 {
     const fv_view *out = call->output, *updates = &call->inputs[2];
     if (call->op == FV_OP_GATHER) {
-        copy_bytes((char *)out->data + pick * size, (char *)call->inputs[0].data + place * size,
-                   count * size);
+        fv_copy_few((char *)out->data + pick * size, (char *)call->inputs[0].data + place * size,
+                    count * size);
     } else if (!call->attrs->index.combines) {
-        copy_bytes((char *)out->data + place * size, (char *)updates->data + pick * size,
-                   count * size);
+        fv_copy_few((char *)out->data + place * size, (char *)updates->data + pick * size,
+                    count * size);
     } else if (out->dtype == FV_FLOAT32 && call->attrs->index.combination == FV_ADD) {
         for (int64_t i = 0; i < count; i++)
             ((float *)out->data)[place + i] += ((const float *)updates->data)[pick + i];
@@ -51,6 +37,37 @@ static inline void transfer(const fv_call *call, int64_t size, int64_t pick, int
     }
 }
 
+typedef uint32_t __attribute__((may_alias, aligned(1))) four_bytes;
+
+/* The commonest copy of single elements: of 4 bytes, each by one index that has been checked. */
+static inline void copy_words(const index_work *work, const int64_t at[FV_WALK_ARRAYS],
+                              fv_walk_axis columns, bool gathers)
+{
+    const fv_view *in = work->call->inputs, *out = work->call->output;
+    four_bytes *picks = (four_bytes *)(gathers ? out : &in[2])->data + at[FV_PICKS];
+    four_bytes *table = (four_bytes *)(gathers ? &in[0] : out)->data + at[FV_TABLE];
+    const void *indices = in[1].data;
+    const bool wide = in[1].dtype == FV_INT64;
+    const int64_t limit = work->lookup->limits[0], step = work->lookup->steps[0];
+    for (int64_t i = 0; i < columns.size; i++) {
+        const int64_t place = at[FV_INDICES] + i * columns.strides[FV_INDICES];
+        const int64_t index =
+            wide ? ((const int64_t *)indices)[place] : ((const int32_t *)indices)[place];
+        four_bytes *pick = picks + i * columns.strides[FV_PICKS];
+        four_bytes *entry =
+            table + i * columns.strides[FV_TABLE] + (index < 0 ? index + limit : index) * step;
+        *(gathers ? pick : entry) = *(gathers ? entry : pick);
+    }
+}
+
+static bool copies_words(const index_work *work)
+{
+    const fv_lookup *lookup = work->lookup;
+    return fv_dtype_size(work->call->output->dtype) == 4 && !work->call->attrs->index.combines &&
+           !lookup->drops_negative && lookup->depth == 1 &&
+           (lookup->type == FV_INT64 || lookup->type == FV_INT32);
+}
+
 static void visit(const void *argument, const fv_sheet *sheet)
 {
     const index_work *work = argument;
@@ -58,11 +75,13 @@ static void visit(const void *argument, const fv_sheet *sheet)
     const int64_t *across = sheet->columns.strides;
     const bool whole = !across[FV_INDICES] && across[FV_PICKS] == 1 && across[FV_TABLE] == 1;
     const int64_t run = whole ? sheet->columns.size : 1;
+    const bool by_words = !whole && copies_words(work);
     for (int64_t row = 0; row < sheet->rows.size; row++) {
         int64_t at[FV_WALK_ARRAYS];
         for (int a = 0; a < FV_WALK_ARRAYS; a++)
             at[a] = sheet->offsets[a] + row * sheet->rows.strides[a];
-        for (int64_t column = 0; column < sheet->columns.size; column += run) {
+        if (by_words) copy_words(work, at, sheet->columns, work->call->op == FV_OP_GATHER);
+        for (int64_t column = 0; !by_words && column < sheet->columns.size; column += run) {
             const int64_t offset = fv_look_up(work->lookup, work->call->inputs[1].data,
                                               at[FV_INDICES] + column * across[FV_INDICES]);
             if (offset >= 0)
@@ -106,66 +125,4 @@ fv_status fv_index_plan_cpu(const fv_planner *planner, const fv_call *call, fv_k
     }
     const fv_kernel chosen = {fv_op_of(call->op)->name, run_walk, &plan, 0};
     return fv_kernel_keep(planner, chosen, sizeof plan, kernel, err);
-}
-
-typedef struct extend_work {
-    const fv_call *call;
-    fv_extension axes[FV_MAX_RANK];
-    int64_t strides[FV_MAX_RANK], tasks;
-} extend_work;
-
-static void extend_row(char *to, const char *from, int64_t size, int64_t length, fv_extension axis,
-                       fv_border border)
-{
-    for (int64_t i = 0, run; i < length; i += run) {
-        const int64_t source = fv_extension_source(axis, border, i);
-        run = border == FV_BORDER_WRAP || i == axis.before
-                  ? fv_min(axis.first + axis.kept - source, length - i)
-                  : 1;
-        copy_bytes(to + i * size, from + source * size, run * size);
-    }
-}
-
-static void extend_part(const void *argument, int64_t task, int worker)
-{
-    (void)worker;
-    const extend_work *work = argument;
-    const fv_view *out = work->call->output;
-    const fv_border border = work->call->attrs->extend;
-    const int last = out->shape.rank - 1;
-    const int64_t size = (int64_t)fv_dtype_size(out->dtype), length = out->shape.dims[last];
-    const fv_span rows = fv_span_of(fv_shape_rows(&out->shape), work->tasks, task);
-    int64_t at[FV_MAX_RANK];
-    fv_shape_unravel(&out->shape, rows.first * length, at);
-    for (int64_t row = rows.first; row < rows.end; row++) {
-        int64_t source = 0;
-        for (int axis = 0; axis < last; axis++)
-            source += fv_extension_source(work->axes[axis], border, at[axis]) * work->strides[axis];
-        extend_row((char *)out->data + row * out->pitch * size,
-                   (const char *)work->call->inputs[0].data + source * size, size, length,
-                   work->axes[last], border);
-        for (int axis = last - 1; axis >= 0 && ++at[axis] == out->shape.dims[axis]; axis--)
-            at[axis] = 0;
-    }
-}
-
-static fv_status run_extend(const fv_call *call, const fv_step *step, fv_error *err)
-{
-    (void)err;
-    const fv_shape *shape = &call->output->shape;
-    extend_work work = {.call = call,
-                        .tasks = fv_task_count(step->threads, fv_shape_rows(shape),
-                                               (double)fv_shape_elements(shape))};
-    fv_view_strides(&call->inputs[0], work.strides);
-    for (int axis = 0; axis < shape->rank; axis++) work.axes[axis] = fv_extension_of(call, axis);
-    fv_parallel_for(step->threads, work.tasks, extend_part, &work);
-    return FV_OK;
-}
-
-fv_status fv_extend_plan_cpu(const fv_planner *planner, const fv_call *call, fv_kernel *kernel,
-                             fv_error *err)
-{
-    (void)planner, (void)err;
-    if (call->output->shape.rank) *kernel = (fv_kernel){.name = "extend", .run = run_extend};
-    return FV_OK;
 }

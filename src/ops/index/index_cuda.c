@@ -85,11 +85,17 @@ static fv_status run_scatter(const fv_call *call, const fv_step *step, fv_error 
         .entries = {.transfer = transfer_of(call->output, &call->inputs[2], step),
                     .lookup = g.lookup,
                     .indices = call->inputs[1].data},
-        .combines = call->attrs->index.combines,
+        .claims = step->scratch,
         .combination = call->attrs->index.combination};
     walk_over(&g, 0, g.entry_axes, 1, &args.entries.walk);
     walk_over(&g, g.entry_axes, g.shape.rank, 1, &args.block);
     const int64_t entries = args.entries.walk.count;
+    if (!call->attrs->index.combines) {
+        FV_TRY(launch(step, "fv_scatter_unclaim", entries, &args, sizeof args, err));
+        FV_TRY(launch(step, "fv_scatter_claim", entries, &args, sizeof args, err));
+        return launch(step, "fv_scatter_claimed", entries * args.block.count, &args, sizeof args,
+                      err);
+    }
     fv_sort_args sort = fv_sort_in(step->scratch, 1, entries, entries);
     args.items = sort.items;
     FV_TRY(launch(step, "fv_scatter_items", entries, &args, sizeof args, err));
@@ -105,9 +111,11 @@ fv_status fv_scatter_plan_cuda(const fv_planner *planner, const fv_call *call, f
     const fv_view *out = call->output;
     fv_indexing g = fv_indexing_of(call);
     g.shape.rank = g.entry_axes;
-    if (can_transfer(out, &call->inputs[2]) && fv_shape_rows(&out->shape) * out->pitch < UINT32_MAX)
-        *kernel = (fv_kernel){"scatter_cuda", run_scatter, NULL,
-                              fv_sort_bytes(1, fv_shape_elements(&g.shape))};
+    const int64_t span = fv_shape_rows(&out->shape) * out->pitch;
+    const size_t bytes = call->attrs->index.combines ? fv_sort_bytes(1, fv_shape_elements(&g.shape))
+                                                     : (size_t)span * sizeof(uint32_t);
+    if (can_transfer(out, &call->inputs[2]) && span < UINT32_MAX)
+        *kernel = (fv_kernel){"scatter_cuda", run_scatter, NULL, bytes};
     return FV_OK;
 }
 

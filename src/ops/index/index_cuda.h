@@ -26,8 +26,8 @@ typedef struct fv_gather_args {
 typedef struct fv_scatter_args {
     fv_gather_args entries;
     fv_walk block;
+    uint32_t *claims; /* by offset, the last entry that writes there */
     uint64_t *items;
-    bool combines;
     fv_binary_kind combination;
 } fv_scatter_args;
 

@@ -61,8 +61,9 @@ FV_ELEMENT void fv_probe_bin(const fv_sampler *s, int32_t box, int axis, int32_t
         !(samples >= 1.0f && fminf(track.start, last) >= -1.0f && fmaxf(track.start, last) <= in);
     if (!s->attrs.samples && samples > 1.0f) { /* steps are over half a pixel: few can count */
         const float first = fmaxf(fv_within_reach((-2.0f - track.start) / track.step), 0.0f);
+        const float end = fv_within_reach((in + 1.0f - track.start) / track.step + 2.0f);
         track.first = (int32_t)first;
-        track.end = (int32_t)fminf(samples, first + 2.0f * in + 8.0f);
+        track.end = (int32_t)fminf(fminf(samples, end), first + 2.0f * in + 8.0f);
     }
     probe->tracks[axis] = track;
     probe->gain /= fmaxf(samples, 1.0f);
