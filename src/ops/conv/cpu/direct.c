@@ -120,16 +120,30 @@ static void multiply_runs(const direct_work *work, const block *b, const pass *a
     fv_gemm gemm = {.b = weights_of(work, b->group, &panel, at),
                     .a_pitch = in.x.stride * in.pitch,
                     .depth = at->depth};
-    for (int64_t row = b->pixels.first / in.x.out; row * in.x.out < b->pixels.end; row++) {
+    look_ahead(work, b, at, p, &gemm);
+    const float *next = gemm.next_b;
+    const int64_t next_floats = gemm.next_b_floats, pixels = b->pixels.end - b->pixels.first;
+    /* Whole rows join into one run, as far as the image goes. */
+    const bool joins =
+        !left && right == in.x.out && (int64_t)in.x.in * in.y.stride == in.x.out * in.x.stride;
+    for (int64_t row = b->pixels.first / in.x.out, rows; row * in.x.out < b->pixels.end;
+         row += rows) {
         const int64_t y = fv_sweep_position(&in.y, row % in.y.out, at->filter_rows.first);
+        const bool is_inside = y >= 0 && y < in.y.in;
+        rows = joins && is_inside
+                   ? fv_min(fv_ceil_div(in.y.in - y, in.y.stride), in.y.out - row % in.y.out)
+                   : 1;
         const int64_t first = fv_max(row * in.x.out + left, b->pixels.first);
-        gemm.rows = fv_min(row * in.x.out + right, b->pixels.end) - first;
-        if (y < 0 || y >= in.y.in || gemm.rows <= 0) continue;
+        gemm.rows = fv_min((row + rows - 1) * in.x.out + right, b->pixels.end) - first;
+        if (!is_inside || gemm.rows <= 0) continue;
         const int64_t x = fv_sweep_position(&in.x, first - row * in.x.out, 0);
         gemm.a = in.images + ((row / in.y.out * in.y.in + y) * in.x.in + x) * in.pitch;
+        gemm.next_a = gemm.a;
         aim(work, b->group, first, &panel, false, false, &gemm);
-        look_ahead(work, b, at, p, &gemm);
+        const int64_t share = next_floats * (first + gemm.rows - b->pixels.first) / pixels;
+        gemm.next_b_floats = next + share - gemm.next_b;
         plan->kernels->gemm[panel.vectors](&gemm);
+        gemm.next_b = next + share;
     }
 }
 

@@ -111,8 +111,8 @@ static fv_direct_reading reading_for(const fv_conv_geometry *g)
 {
     if (fv_sweep_is_identity(&g->y) && fv_sweep_is_identity(&g->x)) return FV_READ_IN_PLACE;
     const bool is_deep = g->in_channels / g->groups >= LEAST_RUN_CHANNELS;
-    return is_deep && share_inside(&g->y) * share_inside(&g->x) < 0.7 ? FV_READ_BY_RUNS
-                                                                      : FV_READ_GATHERED;
+    return is_deep && share_inside(&g->y) * share_inside(&g->x) < 0.83 ? FV_READ_BY_RUNS
+                                                                       : FV_READ_GATHERED;
 }
 
 /* Gives the greatest depth of a pass. */

@@ -33,7 +33,7 @@ FV_INLINE int lines_ahead(int vectors)
 FV_INLINE void add_product(fv_vec *sum, fv_vec a, fv_vec b)
 {
 #if defined(__x86_64__) && FV_LANES > 4
-    __asm__("vfmadd231ps %2, %1, %0" : "+v"(*sum) : "v"(a), "v"(b));
+    __asm__ volatile("vfmadd231ps %2, %1, %0" : "+v"(*sum) : "v"(a), "v"(b));
 #else
     *sum = fv_vec_fma(a, b, *sum);
 #endif
@@ -83,11 +83,14 @@ FV_INLINE void gemm_tile(const fv_gemm *gemm, const channel_terms *terms, int64_
     const int64_t pitch = gemm->a_pitch;
     const float *a = gemm->a + row * pitch, *b = gemm->b;
     uintptr_t next_rows = (uintptr_t)(row + rows < gemm->rows ? a + rows * pitch : gemm->next_a);
-    for (const float *const end = a + (gemm->depth & ~1); a != end; a += 2) {
+    for (const float *const end = a + (gemm->depth & ~1); a != end; a++) {
+        FV_KEEP(a);
         gemm_step(a, pitch, b, sums, rows, vectors);
         FV_UNROLL
         for (int i = 0; i < lines_ahead(vectors); i++) fv_fetch_soon(ahead->at + i * CACHE_LINE);
-        gemm_step(a + 1, pitch, b + vectors * FV_LANES, sums, rows, vectors);
+        a++;
+        FV_KEEP(a);
+        gemm_step(a, pitch, b + vectors * FV_LANES, sums, rows, vectors);
         fv_fetch_soon(next_rows);
         ahead->at += ahead->step;
         next_rows += ahead->row_step;

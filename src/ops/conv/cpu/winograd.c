@@ -149,12 +149,13 @@ static int64_t tile_count(const fv_conv_geometry *g, int tile)
 /* Many blocks are cut to suit the product's rows, and few to be equal. */
 static void cut_into_tasks(winograd_plan *plan, int threads)
 {
+    const int64_t more = fv_max(36 / plan->form->points, 1); /* of small tiles */
     plan->slice_parts = 1;
     while (plan->slice_parts * 2 <= plan->slices &&
-           plan->tiles * plan->slice_parts < threads * LEAST_BLOCK_TILES)
+           plan->tiles * plan->slice_parts < threads * LEAST_BLOCK_TILES * more * more)
         plan->slice_parts *= 2;
     const int64_t together = fv_ceil_div(threads, plan->slice_parts);
-    plan->blocks = fv_round_up(fv_ceil_div(plan->tiles, BLOCK_TILES), together);
+    plan->blocks = fv_round_up(fv_ceil_div(plan->tiles, BLOCK_TILES * more), together);
     plan->unit = plan->blocks >= 3 * together ? plan->panels.rows : 2;
     plan->blocks = fv_min(plan->blocks, fv_ceil_div(plan->tiles, plan->unit));
 }
