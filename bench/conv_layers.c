@@ -87,10 +87,11 @@ static tile_text text_of(const fv_conv_tile *tile)
 {
     static const char *const families[] = {"stem", "gemm", "patches"};
     static const char *const rooms[] = {"", "-half", "-smaller", "-larger"};
+    static const char *const chunks[] = {"", "", "-2chunks", "-3chunks", "-4chunks"};
     tile_text name;
-    snprintf(name.text, sizeof name.text, "%s-%dx%d%s%s%s", families[tile->family], tile->rows,
+    snprintf(name.text, sizeof name.text, "%s-%dx%d%s%s%s%s", families[tile->family], tile->rows,
              tile->columns, rooms[tile->room], tile->row_stages ? "-rows" : "",
-             tile->tap_halos ? "-taps" : "");
+             tile->tap_halos ? "-taps" : "", chunks[tile->stage_chunks]);
     return name;
 }
 

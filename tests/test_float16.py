@@ -58,7 +58,7 @@ def test_a_transformer_runs_on_tensor_cores_with_no_casts(gpu, tmp_path):
         return m.Add(stream, layer(m, m.HardSwish(layer(m, stream, outputs=40)), inputs=40))
 
     words = check(gpu, tmp_path, block)
-    assert "fv_attention_tensor_32" in words
+    assert "fv_attention_tensor_32_shared" in words
     assert not [word for word in words if word.startswith(("product_", "cast", "unary"))]
 
 

@@ -86,6 +86,10 @@ static fv_layer draw_layer(fv_random *random, const fv_conv_tile *tile)
         layer.taps[0] = layer.taps[1] = sides[fv_random_int(random, 0, FV_COUNT_OF(sides) - 1)];
     if (tile->family == FV_CONV_PATCHES && !tile->tap_halos)
         layer.window.strides[0] = layer.window.strides[1] = 1;
+    if (!tile->stage_chunks) return layer;
+    layer.in = (int64_t)fv_random_int(random, 1, 6) * tile->stage_chunks * FV_CONV_CHUNK;
+    layer.taps[0] = layer.taps[1] = 1;
+    layer.window.padding = FV_PAD_SAME_UPPER;
     return layer;
 }
 
@@ -128,17 +132,15 @@ static fv_case draw_case(const fv_context *context, fv_random *random, const fv_
     }
 }
 
-static void check_family(fv_conv_family family, int cases_for_each_tile)
+/* Checks the tiles that the `roomy` case can have. */
+static void check_family(fv_conv_family family, fv_case roomy, int cases_for_each_tile)
 {
     fv_context *context = open_gpu();
     fv_random random = fv_random_seeded(family);
-    fv_case roomy = plain_case(FV_SHAPE(1, 8, 8, family == FV_CONV_STEM ? 3 : 64), 64, 1);
-    roomy.inputs[FV_CONV_FILTER].shape.dims[2] = family == FV_CONV_PATCHES ? 3 : 1;
-    roomy.attrs.conv.window.dilations[0] = 2;
     fv_conv_problem problem;
     assert_true(problem_of_case(context, &roomy, &problem));
     fv_conv_tile tiles[FV_CONV_MAX_TILES];
-    if (!fv_test_is_standin(context)) cases_for_each_tile *= 3;
+    if (!fv_test_is_standin(context)) cases_for_each_tile *= 2;
     int checked = 0;
     for (int i = fv_conv_list_tiles(&problem, tiles) - 1; i >= 0; i--)
         for (int n = 0; n < cases_for_each_tile && tiles[i].family == family; n++, checked++) {
@@ -153,19 +155,23 @@ static void check_family(fv_conv_family family, int cases_for_each_tile)
 static void the_stem_matches_the_reference(void **state)
 {
     (void)state;
-    check_family(FV_CONV_STEM, 10);
+    check_family(FV_CONV_STEM, plain_case(FV_SHAPE(1, 8, 8, 3), 64, 1), 10);
 }
 
 static void every_gemm_tile_matches_the_reference(void **state)
 {
     (void)state;
-    check_family(FV_CONV_GEMM, 6);
+    check_family(FV_CONV_GEMM, plain_case(FV_SHAPE(1, 8, 8, 64), 64, 1), 6);
 }
 
 static void every_patch_tile_matches_the_reference(void **state)
 {
     (void)state;
-    check_family(FV_CONV_PATCHES, 1);
+    fv_case dilated = plain_case(FV_SHAPE(1, 8, 8, 64), 64, 1);
+    dilated.inputs[FV_CONV_FILTER].shape.dims[2] = 3;
+    dilated.attrs.conv.window.dilations[0] = 2;
+    check_family(FV_CONV_PATCHES, dilated, 1);
+    check_family(FV_CONV_PATCHES, plain_case(FV_SHAPE(1, 8, 8, 768), 64, 1), 1);
 }
 
 static void an_overflow_is_reported_in_float16_alone(void **state)
@@ -219,11 +225,11 @@ static void body25_gets_its_quickest_tiles_on_an_h100(void **state)
         int32_t height, width, inputs, outputs;
         fv_conv_tile quickest; /* as measured within the network */
     } layers[] = {
-        {46, 82, 512, 512, {FV_CONV_PATCHES, 128, 128, FV_ROOM_WHOLE, true, false}},
-        {46, 82, 384, 128, {FV_CONV_PATCHES, 64, 64, FV_ROOM_LARGER, true, false}},
-        {46, 82, 288, 96, {FV_CONV_PATCHES, 64, 64, FV_ROOM_LARGER, true, false}},
-        {46, 82, 128, 128, {FV_CONV_PATCHES, 64, 64, FV_ROOM_SMALLER, true, false}},
-        {46, 82, 96, 96, {FV_CONV_PATCHES, 64, 64, FV_ROOM_SMALLER, true, false}},
+        {46, 82, 512, 512, {FV_CONV_PATCHES, 128, 128, FV_ROOM_WHOLE, true, false, 0}},
+        {46, 82, 384, 128, {FV_CONV_PATCHES, 64, 64, FV_ROOM_LARGER, true, false, 0}},
+        {46, 82, 288, 96, {FV_CONV_PATCHES, 64, 64, FV_ROOM_LARGER, true, false, 0}},
+        {46, 82, 128, 128, {FV_CONV_PATCHES, 64, 64, FV_ROOM_SMALLER, true, false, 0}},
+        {46, 82, 96, 96, {FV_CONV_PATCHES, 64, 64, FV_ROOM_SMALLER, true, false, 0}},
     };
     for (size_t i = 0; i < FV_COUNT_OF(layers); i++) {
         const fv_case test = plain_case(

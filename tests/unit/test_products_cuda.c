@@ -48,12 +48,19 @@ static void make_halves(fv_case *test, int count)
         if (!test->inputs[i].constant) test->inputs[i].dtype = FV_FLOAT16;
 }
 
+static fv_case without_gaps(fv_case test)
+{
+    for (int i = 0; i < FV_CASE_OPERANDS; i++) test.inputs[i].gap = 0;
+    return test;
+}
+
 static void products_match_in_float32(void **state)
 {
     (void)state;
     fv_random random = fv_random_seeded(1);
     for (int i = 0; i < repeats(60); i++) {
-        const fv_case test = draw_product(&random);
+        const fv_case test =
+            i % 6 ? draw_product(&random) : without_gaps(fv_matmul_case(&random, 12, 36, 68));
         fv_case_check(open_gpu(), &test);
     }
 }
@@ -108,13 +115,15 @@ static void a_float32_operand_is_not_rounded(void **state)
     }
 }
 
-static fv_case draw_attention(fv_random *random, int32_t depth, int32_t value_depth)
+/* With many heads, the warps of a block have no need to share out the keys. */
+static fv_case draw_attention(fv_random *random, int32_t depth, int32_t value_depth, bool fills_gpu)
 {
     fv_attention_attrs sizes = {.depth = depth, .value_depth = value_depth};
     sizes.queries = side(random, 33);
     sizes.keys = side(random, 64);
     sizes.batch = sizes.queries < 16 ? 2 : 1;
     sizes.heads = fv_random_int(random, 1, 2);
+    if (fills_gpu) sizes.heads = fv_cuda_describe(open_gpu()->cuda)->multiprocessors / 2 + 1;
     return fv_attention_case(random, sizes);
 }
 
@@ -124,7 +133,8 @@ static void attention_takes_any_depth_and_type(void **state)
     fv_random random = fv_random_seeded(3);
     for (int i = 0; i < repeats(18); i++) {
         const int32_t depth = side(&random, 17);
-        fv_case test = draw_attention(&random, depth, side(&random, 33));
+        fv_case test = draw_attention(&random, depth, side(&random, 33), false);
+        if (i % 3 == 1) test = without_gaps(draw_attention(&random, 36, 68, false));
         if (i % 3 == 0) make_halves(&test, 1 + i % 2);
         assert_string_equal(fv_case_check(open_gpu(), &test), "fv_attention_cores");
     }
@@ -139,7 +149,7 @@ static void attention_on_halves_takes_the_tensor_cores(void **state)
     fv_random random = fv_random_seeded(4);
     for (int i = 0; i < repeats(12); i++) {
         const int32_t *pair = depths[i % FV_COUNT_OF(depths)];
-        fv_case test = draw_attention(&random, pair[0], pair[1]);
+        fv_case test = draw_attention(&random, pair[0], pair[1], i >= 6 && i < 10);
         make_halves(&test, 3);
         if (i % 5 == 0) test.output_dtype = FV_FLOAT32;
         assert_non_null(strstr(fv_case_check(open_gpu(), &test), "fv_attention_tensor"));

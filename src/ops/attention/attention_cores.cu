@@ -1,7 +1,8 @@
 /* Attention in float32, on operands of either type and any depth.
  * Launch:   a block for each 64 queries of a head, and each 64 numbers of their results.
  * Memory:   tiles of queries and keys; then the weights of 64 keys, and a tile of values.
- * Barriers: two for each tile. All threads reach them. */
+ * Barriers: two for each tile. All threads reach them.
+ * Dropped:  a variant for aligned float32 with no branches round its loads, which was no faster. */
 #include "ops/attention/softmax.cuh"
 #include "ops/matmul/tiles.cuh"
 
@@ -35,7 +36,7 @@ FV_OP_KERNEL(fv_attention_cores, fv_attention_args)
 {
     __shared__ fv_float_tile tiles[2], weights[HALVES];
     fv_release_next();
-    const fv_attention_place at(args);
+    const fv_attention_place at(args, FV_ATTENTION_QUERIES);
     const int row = fv_tile_sums::row(), column = fv_tile_sums::column();
     fv_tile_fetch values(args.v.tokens, at.of(args.v), at.first_value, args.value_depth);
     fv_running_softmax<16> softmax[4];

@@ -10,12 +10,16 @@ extern const fv_cuda_module fv_module_attention_cores, fv_module_attention_tenso
 typedef struct variant {
     const char *name;
     int32_t depth; /* the most; 0 on CUDA cores, for any */
+    int32_t shares;
 } variant;
 
-static const variant variants[] = {{"fv_attention_tensor_32", 32},
-                                   {"fv_attention_tensor_64", 64},
-                                   {"fv_attention_tensor_128", 128},
-                                   {"fv_attention_cores", 0}};
+/* In order of preference. */
+static const variant variants[] = {{"fv_attention_tensor_32_shared", 32, FV_ATTENTION_SHARES},
+                                   {"fv_attention_tensor_32", 32, 1},
+                                   {"fv_attention_tensor_64_shared", 64, FV_ATTENTION_SHARES},
+                                   {"fv_attention_tensor_64", 64, 1},
+                                   {"fv_attention_tensor_128", 128, 1},
+                                   {"fv_attention_cores", 0, 1}};
 
 static fv_heads heads_of(const fv_view *view, fv_head_steps steps, bool lines_are_tokens)
 {
@@ -42,7 +46,7 @@ static fv_status run(const fv_call *call, const fv_step *step, fv_error *err)
         .depth = (int32_t)g.depth,
         .value_depth = (int32_t)g.value_depth,
         .value_tiles = fv_divisor_of(v->depth ? 1 : fv_ceil_div(g.value_depth, FV_TILE_LINES)),
-        .query_tiles = fv_divisor_of(fv_ceil_div(g.queries, FV_ATTENTION_QUERIES)),
+        .query_tiles = fv_divisor_of(fv_ceil_div(g.queries, FV_ATTENTION_QUERIES / v->shares)),
         .heads = fv_divisor_of(g.heads),
         .scale = call->attrs->attention.scale,
         .zeroes_masked_rows = call->attrs->attention.zeroes_masked_rows,
@@ -52,18 +56,23 @@ static fv_status run(const fv_call *call, const fv_step *step, fv_error *err)
         .name = v->name,
         .grid = {(uint32_t)(g.batch * g.heads * args.query_tiles.value * args.value_tiles.value)},
         .block = {v->depth ? FV_ATTENTION_TENSOR_THREADS : FV_OP_THREADS},
-        .starts_early = true,
+        /* Long blocks that start early crowd onto the multiprocessors that are idle just then. */
+        .starts_early = v->depth != 0,
     };
     return fv_cuda_launch(step->queue, &kernel, &args, sizeof args, err);
 }
 
-static bool suits_tensor_cores(const fv_planner *planner, const fv_call *call, int32_t most)
+static bool suits(const variant *v, const fv_planner *planner, const fv_call *call)
 {
     const fv_attention_attrs *attrs = &call->attrs->attention;
     for (int i = FV_ATTENTION_Q; i <= FV_ATTENTION_MASK; i++)
         if ((call->inputs[i].dtype == FV_FLOAT16) == (i == FV_ATTENTION_MASK)) return false;
+    const int64_t blocks =
+        fv_ceil_div(attrs->queries, FV_ATTENTION_QUERIES) * attrs->batch * attrs->heads;
+    if (v->shares > 1 && 2 * blocks > fv_cuda_describe(planner->context->cuda)->multiprocessors)
+        return false;
     return fv_has_tensor_cores(planner) && (attrs->depth | attrs->value_depth) % 8 == 0 &&
-           attrs->depth <= most && attrs->value_depth <= most;
+           attrs->depth <= v->depth && attrs->value_depth <= v->depth;
 }
 
 fv_status fv_attention_plan_cuda(const fv_planner *planner, const fv_call *call, fv_kernel *kernel,
@@ -71,7 +80,7 @@ fv_status fv_attention_plan_cuda(const fv_planner *planner, const fv_call *call,
 {
     (void)err;
     const variant *v = variants;
-    while (v->depth && !suits_tensor_cores(planner, call, v->depth)) v++;
+    while (v->depth && !suits(v, planner, call)) v++;
     *kernel = (fv_kernel){.name = v->name, .run = run, .state = v};
     return FV_OK;
 }

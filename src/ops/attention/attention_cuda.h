@@ -5,6 +5,7 @@
 #include "ops/matmul/matmul_cuda.h"
 
 enum { FV_ATTENTION_QUERIES = 64, FV_ATTENTION_TENSOR_THREADS = 128 }; /* of a block */
+enum { FV_ATTENTION_SHARES = 4 }; /* of the keys, in a block of that many times fewer queries */
 
 typedef struct fv_heads {
     fv_factor tokens; /* a row for each */

@@ -2,6 +2,8 @@
  * Matches:  the reference, with the weights rounded to float16; scores and sums are float32.
  * Launch:   a block for each 64 queries of a head, and a warp for 16 of them. Both depths are
  *           multiples of 8, up to the kernel's own, and every token is aligned to 16 bytes.
+ * Shares:   where that would leave the GPU idle, a block has 16 queries, and its warps share out
+ *           the keys of each stage.
  * Memory:   two stages of keys and values; one is copied while the other is multiplied.
  * Barriers: one for each stage, which both publishes it and frees the other. */
 #include "ops/attention/softmax.cuh"
@@ -12,7 +14,8 @@ namespace
 
 constexpr int THREADS = FV_ATTENTION_TENSOR_THREADS;
 
-template <int DEPTH, int KEYS> struct attention {
+template <int DEPTH, int KEYS, int SHARES> struct attention {
+    static constexpr int OWN_KEYS = KEYS / SHARES;
     using tile = uint16_t[KEYS][DEPTH + 8]; /* padded, so that rows start in other banks */
     struct alignas(16) stage {
         tile keys, values;
@@ -48,13 +51,16 @@ template <int DEPTH, int KEYS> struct attention {
     const fv_attention_args &args;
     const fv_attention_place at;
     /* The lane's upper query; its lower one is 8 further on. */
-    const int lane = threadIdx.x % 32, query = at.first_query + threadIdx.x / 32 * 16 + lane / 4;
+    const int lane = threadIdx.x % 32,
+              query = at.first_query + threadIdx.x / 32 / SHARES * 16 + lane / 4;
+    const int own_key = threadIdx.x / 32 % SHARES * OWN_KEYS;
     tile_copy key_copy, value_copy;
     uint4 queries[DEPTH / 16];
     float sums[DEPTH / 8][4] = {};
     fv_running_softmax<4> softmax[2];
 
-    explicit FV_METHOD attention(const fv_attention_args &of) : args(of), at(of)
+    explicit FV_METHOD attention(const fv_attention_args &of)
+        : args(of), at(of, FV_ATTENTION_QUERIES / SHARES)
     {
     }
 
@@ -84,53 +90,55 @@ template <int DEPTH, int KEYS> struct attention {
     }
 
     /* A lane's scores for each of its queries: two from every 8 keys. */
-    using lane_scores = float[2][KEYS / 4];
+    using lane_scores = float[2][OWN_KEYS / 4];
 
-    FV_METHOD void score(const tile &keys, lane_scores &scores) const
+    FV_METHOD uint32_t key_of(int score, uint32_t first_key) const
     {
-        float blocks[KEYS / 8][4] = {};
+        return first_key + own_key + score / 2 * 8 + lane % 4 * 2 + score % 2;
+    }
+
+    FV_METHOD void add_scores(const tile &keys, lane_scores &scores) const
+    {
+        float blocks[OWN_KEYS / 8][4] = {};
 #pragma unroll
         for (int step = 0; step < DEPTH / 16; step++)
 #pragma unroll
-            for (int block = 0; block < KEYS / 8; block += 2) {
+            for (int block = 0; block < OWN_KEYS / 8; block += 2) {
                 const uint4 b = load_matrices(
-                    &keys[(block + lane / 16) * 8 + lane % 8][step * 16 + (lane & 8)]);
+                    &keys[own_key + (block + lane / 16) * 8 + lane % 8][step * 16 + (lane & 8)]);
                 multiply_16x8x16(blocks[block], queries[step], b.x, b.y);
                 multiply_16x8x16(blocks[block + 1], queries[step], b.z, b.w);
             }
 #pragma unroll
-        for (int i = 0; i < KEYS / 2; i++)
-            scores[i / 2 % 2][i / 4 * 2 + i % 2] = blocks[i / 4][i % 4] * args.scale;
+        for (int i = 0; i < OWN_KEYS / 2; i++)
+            scores[i / 2 % 2][i / 4 * 2 + i % 2] += blocks[i / 4][i % 4] * args.scale;
     }
 
-    FV_METHOD void mask(float (&scores)[KEYS / 4], int token, int first_key) const
+    /* Places past the end read the last one, as a branch would make each load wait. */
+    FV_METHOD void load_mask(lane_scores &mask, int first_key) const
     {
-        const int key = first_key + lane % 4 * 2, count = args.keys - key;
-        if (args.mask.tokens.rows.data && token < args.queries) {
-            const float *row =
-                (const float *)args.mask.tokens.rows.data + at.of(args.mask, token) + key;
 #pragma unroll
-            for (int i = 0; i < KEYS / 4; i++)
-                scores[i] += i / 2 * 8 + i % 2 < count ? row[i / 2 * 8 + i % 2] : 0.0f;
+        for (int is_lower = 0; is_lower < 2; is_lower++) {
+            const float *row = (const float *)args.mask.tokens.rows.data +
+                               at.of(args.mask, min(query + 8 * is_lower, args.queries - 1));
+#pragma unroll
+            for (int i = 0; i < OWN_KEYS / 4; i++)
+                mask[is_lower][i] = row[min(key_of(i, first_key), args.keys - 1u)];
         }
-        if (args.keys - first_key >= KEYS) return;
-#pragma unroll
-        for (int i = 0; i < KEYS / 4; i++)
-            if (i / 2 * 8 + i % 2 >= count) scores[i] = -INFINITY;
     }
 
     FV_METHOD void add_values(const tile &values, const lane_scores &weights)
     {
 #pragma unroll
-        for (int step = 0; step < KEYS / 16; step++) {
+        for (int step = 0; step < OWN_KEYS / 16; step++) {
             const float *upper = weights[0] + 4 * step, *lower = weights[1] + 4 * step;
             const uint4 a =
                 make_uint4(pack_halves(upper[0], upper[1]), pack_halves(lower[0], lower[1]),
                            pack_halves(upper[2], upper[3]), pack_halves(lower[2], lower[3]));
 #pragma unroll
             for (int block = 0; block < DEPTH / 8; block += 2) {
-                const uint4 b =
-                    load_turned_matrices(&values[step * 16 + lane % 16][(block + lane / 16) * 8]);
+                const uint4 b = load_turned_matrices(
+                    &values[own_key + step * 16 + lane % 16][(block + lane / 16) * 8]);
                 multiply_16x8x16(sums[block], a, b.x, b.y);
                 multiply_16x8x16(sums[block + 1], a, b.z, b.w);
             }
@@ -145,15 +153,48 @@ template <int DEPTH, int KEYS> struct attention {
 
     FV_METHOD void attend(const stage &from, int key)
     {
-        lane_scores scores;
-        score(from.keys, scores);
+        lane_scores scores = {};
+        if (args.mask.tokens.rows.data) load_mask(scores, key);
+        add_scores(from.keys, scores);
+        if (args.keys - key < KEYS) {
 #pragma unroll
-        for (int is_lower = 0; is_lower < 2; is_lower++)
-            mask(scores[is_lower], query + 8 * is_lower, key);
+            for (int i = 0; i < OWN_KEYS / 4; i++)
+                if (key_of(i, key) >= args.keys) scores[0][i] = scores[1][i] = -INFINITY;
+        }
 #pragma unroll
         for (int is_lower = 0; is_lower < 2; is_lower++)
             scale(is_lower, softmax[is_lower].weigh(scores[is_lower]));
         add_values(from.values, scores);
+    }
+
+    struct share {
+        float sums[DEPTH / 2][32];
+        fv_running_softmax<4> softmax[2][32];
+    };
+
+    /* Leaves the whole result with the first warp, and tells whether this is it. */
+    FV_METHOD bool gather(share *shares)
+    {
+        static_assert(SHARES * sizeof(share) <= 2 * sizeof(stage));
+        const int warp = threadIdx.x / 32;
+        __syncthreads();
+#pragma unroll
+        for (int i = 0; i < DEPTH / 2; i++) shares[warp].sums[i][lane] = sums[i / 4][i % 4];
+#pragma unroll
+        for (int i = 0; i < 2; i++) shares[warp].softmax[i][lane] = softmax[i];
+        __syncthreads();
+        if (warp) return false;
+#pragma unroll 1
+        for (const share *other = shares + 1; other < shares + SHARES; other++) {
+            const float2 factors[] = {softmax[0].merge(other->softmax[0][lane]),
+                                      softmax[1].merge(other->softmax[1][lane])};
+#pragma unroll
+            for (int i = 0; i < DEPTH / 2; i++) {
+                const float2 &by = factors[i / 2 % 2];
+                sums[i / 4][i % 4] = sums[i / 4][i % 4] * by.x + other->sums[i][lane] * by.y;
+            }
+        }
+        return true;
     }
 
     FV_METHOD void finish(int is_lower)
@@ -186,6 +227,8 @@ template <int DEPTH, int KEYS> struct attention {
             if (key + KEYS < args.keys) start_copies(stages[(key / KEYS + 1) % 2], key + KEYS);
             if (query - lane / 4 < args.queries) attend(current, key);
         }
+        if constexpr (SHARES > 1)
+            if (!gather(reinterpret_cast<share *>(stages))) return;
         finish(0);
         finish(1);
     }
@@ -193,14 +236,16 @@ template <int DEPTH, int KEYS> struct attention {
 
 } // namespace
 
-#define KERNEL(DEPTH, KEYS)                                       \
-    extern "C" __global__ void __launch_bounds__(THREADS)         \
-        fv_attention_tensor_##DEPTH(const fv_attention_args args) \
-    {                                                             \
-        __shared__ attention<DEPTH, KEYS>::stage stages[2];       \
-        attention<DEPTH, KEYS>(args).run(stages);                 \
+#define KERNEL(name, ...)                                        \
+    extern "C" __global__ void __launch_bounds__(THREADS, 2)     \
+        fv_attention_tensor_##name(const fv_attention_args args) \
+    {                                                            \
+        __shared__ attention<__VA_ARGS__>::stage stages[2];      \
+        attention<__VA_ARGS__>(args).run(stages);                \
     }
 
-KERNEL(32, 64)
-KERNEL(64, 64)
-KERNEL(128, 32)
+KERNEL(32, 32, 64, 1)
+KERNEL(64, 64, 64, 1)
+KERNEL(128, 128, 32, 1)
+KERNEL(32_shared, 32, 128, FV_ATTENTION_SHARES)
+KERNEL(64_shared, 64, 64, FV_ATTENTION_SHARES)

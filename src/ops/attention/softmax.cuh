@@ -10,10 +10,10 @@ struct fv_attention_place {
     uint32_t item;
     int head, first_query, first_value;
 
-    explicit FV_METHOD fv_attention_place(const fv_attention_args &args) : item(blockIdx.x)
+    FV_METHOD fv_attention_place(const fv_attention_args &args, int queries) : item(blockIdx.x)
     {
         first_value = fv_split(item, args.value_tiles) * FV_TILE_LINES;
-        first_query = fv_split(item, args.query_tiles) * FV_ATTENTION_QUERIES;
+        first_query = fv_split(item, args.query_tiles) * queries;
         head = fv_split(item, args.heads);
     }
 
@@ -27,6 +27,11 @@ struct fv_attention_place {
 template <int LANES> struct fv_running_softmax {
     float best = -INFINITY, total = 0.0f; /* the total is this lane's share */
 
+    FV_METHOD float shift() const
+    {
+        return best == -INFINITY ? 0.0f : best;
+    }
+
     /* Turns scores into weights, and returns the factor for all that was summed before. */
     template <int N> FV_METHOD float weigh(float (&scores)[N])
     {
@@ -36,11 +41,21 @@ template <int LANES> struct fv_running_softmax {
 #pragma unroll
         for (int flip = 1; flip < LANES; flip *= 2)
             best = fmaxf(best, __shfl_xor_sync(~0u, best, flip));
-        const float shift = best == -INFINITY ? 0.0f : best, factor = __expf(before - shift);
+        const float factor = __expf(before - shift());
         total *= factor;
 #pragma unroll
-        for (float &score : scores) total += score = __expf(score - shift);
+        for (float &score : scores) total += score = __expf(score - shift());
         return factor;
+    }
+
+    /* Takes in the softmax of other keys. Gives the factors for the sums of each. */
+    FV_METHOD float2 merge(const fv_running_softmax &other)
+    {
+        const float before = best;
+        best = fmaxf(best, other.best);
+        const float2 factors = make_float2(__expf(before - shift()), __expf(other.best - shift()));
+        total = total * factors.x + other.total * factors.y;
+        return factors;
     }
 
     FV_METHOD float last_factor(const fv_attention_args &args)

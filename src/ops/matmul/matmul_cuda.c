@@ -63,7 +63,8 @@ static fv_status run(const fv_call *call, const fv_step *step, fv_error *err)
     args.y.pitch = g.y.row;
     walk_products(&g, &args);
     const int64_t blocks = g.count * args.row_tiles.value * args.column_tiles.value;
-    const fv_cuda_kernel kernel = fv_kernel_over(p->module, p->kernel, blocks * FV_OP_THREADS);
+    fv_cuda_kernel kernel = fv_kernel_over(p->module, p->kernel, blocks * FV_OP_THREADS);
+    kernel.starts_early = g.depth <= FV_TILE_LINES; /* longer blocks would land unevenly */
     return fv_cuda_launch(step->queue, &kernel, &args, sizeof args, err);
 }
 

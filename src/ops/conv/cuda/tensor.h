@@ -30,12 +30,14 @@ typedef struct fv_conv_tile {
     fv_conv_room room;     /* patches only */
     bool row_stages;       /* likewise: a stage of filters holds a row of taps, not one */
     bool tap_halos;        /* likewise: each tap has a halo to itself, which allows strides */
+    int32_t stage_chunks;  /* likewise, for a 1x1 filter: 2 or more chunks in each stage, or 0 */
 } fv_conv_tile;
 
 static inline bool fv_conv_same_tile(const fv_conv_tile *a, const fv_conv_tile *b)
 {
     return a->family == b->family && a->rows == b->rows && a->columns == b->columns &&
-           a->room == b->room && a->row_stages == b->row_stages && a->tap_halos == b->tap_halos;
+           a->room == b->room && a->row_stages == b->row_stages && a->tap_halos == b->tap_halos &&
+           a->stage_chunks == b->stage_chunks;
 }
 
 typedef struct fv_conv_problem {
@@ -47,7 +49,7 @@ typedef struct fv_conv_problem {
 
 fv_conv_problem fv_conv_problem_of(const fv_cuda *cuda, const fv_call *call);
 
-enum { FV_CONV_MAX_TILES = 192 };
+enum { FV_CONV_MAX_TILES = 288 };
 
 /* Every tile that can serve the problem, of every family. Returns how many; there may be none. */
 int fv_conv_list_tiles(const fv_conv_problem *problem, fv_conv_tile tiles[FV_CONV_MAX_TILES]);

@@ -13,6 +13,7 @@ enum {
     SMALLER_ROOM_BYTES = 101 * 1024, /* three 3x3 rows of 64 columns; the larger room has four */
     MAX_BOX_SIDE = 256,
     MAX_BOX_STEP = 8,
+    MAX_STAGE_CHUNKS = 4,
     MAX_GRID_HEIGHT = 65535
 };
 
@@ -44,12 +45,18 @@ static bool is_pointwise(const fv_sweep *sweep)
     return sweep->taps == 1 && sweep->stride == 1 && sweep->before == 0 && sweep->out == sweep->in;
 }
 
+static bool is_one_row(const fv_conv_problem *problem)
+{
+    return is_pointwise(&problem->geometry.y) && is_pointwise(&problem->geometry.x) &&
+           !problem->pools;
+}
+
 static void cut_picture(const fv_conv_problem *problem, const fv_conv_tile *tile, layout *l)
 {
     fv_conv_geometry *g = &l->geometry;
     *g = problem->geometry;
     l->width_shift = SQUARE_SHIFT;
-    if (is_pointwise(&g->y) && is_pointwise(&g->x) && !problem->pools) {
+    if (is_one_row(problem)) {
         g->x.in = g->x.out = g->batch * g->y.out * g->x.out;
         g->batch = g->y.in = g->y.out = 1;
         l->width_shift = ROW_SHIFT;
@@ -59,6 +66,7 @@ static void cut_picture(const fv_conv_problem *problem, const fv_conv_tile *tile
     l->patches_across = fv_ceil_div(g->x.out, width);
     l->halo_height = tile->tap_halos ? height : fv_conv_halo_side(&g->y, height);
     l->halo_width = tile->tap_halos ? width : fv_conv_halo_side(&g->x, width);
+    if (tile->stage_chunks) l->halo_height = tile->stage_chunks;
     l->tile_patches = tile->rows / FV_PATCH_PIXELS;
     l->tiles = fv_ceil_div(g->batch * l->patches_down * l->patches_across, l->tile_patches);
     l->grid_height = fv_ceil_div(g->out_channels, tile->columns);
@@ -82,12 +90,15 @@ static int64_t bytes_of_room(const fv_cuda_info *card, fv_conv_room room)
 static bool cut_memory(const fv_conv_problem *problem, const fv_conv_tile *tile, layout *l)
 {
     const fv_conv_geometry *g = &l->geometry;
-    const int64_t taps = (int64_t)g->y.taps * g->x.taps, halo_taps = tile->tap_halos ? 1 : taps;
+    const int64_t taps = (int64_t)g->y.taps * g->x.taps, halo_taps = tile->stage_chunks
+                                                                         ? tile->stage_chunks
+                                                                     : tile->tap_halos ? 1
+                                                                                       : taps;
     const int64_t room =
         bytes_of_room(&problem->card, tile->room) - (int64_t)sizeof(fv_patch_control);
     l->slabs = fv_ceil_div(g->in_channels, FV_CONV_CHUNK) * taps;
     l->halos = l->slabs / halo_taps;
-    l->stage_taps = tile->row_stages ? g->x.taps : 1;
+    l->stage_taps = tile->stage_chunks ? tile->stage_chunks : tile->row_stages ? g->x.taps : 1;
     l->halo_spacing =
         fv_round_up(l->halo_height * l->halo_width * FV_CONV_LINE_BYTES, SWIZZLE_PERIOD);
     const int64_t halo_stage = l->tile_patches * l->halo_spacing;
@@ -99,7 +110,7 @@ static bool cut_memory(const fv_conv_problem *problem, const fv_conv_tile *tile,
     const int64_t fewest_halos = fv_min(fv_max(whole_chunks, 2), most_halos);
     l->filter_stages = fv_min((room - fewest_halos * halo_stage) / filter_stage,
                               fv_min(filter_loads, FV_PATCH_MAX_FILTER_STAGES));
-    if (l->filter_stages < fv_min(filter_loads, 3)) return false;
+    if (l->filter_stages < fv_min(filter_loads, tile->stage_chunks ? 2 : 3)) return false;
     l->halo_stages = fv_min((room - l->filter_stages * filter_stage) / halo_stage, most_halos);
     l->shared_bytes = l->halo_stages * halo_stage + l->filter_stages * filter_stage +
                       (int64_t)sizeof(fv_patch_control);
@@ -152,6 +163,9 @@ static int list(const fv_conv_problem *problem, fv_conv_tile *tiles)
         count += list_like(problem, (fv_conv_tile){.row_stages = true}, tiles + count);
     if (stride > 1 || g->y.dilation > 1 || g->x.dilation > 1)
         count += list_like(problem, (fv_conv_tile){.tap_halos = true}, tiles + count);
+    for (int32_t chunks = 2; chunks <= MAX_STAGE_CHUNKS && is_one_row(problem); chunks++)
+        if (g->in_channels % (chunks * FV_CONV_CHUNK) == 0)
+            count += list_like(problem, (fv_conv_tile){.stage_chunks = chunks}, tiles + count);
     return count;
 }
 
@@ -182,8 +196,8 @@ static double cost(const fv_conv_problem *problem, const fv_conv_tile *tile)
                          (double)l.halos * halo_bytes;
     const double multiplying = blocks * (double)l.tile_patches * products + bytes / 384;
     const double stages = (double)l.slabs / (double)l.stage_taps;
-    const double busy =
-        rounds * (fmax(fmax(multiplying, bytes / 56), products + 96 * stages) + 4 * stages);
+    const double waiting = fmax(products + 96 * stages, 370 * (double)l.halos);
+    const double busy = rounds * (fmax(fmax(multiplying, bytes / 56), waiting) + 4 * stages);
     const double storing = (blocks > 1 ? 1 : rounds) * tile->rows * tile->columns / 25;
     const double misfit = tile->room == best_room(blocks, busy) ? 0 : 1000;
     return halo_bytes / 40 + busy + rounds * 600 + storing + misfit;
@@ -194,6 +208,21 @@ static const char *kernel_name(const fv_conv_tile *tile)
     const variant *v = variants;
     while (v->columns != tile->columns) v++;
     return v->name;
+}
+
+/* A 1x1 filter on a row of pixels is the same as a column of taps on a picture with a row for each
+ * chunk. A halo then brings several chunks at once. */
+static void stack_chunks(const layout *l, fv_conv_launch *launch)
+{
+    fv_conv_patch_args *args = &launch->args.patches;
+    args->source.channels = FV_CONV_CHUNK;
+    args->source.down.taps = (int32_t)l->slabs;
+    args->source.down.dilation = args->halo_taps_across = args->stage_taps;
+    args->halos_down = (int32_t)l->halos;
+    args->next_tap_pieces = FV_PATCH_PIXELS * FV_CONV_LINE_BYTES / FV_CONV_PIECE_BYTES;
+    launch->halos.dims[0] = FV_CONV_CHUNK;
+    launch->halos.dims[2] = (uint64_t)l->slabs;
+    launch->halos.strides[1] = FV_CONV_LINE_BYTES;
 }
 
 static void lay_out(const fv_conv_problem *problem, const fv_conv_tile *tile,
@@ -250,6 +279,7 @@ static void lay_out(const fv_conv_problem *problem, const fv_conv_tile *tile,
         .shared_bytes = (uint32_t)l.shared_bytes,
         .starts_early = true,
     };
+    if (tile->stage_chunks) stack_chunks(&l, launch);
 }
 
 static fv_status run(const fv_call *call, const fv_step *step, fv_error *err)
@@ -261,7 +291,7 @@ static fv_status run(const fv_call *call, const fv_step *step, fv_error *err)
     halos.base = args.source.x;
     halos.strides[0] = sizeof(uint16_t) * (uint64_t)args.source.pitch;
     for (int axis = 1; axis < 3; axis++)
-        halos.strides[axis] = halos.strides[axis - 1] * halos.dims[axis];
+        if (!halos.strides[axis]) halos.strides[axis] = halos.strides[axis - 1] * halos.dims[axis];
     FV_TRY(fv_cuda_map_tiles(fv_cuda_queue_device(step->queue), &halos, &args.halos, err));
     return fv_cuda_launch(step->queue, &launch->kernel, &args, sizeof args, err);
 }
