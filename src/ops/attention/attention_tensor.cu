@@ -33,10 +33,10 @@ template <int DEPTH, int KEYS, int SHARES> struct attention {
             for (int pass = 0; pass < PASSES; pass++) {
                 const int own = row + pass * PASS_ROWS;
                 const bool reads = own < rows && column < depth;
-                pieces[pass].start((char *)&to[own][column],
-                                   (const uint16_t *)from.data +
-                                       (reads ? at + own * from.pitch + column : 0),
-                                   reads ? 8 : 0);
+                pieces[pass].start_all_or_none((char *)&to[own][column],
+                                               (const uint16_t *)from.data +
+                                                   (reads ? at + own * from.pitch + column : 0),
+                                               reads);
             }
         }
 

@@ -126,6 +126,10 @@ struct piece_copy {
                      "l"(from), "r"(2 * count)
                      : "memory");
     }
+    __device__ __forceinline__ void start_all_or_none(char *to, const uint16_t *from, bool all)
+    {
+        start(to, from, all ? 8 : 0);
+    }
     __device__ __forceinline__ void land(char *) const
     {
     }
@@ -150,6 +154,10 @@ struct piece_copy {
     __device__ __forceinline__ void start(char *, const uint16_t *from, int count)
     {
         held = load_halves(from, count);
+    }
+    __device__ __forceinline__ void start_all_or_none(char *, const uint16_t *from, bool all)
+    {
+        held = all ? *(const uint4 *)from : make_uint4(0, 0, 0, 0);
     }
     __device__ __forceinline__ void land(char *to) const
     {
