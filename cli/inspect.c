@@ -1,5 +1,4 @@
 /* foveal inspect: what a model file holds, and what a run of it would cost. */
-#include "formats/lower/node.h"
 #include "network.h"
 #include "ops/op.h"
 #include "profile.h"
@@ -236,30 +235,6 @@ static fv_status describe(cli_call *call, cli_network *network, fv_error *err)
     return describe_run(call, network, err);
 }
 
-/* One line for each operator that a format has a rule for, in alphabetical order. */
-static void list_rules(const char *format, const fv_rule *const *tables)
-{
-    for (const char *last = "", *next = NULL;; last = next, next = NULL) {
-        for (const fv_rule *const *table = tables; *table; table++)
-            for (const fv_rule *rule = *table; rule->name; rule++)
-                if (strcmp(rule->name, last) > 0 && (!next || strcmp(rule->name, next) < 0))
-                    next = rule->name;
-        if (!next) return;
-        printf("%s\t%s\n", format, next);
-    }
-}
-
-static fv_status list_operators(const cli_call *call, fv_error *err)
-{
-    if (call->operands.count)
-        return fv_fail(err, FV_ERR_ARGUMENT, "--operators takes no model. Leave out one of them.");
-    list_rules("ONNX", fv_onnx_tables);
-    list_rules("TensorFlow", fv_tf_tables);
-    list_rules("TensorFlow Lite", fv_tflite_tables);
-    list_rules("Caffe", fv_caffe_tables);
-    return FV_OK;
-}
-
 static fv_status inspect(cli_call *call, fv_error *err)
 {
     cli_network network = {0};
@@ -271,7 +246,7 @@ static fv_status inspect(cli_call *call, fv_error *err)
         CLI_DEVICE_FLAGS(&network.device),
         {0}};
     cli_parse(call, flags);
-    if (operators) return list_operators(call, err);
+    if (operators) return cli_list_operators(call, err);
     const fv_status status = describe(call, &network, err);
     cli_network_close(&network);
     return status;

@@ -50,4 +50,7 @@ fv_status cli_network_split(cli_call *call, const cli_network *network, const fv
 
 fv_view cli_tensor_view(const fv_tensor *tensor);
 
+/* Prints each format's name, a tab and an operator, for all that foveal has. */
+fv_status cli_list_operators(const cli_call *call, fv_error *err);
+
 #endif

@@ -185,7 +185,8 @@ SPELLINGS = {
 
 def old_layer(name, kind, blobs):
     """With four sizes to each blob, and the numbers one by one."""
-    fields = [wire_field(4, name), wire_field(5, {"Convolution": 4, "InnerProduct": 14}[kind])]
+    codes = {"Convolution": 4, "InnerProduct": 14, "Deconvolution": 39}
+    fields = [wire_field(4, name), wire_field(5, codes[kind])]
     for blob in blobs:
         sizes = [wire_field(i + 1, n) for i, n in enumerate((1, 1, 1, *blob.shape)[-4:])]
         fields.append(wire_field(6, b"".join(sizes + [wire_field(5, float(x)) for x in blob.flat])))
@@ -215,6 +216,31 @@ def check_small_network(foveal, folder, text, encode):
 @pytest.mark.parametrize("spelling", SPELLINGS)
 def test_one_network_however_it_is_written(foveal, tmp_path, spelling, encode):
     check_small_network(foveal, tmp_path, SPELLINGS[spelling], encode)
+
+
+OLD_CLASSIFIER = """input: "data" input_dim: 2 input_dim: 4 input_dim: 7 input_dim: 9
+layers { name: "up" type: DECONVOLUTION bottom: "data" top: "up"
+  convolution_param { num_output: 4 group: 2 kernel_size: 4 stride: 2 pad: 1 } }
+layers { name: "norm" type: LRN bottom: "up" top: "norm" lrn_param { local_size: 3 alpha: 0.5 } }
+layers { name: "pool" type: POOLING bottom: "norm" top: "pool"
+  pooling_param { pool: AVE kernel_size: 3 stride: 2 } }
+layers { name: "sum" type: ELTWISE bottom: "pool" bottom: "data" top: "sum" }
+layers { name: "cut" type: SLICE bottom: "sum" top: "a" top: "b" slice_param { slice_point: 1 } }
+layers { name: "abs" type: ABSVAL bottom: "a" top: "c" }
+layers { name: "join" type: CONCAT bottom: "b" bottom: "c" top: "join" }
+layers { name: "drop" type: DROPOUT bottom: "join" top: "join" }
+layers { name: "flat" type: FLATTEN bottom: "join" top: "flat" }
+layers { name: "prob" type: SOFTMAX bottom: "flat" top: "prob" }
+"""
+
+
+def test_the_other_layers_of_the_old_generation(foveal, device, tmp_path):
+    files, w = [tmp_path / "old.prototxt", tmp_path / "old.caffemodel"], Caffe().w
+    files[0].write_text(OLD_CLASSIFIER)
+    files[1].write_bytes(old_layer("up", "Deconvolution", [w(4, 2, 4, 4), w(4)]))
+    feeds = {"data": w(*IMAGE)}
+    got = run_foveal(foveal, tmp_path, files, feeds, ["prob"], "--device", device)
+    assert_close(got, [load_opencv(files, feeds).forward()])
 
 
 @pytest.mark.parametrize(

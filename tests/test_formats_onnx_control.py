@@ -156,7 +156,7 @@ def test_sequences_are_edited_at_any_place(tmp_path, device):
 
 @pytest.mark.parametrize(("i", "j"), [(4, 0), (-4, 0), (0, 3), (0, -4)])
 def test_a_place_outside_a_sequence_is_an_error(tmp_path, i, j):
-    with pytest.raises(fv.ArgumentError):
+    with pytest.raises(fv.ArgumentError, match="out of range|outside"):
         fv.Session(save(EDITS, tmp_path)).run({"x": X, "i": i, "j": j})
 
 

@@ -1,6 +1,5 @@
 /* Sequences of tensors, as lists. They cannot be fed or fetched. */
 #include "formats/lower/loops.h"
-#include "formats/lower/maps.h"
 #include "formats/onnx/onnx.h"
 
 static fv_id put(fv_graph *graph, fv_id list, fv_id index, fv_id item)
@@ -62,14 +61,9 @@ static fv_id checked_position(fv_graph *graph, fv_id position, fv_id size, fv_id
     const fv_id negative = fv_graph_binary(graph, FV_LESS, given, zero);
     const fv_id index = FV_NODE(graph, FV_OP_SELECT, NULL, negative,
                                 fv_graph_binary(graph, FV_ADD, given, size), given);
-    const fv_id started = fv_graph_binary(graph, FV_LESS_EQUAL, zero, index);
-    const fv_id inside =
-        fv_graph_binary(graph, FV_AND, started, fv_graph_binary(graph, FV_LESS_EQUAL, index, last));
-    const fv_id outer = graph->after;
-    graph->after = FV_NODE(graph, FV_OP_ASSERT, NULL, inside);
-    const fv_id checked = FV_NODE(graph, FV_OP_IDENTITY, NULL, index);
-    graph->after = outer;
-    return checked;
+    const fv_id one = fv_lower_index(graph, 1), end = fv_graph_binary(graph, FV_ADD, last, one);
+    return FV_NODE(graph, FV_OP_GATHER, NULL, FV_NODE(graph, FV_OP_RANGE, NULL, zero, end, one),
+                   index);
 }
 
 static fv_id skipping(fv_graph *graph, fv_id index, fv_id gap)
