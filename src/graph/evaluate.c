@@ -78,7 +78,7 @@ bool fv_shape_fits(const fv_shape *given, const fv_shape *declared)
 
 void fv_blame_node(fv_error *err, const char *path, fv_op_kind op, const char *name)
 {
-    if (name)
+    if (name && *name)
         fv_error_prefix(err, "%s: node '%.200s' (%s)", path, name, fv_op_of(op)->name);
     else
         fv_error_prefix(err, "%s: a node (%s)", path, fv_op_of(op)->name);
