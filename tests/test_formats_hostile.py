@@ -60,6 +60,22 @@ def test_an_absurd_size_meets_a_limit(tmp_path, name):
     assert re.search("limit|past|claims the shape|too much|1e.30", refusal(builder(case), tmp_path))
 
 
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_a_window_far_larger_than_its_image_costs_no_more_than_the_image(tmp_path, dtype):
+    window = {"ksize": [1, 65536, 65536, 1], "strides": [1, 1, 1, 1], "padding": "SAME"}
+    image = np.arange(100, dtype=dtype).reshape(1, 10, 10, 1)
+
+    def pools(m):
+        x = m.feed(image)
+        gradient = m.AvgPoolGrad(list(image.shape), x, **window)
+        return [m.MaxPool(x, **window), m.AvgPool(x, **window), gradient]
+
+    model = GraphDef(pools)
+    results = fv.Session(*model.save(tmp_path), device="cpu").run(model.feeds, model.outputs)
+    for got, want in zip(results.values(), (99, 49.5, 49.5), strict=True):
+        np.testing.assert_allclose(got, np.full_like(image, want), 1e-5, strict=True)
+
+
 def test_braces_within_braces_in_a_text_graph(tmp_path):
     nested = 'attr { key: "f" value { func { ' * 10**5
     (path := tmp_path / "deep.pbtxt").write_text(f'node {{ name: "a" op: "If" {nested}')

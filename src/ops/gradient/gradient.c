@@ -3,6 +3,7 @@
 
 #include "core/arith.h"
 #include "core/error.h"
+#include "ops/cpu/taps_inside.h"
 #include "ops/move/rules.h"
 
 typedef struct forward {
@@ -113,23 +114,26 @@ static void add_to(const fv_view *view, int64_t index, double amount)
     fv_view_set(view, index, fv_view_get(view, index) + amount);
 }
 
+/* A window may be far larger than the image, so only its taps on the image are visited. */
 static void share_out(const fv_call *call, const fv_gradient_geometry *g, int64_t index)
 {
     const fv_view *x = &call->inputs[FV_GRADIENT_X];
     const int64_t pixel = index / g->columns, channel = index % g->columns;
-    const int64_t taps = (int64_t)g->down.taps * g->across.taps;
+    const fv_taps_inside down = fv_taps_inside_at(&g->down, pixel / g->across.out % g->down.out);
+    const fv_taps_inside across = fv_taps_inside_at(&g->across, pixel % g->across.out);
+    const int64_t count = down.count * across.count;
     const double amount = fv_view_get(&call->inputs[FV_GRADIENT_DY], index);
-    int64_t count = 0, best = -1;
-    for (int64_t tap = 0; tap < taps; tap++) {
-        const int64_t at = pixel_read(g, pixel, tap) * g->columns + channel;
-        if (at < 0) continue;
-        if (!count++ || (x->dtype && fv_view_get(x, at) > fv_view_get(x, best))) best = at;
+    int64_t best = -1;
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t row = down.first + i / across.count, column = across.first + i % across.count;
+        const int64_t at =
+            pixel_read(g, pixel, row * g->across.taps + column) * g->columns + channel;
+        if (!x->dtype)
+            add_to(call->output, at, amount / (double)count);
+        else if (best < 0 || fv_view_get(x, at) > fv_view_get(x, best))
+            best = at;
     }
-    if (x->dtype && count) add_to(call->output, best, amount);
-    for (int64_t tap = 0; !x->dtype && tap < taps; tap++) {
-        const int64_t at = pixel_read(g, pixel, tap) * g->columns + channel;
-        if (at >= 0) add_to(call->output, at, amount / (double)count);
-    }
+    if (best >= 0) add_to(call->output, best, amount);
 }
 
 static void pool_reference(const fv_call *call)

@@ -28,6 +28,21 @@ FV_ELEMENT int64_t fv_place_numbered(const fv_maxima *m, int64_t image, int64_t 
     return (image * m->channels + channel) * pixels + pixel;
 }
 
+/* The positions of a window that are on the image, which may be far smaller. */
+typedef struct fv_reached {
+    int32_t first, end;
+} fv_reached;
+
+FV_ELEMENT fv_reached fv_reached_by(fv_sweep sweep, int32_t output)
+{
+    const int32_t origin = output * sweep.stride - sweep.before;
+    const int32_t end = origin + (sweep.taps - 1) * sweep.dilation + 1;
+    const fv_reached reached = {
+        origin < 0 ? (origin % sweep.dilation + sweep.dilation) % sweep.dilation : origin,
+        end < sweep.in ? end : sweep.in};
+    return reached;
+}
+
 /* Writes one output, by its row-major index: -1 for a window that is all padding. */
 FV_ELEMENT void fv_find_maximum(const fv_maxima *m, int32_t index)
 {
@@ -36,12 +51,11 @@ FV_ELEMENT void fv_find_maximum(const fv_maxima *m, int32_t index)
     const int32_t row = output / w.out, slab = row / h.out, image = slab / d.out;
     int32_t found = -1;
     double best = 0;
-    for (int32_t kz = 0, z = slab % d.out * d.stride - d.before; kz < d.taps; kz++, z += d.dilation)
-        for (int32_t ky = 0, y = row % h.out * h.stride - h.before; ky < h.taps;
-             ky++, y += h.dilation)
-            for (int32_t kx = 0, x = output % w.out * w.stride - w.before; kx < w.taps;
-                 kx++, x += w.dilation) {
-                if (z < 0 || z >= d.in || y < 0 || y >= h.in || x < 0 || x >= w.in) continue;
+    const fv_reached zs = fv_reached_by(d, slab % d.out), ys = fv_reached_by(h, row % h.out);
+    const fv_reached xs = fv_reached_by(w, output % w.out);
+    for (int32_t z = zs.first; z < zs.end; z += d.dilation)
+        for (int32_t y = ys.first; y < ys.end; y += h.dilation)
+            for (int32_t x = xs.first; x < xs.end; x += w.dilation) {
                 const int32_t pixel = (z * h.in + y) * w.in + x;
                 const int64_t at = ((int64_t)image * d.in * h.in * w.in + pixel) * m->x_pitch;
                 const double value = fv_element_real(m->x, m->type, at + channel);

@@ -2,6 +2,7 @@
 #include "ops/pool/pool.h"
 
 #include "core/error.h"
+#include "ops/cpu/taps_inside.h"
 
 static int64_t taps(const fv_call *call, int axis)
 {
@@ -26,24 +27,29 @@ static fv_status infer(const fv_call *call, fv_error *err)
     return FV_OK;
 }
 
+/* Those on the image or its padding, and not past that. */
+static double padded_taps(const fv_sweep *sweep, int64_t output)
+{
+    const int64_t room = sweep->in + sweep->after - fv_sweep_position(sweep, output, 0);
+    return (double)fv_min(sweep->taps, fv_ceil_div(fv_max(room, 0), sweep->dilation));
+}
+
 static double pooled_at(const fv_call *call, const int64_t at[FV_MAX_RANK])
 {
     const fv_pool_attrs *attrs = &call->attrs->pool;
     const fv_sweep y = fv_pool_sweep(call, 0), x = fv_pool_sweep(call, 1);
     const int64_t channels = call->output->shape.dims[3];
-    double sum = 0, count = 0, best = -INFINITY;
-    for (int64_t ky = 0; ky < y.taps; ky++)
-        for (int64_t kx = 0; kx < x.taps; kx++) {
-            const int64_t row = fv_sweep_position(&y, at[1], ky);
-            const int64_t column = fv_sweep_position(&x, at[2], kx);
-            if (row < 0 || row >= y.in || column < 0 || column >= x.in) {
-                count += attrs->counts_padding && row < y.in + y.after && column < x.in + x.after;
-                continue;
-            }
+    const fv_taps_inside down = fv_taps_inside_at(&y, at[1]), across = fv_taps_inside_at(&x, at[2]);
+    const double count = attrs->counts_padding ? padded_taps(&y, at[1]) * padded_taps(&x, at[2])
+                                               : (double)(down.count * across.count);
+    double sum = 0, best = -INFINITY;
+    for (int64_t ky = 0; ky < down.count; ky++)
+        for (int64_t kx = 0; kx < across.count; kx++) {
+            const int64_t row = down.input + ky * y.dilation;
+            const int64_t column = across.input + kx * x.dilation;
             const double value = fv_view_get(
                 &call->inputs[0], ((at[0] * y.in + row) * x.in + column) * channels + at[3]);
             sum += value;
-            count++;
             if (value > best) best = value;
         }
     if (!attrs->average) return best;
