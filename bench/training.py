@@ -13,6 +13,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import foveal as fv
 import numpy as np
@@ -22,19 +23,19 @@ BATCH, SIDE, WIDTHS, CLASSES = 64, 28, (32, 64, 256), 10
 v1 = tf.compat.v1
 
 
-def timed(step: Callable[[], float], steps: int) -> tuple[float, list[float]]:
+def timed(step: Callable[[], Any], steps: int) -> tuple[float, list[float]]:
     """The median milliseconds of a step, and the losses."""
     seconds, losses = [], []
     for _ in range(steps):
         start = time.perf_counter()
-        losses.append(step())
+        losses.append(float(step()))
         seconds.append(time.perf_counter() - start)
     return statistics.median(seconds) * 1e3, losses
 
 
 def compare(folder: Path, target: str, threads: int, steps: int) -> None:
     random = np.random.default_rng(0)
-    feeds = {
+    feeds: dict[str, Any] = {
         "images:0": random.random((BATCH, SIDE, SIDE, 1), np.float32),
         "labels:0": random.integers(0, CLASSES, BATCH),
     }

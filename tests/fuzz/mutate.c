@@ -11,7 +11,7 @@
 
 static size_t below(fv_random *random, size_t limit)
 {
-    return fv_random_next(random) % limit;
+    return limit ? fv_random_next(random) % limit : 0;
 }
 
 static int64_t telling_number(fv_random *random)
@@ -64,7 +64,7 @@ static fv_bytes pick_content(fv_random *random, fv_bytes bytes)
 
 static void put_changed_word(fv_random *random, fv_bytes bytes, fv_wire_writer *out)
 {
-    const size_t start = out->size, width = (size_t)4 << below(random, 2);
+    const size_t start = out->size, width = below(random, 2) ? 4 : 8;
     const int64_t number = telling_number(random);
     fv_wire_put_raw(out, bytes.data, bytes.size);
     if (bytes.size >= width && !out->failed)

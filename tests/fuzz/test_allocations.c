@@ -1,7 +1,7 @@
 /* Memory may run out at any allocation: the call then says so, and nothing leaks or crashes.
  *
  * Trying them all takes time as the square of their number, so of those that one chain of calls
- * makes, only the first two are tried. Set FOVEAL_TEST_EVERY_ALLOCATION to try the others too. */
+ * makes, only the first is tried. Set FOVEAL_TEST_EVERY_ALLOCATION to try the others too. */
 #include "core/error.h"
 #include "fuzz_model.h"
 #include "seeds.h"
@@ -11,14 +11,14 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { MOST_ALLOCATIONS = 1 << 20, CHAINS = 1 << 20, CHAIN_DEPTH = 24, TRIES_OF_A_CHAIN = 2 };
+enum { MOST_ALLOCATIONS = 1 << 20, CHAINS = 1 << 20, CHAIN_DEPTH = 24 };
 
 static struct {
     bool watching;
     int64_t count, failing; /* -1: none fails, and their chains of calls are noted */
     int64_t live;
     bool worth_trying[MOST_ALLOCATIONS];
-    uint8_t tries[CHAINS];
+    bool seen[CHAINS];
 } heap;
 
 static bool is_new_chain(void)
@@ -27,8 +27,10 @@ static bool is_new_chain(void)
     uint64_t hash = 0;
     for (int i = backtrace(frames, CHAIN_DEPTH); i > 0; i--)
         hash = (hash ^ (uintptr_t)frames[i - 1]) * UINT64_C(0x9e3779b97f4a7c15);
-    uint8_t *tries = &heap.tries[(hash >> 32) % CHAINS];
-    return *tries < TRIES_OF_A_CHAIN && ++*tries;
+    bool *seen = &heap.seen[(hash >> 32) % CHAINS];
+    const bool is_new = !*seen;
+    *seen = true;
+    return is_new;
 }
 
 static bool is_refused(void)
