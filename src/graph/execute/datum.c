@@ -138,7 +138,8 @@ fv_datum *fv_datum_keep(fv_datum *datum)
 void fv_datum_drop(fv_store *store, fv_datum *datum)
 {
     if (!datum || --datum->owners) return;
-    for (size_t i = 0; i < datum->count; i++) fv_datum_drop(store, datum->items[i]);
+    for (size_t i = 0; datum->items && i < datum->count; i++)
+        fv_datum_drop(store, datum->items[i].tensor);
     fv_datum_drop(store, datum->base);
     if (!datum->on_device || !datum->buffer.data) {
         destroy(store, datum);

@@ -6,15 +6,21 @@
 #include "device/workspace.h"
 #include "graph/graph.h"
 
+typedef struct fv_item {
+    struct fv_datum *tensor;
+    size_t version; /* of the list that put it */
+} fv_item;
+
 typedef struct fv_datum {
     atomic_int owners;
     bool is_list, on_device;
     bool lent;    /* the caller's memory, which lasts only for the run */
     fv_view view; /* dense */
     fv_buffer buffer;
-    struct fv_datum *base; /* what a row is part of; a list's blank; a spare one's successor */
-    struct fv_datum **items;
-    size_t count, capacity;
+    /* What a row is part of; a list's shelf (see lists.c); a shelf's blank; a spare's successor. */
+    struct fv_datum *base;
+    fv_item *items;                  /* of a shelf */
+    size_t count, capacity, version; /* of a shelf or a list */
 } fv_datum;
 
 enum { FV_SIZE_CLASSES = 40 };

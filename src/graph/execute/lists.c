@@ -1,4 +1,7 @@
-/* Lists of tensors: TensorFlow's tensor arrays and lists, and what ONNX's loops collect. */
+/* Lists of tensors: TensorFlow's tensor arrays and lists, and what ONNX's loops collect.
+ *
+ * A list never changes, yet filling one must not copy it for each item. So successive versions
+ * share a *shelf* of items, and each sees only those that were put no later than itself. */
 #include "core/error.h"
 #include "graph/execute/execution.h"
 
@@ -8,26 +11,50 @@ enum { MAX_ITEMS = 1 << 22 };
 
 static fv_status grow(fv_datum *list, int64_t count, fv_error *err)
 {
+    fv_datum *shelf = list->base;
     if (count <= (int64_t)list->count) return FV_OK;
     if (count > MAX_ITEMS)
         return fv_fail(err, FV_ERR_LIMIT, "a list of %lld tensors is past the limit of %d.",
                        (long long)count, MAX_ITEMS);
-    if (!fv_grow(&list->items, &list->capacity, (size_t)count, sizeof(fv_datum *)))
+    if (!fv_grow(&shelf->items, &shelf->capacity, (size_t)count, sizeof(fv_item)))
         return fv_fail_memory(err);
-    memset(list->items + list->count, 0, ((size_t)count - list->count) * sizeof(fv_datum *));
-    list->count = (size_t)count;
+    memset(shelf->items + shelf->count, 0, ((size_t)count - shelf->count) * sizeof(fv_item));
+    list->count = shelf->count = (size_t)count;
     return FV_OK;
 }
 
-/* The unit's result, with no item set. */
-static fv_status give_list(const fv_execution *e, const fv_unit *unit, int64_t count,
-                           fv_datum *blank, fv_datum **list, fv_error *err)
+static fv_datum *written(const fv_datum *list, size_t place)
+{
+    const fv_item *item = &list->base->items[place];
+    return item->version <= list->version ? item->tensor : NULL;
+}
+
+/* The unit's result, as yet without a shelf. */
+static fv_status give_list(const fv_execution *e, const fv_unit *unit, fv_datum **list,
+                           fv_error *err)
 {
     FV_TRY(fv_datum_wrap(&(fv_view){0}, list, err));
     (*list)->is_list = true;
-    (*list)->base = fv_datum_keep(blank);
     fv_unit_give(e, unit, 0, *list);
-    return grow(*list, count, err);
+    return FV_OK;
+}
+
+static fv_status add_shelf(fv_datum *list, int64_t count, fv_datum *blank, fv_error *err)
+{
+    list->count = list->version = 0;
+    FV_TRY(fv_datum_wrap(&(fv_view){0}, &list->base, err));
+    list->base->base = fv_datum_keep(blank);
+    return grow(list, count, err);
+}
+
+static fv_status move_to_own_shelf(const fv_execution *e, fv_datum *list, fv_error *err)
+{
+    const fv_datum old = {.base = list->base, .count = list->count, .version = list->version};
+    const fv_status status = add_shelf(list, (int64_t)old.count, old.base->base, err);
+    for (size_t i = 0; i < list->count; i++)
+        list->base->items[i].tensor = fv_datum_keep(written(&old, i));
+    fv_datum_drop(e->store, old.base);
+    return status;
 }
 
 static fv_status make(const fv_execution *e, const fv_unit *unit, fv_error *err)
@@ -38,21 +65,28 @@ static fv_status make(const fv_execution *e, const fv_unit *unit, fv_error *err)
         return fv_fail(err, FV_ERR_FORMAT, "its size is not one number. Export the model again.");
     const int64_t count = fv_view_get_int(&size->view, 0);
     FV_TRY(fv_unit_tensor(e, unit, 1, false, &blank, err));
-    return give_list(e, unit, count, blank, &list, err);
+    FV_TRY(give_list(e, unit, &list, err));
+    return add_shelf(list, count, blank, err);
 }
 
-/* The list itself if nothing else will see it again, which keeps a loop that fills one linear. */
-static fv_status give_changeable(const fv_execution *e, const fv_unit *unit, fv_datum **list,
-                                 fv_error *err)
+/* Replaces *list with its next version. `alone` tells that no other will read the shelf again. */
+static fv_status give_successor(const fv_execution *e, const fv_unit *unit, fv_datum **list,
+                                bool *alone, fv_error *err)
 {
-    fv_datum *old = *list;
-    for (int32_t i = 0; old->owners == 1 && i < unit->spent.count; i++)
-        if (unit->spent.items[i] == unit->inputs.items[0]) {
-            fv_unit_give(e, unit, 0, fv_datum_keep(old));
-            return FV_OK;
-        }
-    FV_TRY(give_list(e, unit, (int64_t)old->count, old->base, list, err));
-    for (size_t i = 0; i < old->count; i++) (*list)->items[i] = fv_datum_keep(old->items[i]);
+    const fv_datum *old = *list;
+    *alone = false;
+    for (int32_t i = 0; old->owners == 1 && old->base->owners == 1 && i < unit->spent.count; i++)
+        *alone |= unit->spent.items[i] == unit->inputs.items[0];
+    FV_TRY(give_list(e, unit, list, err));
+    fv_datum *next = *list;
+    next->base = fv_datum_keep(old->base);
+    next->count = old->count;
+    next->version = old->version;
+    if (old->version != old->base->version) {
+        FV_TRY(move_to_own_shelf(e, next, err));
+        *alone = true;
+    }
+    next->version = ++next->base->version;
     return FV_OK;
 }
 
@@ -90,24 +124,44 @@ static fv_status put(const fv_execution *e, const fv_unit *unit, fv_datum *list,
     if (by_rows && (!x->view.shape.rank || x->view.shape.dims[0] != count))
         return fv_fail(err, FV_ERR_ARGUMENT, "it has %lld indices for the rows of a tensor of %s.",
                        (long long)count, fv_shape_text(&x->view.shape).text);
-    FV_TRY(give_changeable(e, unit, &list, err));
+    bool alone;
+    FV_TRY(give_successor(e, unit, &list, &alone, err));
     for (int64_t i = 0, place; i < count; i++) {
         FV_TRY(place_of(list, indices, i, MAX_ITEMS, &place, err));
         FV_TRY(grow(list, place + 1, err));
+        if (!alone && written(list, (size_t)place)) {
+            FV_TRY(move_to_own_shelf(e, list, err));
+            alone = true;
+        }
         fv_datum *item = by_rows ? NULL : fv_datum_keep(x);
         if (by_rows) FV_TRY(row_of(x, i, &item, err));
-        fv_datum_drop(e->store, list->items[place]);
-        list->items[place] = item;
+        fv_datum_drop(e->store, list->base->items[place].tensor);
+        list->base->items[place] = (fv_item){item, list->version};
     }
     return FV_OK;
 }
 
-static fv_status item_of(const fv_datum *list, const fv_datum *indices, int64_t which,
-                         fv_datum **item, fv_error *err)
+/* A list that was given no blank takes zeros like an item that it has, once a read needs them. */
+static fv_status find_blank(const fv_execution *e, fv_datum *shelf, fv_error *err)
+{
+    for (size_t i = 0; !shelf->base && i < shelf->count; i++) {
+        if (!shelf->items[i].tensor) continue;
+        const fv_view *like = &shelf->items[i].tensor->view;
+        FV_TRY(fv_datum_create(e->store, like->dtype, &like->shape, false, &shelf->base, err));
+        if (fv_view_bytes(like)) memset(shelf->base->view.data, 0, fv_view_bytes(like));
+    }
+    return FV_OK;
+}
+
+static fv_status item_of(const fv_execution *e, const fv_datum *list, const fv_datum *indices,
+                         int64_t which, fv_datum **item, fv_error *err)
 {
     int64_t place;
     FV_TRY(place_of(list, indices, which, (int64_t)list->count, &place, err));
-    *item = list->items[place] ? list->items[place] : list->base;
+    *item = written(list, (size_t)place);
+    if (*item) return FV_OK;
+    FV_TRY(find_blank(e, list->base, err));
+    *item = list->base->base;
     if (*item) return FV_OK;
     return fv_fail(err, FV_ERR_ARGUMENT, "item %lld of its list was never written.",
                    (long long)place);
@@ -123,15 +177,16 @@ static fv_shape part_shape(const fv_shape *item, bool joins)
     return part;
 }
 
-static fv_status measure_stack(const fv_datum *list, const fv_datum *indices, int64_t count,
-                               bool joins, fv_datum **first, fv_shape *shape, fv_error *err)
+static fv_status measure_stack(const fv_execution *e, const fv_datum *list, const fv_datum *indices,
+                               int64_t count, bool joins, fv_datum **first, fv_shape *shape,
+                               fv_error *err)
 {
-    if (count) FV_TRY(item_of(list, indices, 0, first, err));
+    if (count) FV_TRY(item_of(e, list, indices, 0, first, err));
     *shape = part_shape(&(*first)->view.shape, joins);
     shape->dims[0] = 0;
     for (int64_t i = 0; i < count && shape->rank <= FV_MAX_RANK; i++) {
         fv_datum *item;
-        FV_TRY(item_of(list, indices, i, &item, err));
+        FV_TRY(item_of(e, list, indices, i, &item, err));
         fv_shape grown = part_shape(&item->view.shape, joins);
         grown.dims[0] = shape->dims[0] += grown.dims[0];
         if (item->view.dtype != (*first)->view.dtype || !fv_shape_equal(&grown, shape))
@@ -151,21 +206,22 @@ static fv_status take(const fv_execution *e, const fv_unit *unit, const fv_datum
     fv_datum *indices, *item;
     FV_TRY(fv_unit_tensor(e, unit, 1, true, &indices, err));
     if (indices && !indices->view.shape.rank) {
-        FV_TRY(item_of(list, indices, 0, &item, err));
+        FV_TRY(item_of(e, list, indices, 0, &item, err));
         fv_unit_give(e, unit, 0, fv_datum_keep(item));
         return FV_OK;
     }
     const int64_t count = indices ? fv_shape_elements(&indices->view.shape) : (int64_t)list->count;
+    if (!count) FV_TRY(find_blank(e, list->base, err));
     fv_datum nothing = {.view.dtype = FV_FLOAT32}, *stack;
-    item = list->base ? list->base : &nothing;
+    item = list->base->base ? list->base->base : &nothing;
     fv_shape shape;
     const bool joins = e->schedule->graph->values[unit->value].attrs.take_joins;
-    FV_TRY(measure_stack(list, indices, count, joins, &item, &shape, err));
+    FV_TRY(measure_stack(e, list, indices, count, joins, &item, &shape, err));
     FV_TRY(fv_datum_create(e->store, item->view.dtype, &shape, item->on_device, &stack, err));
     fv_unit_give(e, unit, 0, stack);
     char *to = stack->view.data;
     for (int64_t i = 0; i < count; i++, to += fv_view_bytes(&item->view)) {
-        FV_TRY(item_of(list, indices, i, &item, err));
+        FV_TRY(item_of(e, list, indices, i, &item, err));
         FV_TRY(fv_datum_copy_to(item, e->workspace, to, stack->on_device, err));
     }
     return fv_workspace_wait(e->workspace, err);
