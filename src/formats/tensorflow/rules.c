@@ -6,6 +6,7 @@ extern const fv_rule fv_tf_basic_rules[];
 extern const fv_rule fv_tf_batch_norm_rules[];
 extern const fv_rule fv_tf_call_rules[];
 extern const fv_rule fv_tf_dense_rules[];
+extern const fv_rule fv_tf_formula_rules[];
 extern const fv_rule fv_tf_frame_rules[];
 extern const fv_rule fv_tf_gradient_rules[];
 extern const fv_rule fv_tf_image_gradient_rules[];
@@ -15,9 +16,11 @@ extern const fv_rule fv_tf_list_split_rules[];
 extern const fv_rule fv_tf_map_rules[];
 extern const fv_rule fv_tf_move_gradient_rules[];
 extern const fv_rule fv_tf_optimizer_rules[];
+extern const fv_rule fv_tf_patch_rules[];
 extern const fv_rule fv_tf_pick_rules[];
 extern const fv_rule fv_tf_random_rules[];
 extern const fv_rule fv_tf_restore_rules[];
+extern const fv_rule fv_tf_segment_rules[];
 extern const fv_rule fv_tf_variable_rules[];
 extern const fv_rule fv_tf_rules[];
 
@@ -27,6 +30,7 @@ const fv_rule *const fv_tf_tables[] = {
     fv_tf_batch_norm_rules,
     fv_tf_call_rules,
     fv_tf_dense_rules,
+    fv_tf_formula_rules,
     fv_tf_frame_rules,
     fv_tf_gradient_rules,
     fv_tf_image_gradient_rules,
@@ -36,9 +40,11 @@ const fv_rule *const fv_tf_tables[] = {
     fv_tf_map_rules,
     fv_tf_move_gradient_rules,
     fv_tf_optimizer_rules,
+    fv_tf_patch_rules,
     fv_tf_pick_rules,
     fv_tf_random_rules,
     fv_tf_restore_rules,
+    fv_tf_segment_rules,
     fv_tf_variable_rules,
     fv_tf_rules,
     NULL,

@@ -1,5 +1,6 @@
 /* Variables. A resource is the variable's token itself. A reference is a read of it, with the token
  * kept beside it for the operators that assign. */
+#include "formats/lower/shorthand.h"
 #include "formats/tensorflow/body.h"
 
 #include <stdio.h>
@@ -129,6 +130,17 @@ static fv_id scatter(fv_file_node *node)
     return fv_tf_assign(node, 0, apply(node, type, inputs, 3));
 }
 
+/* The slice of a tensor of places tells where each number goes. */
+static fv_id assign_slice(fv_file_node *node)
+{
+    const fv_id old = fv_tf_read_for_update(node, 0), shape = SHAPE_OF(old);
+    fv_id inputs[] = {RESHAPE(COUNT_TO(SIZE_OF(old)), shape), INPUT(1), INPUT(2), INPUT(3)};
+    const fv_id places = apply(node, "StridedSlice", inputs, 4);
+    const fv_id x = PLAIN(EXPAND, INPUT(4), SHAPE_OF(places));
+    return fv_tf_assign(node, 0, RESHAPE(PLAIN(SCATTER, RESHAPE(old, LIST(-1)), places, x), shape));
+}
+
+#define MASKS "Index begin_mask end_mask ellipsis_mask new_axis_mask shrink_axis_mask"
 #define SCATTER scatter, .known = "use_locking dtype"
 #define SCATTERS(how)                                                                       \
     {"Scatter" how, SCATTER}, {"ScatterNd" how, SCATTER}, {"ResourceScatter" how, SCATTER}, \
@@ -153,6 +165,8 @@ const fv_rule fv_tf_variable_rules[] = {
     {"AssignSub", update, FV_BINARY_RULE(FV_SUBTRACT), .known = "use_locking"},
     {"AssignAddVariableOp", update, FV_BINARY_RULE(FV_ADD), .known = "dtype"},
     {"AssignSubVariableOp", update, FV_BINARY_RULE(FV_SUBTRACT), .known = "dtype"},
+    {"StridedSliceAssign", assign_slice, .known = MASKS},
+    {"ResourceStridedSliceAssign", assign_slice, .known = MASKS},
     SCATTERS("Update"),
     SCATTERS("Add"),
     SCATTERS("Sub"),
