@@ -267,3 +267,9 @@ def test_body_25_as_pytorch_exports_it(foveal, shared, device, tmp_path, dynamo)
     assert 114 <= int(plan.split("287.3 GFLOP in ")[1].split()[0]) <= 125
     for file in tmp_path.glob("body_25.*"):
         file.unlink()
+
+
+def test_slopes_run_along_the_channels_before_opset_7(foveal, tmp_path):
+    model = Onnx(lambda m: m.PRelu(m.x(2, 3, 3), m.w(3)), opset=6)
+    [x], [slopes] = model.feeds.values(), model.constants.values()
+    assert_close(model.run(foveal, tmp_path), [np.where(x > 0, x, x * slopes[:, None])])

@@ -71,13 +71,22 @@ static fv_id cast_like(fv_file_node *node)
                   : FV_NODE(node->graph, FV_OP_CAST_LIKE, NULL, x, like);
 }
 
+/* Before opset 7, a vector of slopes ran along the channels. */
+static fv_id prelu(fv_file_node *node)
+{
+    const fv_id x = fv_node_input(node, 0), slopes = fv_node_input(node, 1);
+    if (((const fv_onnx_node *)node->details)->model->opset < 7 && fv_node_rank(node, slopes) == 1)
+        return fv_lower_per_channel(node, FV_PRELU, x, slopes);
+    return fv_graph_binary(node->graph, FV_PRELU, x, slopes);
+}
+
 const fv_rule fv_onnx_map_rules[] = {
     {"Add", FV_BINARY_RULE(FV_ADD)},
     {"Sub", FV_BINARY_RULE(FV_SUBTRACT)},
     {"Mul", FV_BINARY_RULE(FV_MULTIPLY)},
     {"Div", FV_BINARY_RULE(FV_DIVIDE)},
     {"Pow", FV_BINARY_RULE(FV_POWER)},
-    {"PRelu", FV_BINARY_RULE(FV_PRELU)},
+    {"PRelu", .lower = prelu},
     {"Mod", modulo, .known = "fmod"},
     {"Sum", fv_lower_chain, FV_BINARY_RULE(FV_ADD)},
     {"Mean", mean, FV_BINARY_RULE(FV_ADD)},
