@@ -69,6 +69,9 @@ FV_API void fv_session_free(fv_session *session);
 FV_API const fv_tensor *fv_session_input(const fv_session *session, size_t index);
 FV_API const fv_tensor *fv_session_output(const fv_session *session, size_t index);
 
+/* Whether a run might never end. Only one that was submitted can be cancelled. */
+FV_API int32_t fv_session_has_loops(const fv_session *session);
+
 /* Computes only what the request needs. The first run of each set of names and shapes makes a plan,
  * which later ones reuse.
  * Threads: any number may share one session, each with its own `outputs`.

@@ -113,6 +113,7 @@ QUICK_FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "fv_people_keypoints": (c_void_p, handle, c_size_t),
     "fv_people_maps": (c_void_p, handle, POINTER(c_int32)),
     "fv_session_options_init": (None, POINTER(fv_session_options), c_size_t),
+    "fv_session_has_loops": (c_int32, handle),
     "fv_session_input": (POINTER(fv_tensor), handle, c_size_t),
     "fv_session_output": (POINTER(fv_tensor), handle, c_size_t),
     "fv_session_submit": (enum, handle, POINTER(fv_request), handle, out, err),

@@ -6,6 +6,7 @@ import itertools
 import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from threading import current_thread, main_thread
 from typing import Any, Literal, TypeAlias, overload
 
 import numpy as np
@@ -212,6 +213,12 @@ class Session(Model):
             on_device: Leave the results on the GPU, as `DeviceArray`s.
         """
         session = self._handle()
+        if lib.fv_session_has_loops(session) and current_thread() is main_thread():
+            job = self.submit(inputs, outputs, targets=targets, on_device=on_device)
+            try:
+                return job.result()  # which, unlike a wait in C, hears Ctrl-C
+            finally:
+                job.cancel()
         request = self._request(inputs, outputs, targets, on_device)
         results = Handle(lib.fv_outputs_free, lib.fv_outputs_create())
         call(lib.fv_session_run, session, request, results)

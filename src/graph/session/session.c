@@ -79,6 +79,14 @@ static fv_tensor *describe(fv_graph *graph, const fv_ports *ports)
     return tensors;
 }
 
+static bool has_loops(const fv_graph *graph)
+{
+    for (fv_id id = 0; id < graph->count; id++)
+        if (graph->values[id].kind == FV_VALUE_COMPUTED && graph->values[id].op == FV_OP_LOOP)
+            return true;
+    return false;
+}
+
 static fv_status make_session(fv_context *context, fv_graph *graph, fv_precision precision,
                               fv_session **out, fv_error *err)
 {
@@ -91,6 +99,7 @@ static fv_status make_session(fv_context *context, fv_graph *graph, fv_precision
         .context = context,
         .graph = graph,
         .precision = precision,
+        .has_loops = has_loops(graph),
         .inputs = describe(graph, &graph->inputs),
         .outputs = describe(graph, &graph->outputs),
         .output_names = fv_region_alloc(memory, graph->outputs.count, sizeof(const char *)),
@@ -165,6 +174,11 @@ const fv_tensor *fv_session_input(const fv_session *session, size_t index)
 const fv_tensor *fv_session_output(const fv_session *session, size_t index)
 {
     return session && index < session->graph->outputs.count ? &session->outputs[index] : NULL;
+}
+
+int32_t fv_session_has_loops(const fv_session *session)
+{
+    return session && session->has_loops;
 }
 
 static fv_status visit_variable(fv_store *store, fv_workspace *workspace, size_t index,

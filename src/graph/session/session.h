@@ -9,6 +9,7 @@ struct fv_session {
     fv_context *context;
     fv_graph *graph;
     fv_precision precision;
+    bool has_loops;
     fv_tensor *inputs, *outputs;
     const char **output_names;
     fv_cache *schedules;
