@@ -204,3 +204,27 @@ def test_bench_gives_one_object_and_a_profile_beside_it(foveal, convolution, dev
 def test_bench_can_mask_the_processors_features(foveal, adder):
     flags = "--input a.npy --input b.npy --device cpu --cpu portable --threads 3 --runs 1"
     assert "device: cpu (portable, 3 threads)" in foveal("bench", adder, *flags.split()).stdout
+
+
+def test_run_with_a_profile_times_each_layer_and_gives_the_same_result(foveal, convolution, device):
+    np.save("x.npy", np.ones((1, 4, 34, 18), "f4"))
+    done = foveal("run", convolution, "--input=x.npy", "--device", device, "--profile")
+    assert done.stdout == "maps: float32 1x8x32x16, min 36, mean 36, max 36\n"
+    [line] = (line for line in done.stderr.splitlines() if "1x32x16x8" in line)
+    assert "conv" in line
+    assert float(line.split()[0]) > 0
+
+
+def test_a_step_without_a_gpu_kernel_is_listed_and_runs(standin):
+    nodes = [
+        helper.make_node("Conv", ["x", "w"], ["maps"]),
+        helper.make_node("Neg", ["maps"], ["y"]),
+    ]
+    weights = onnx.numpy_helper.from_array(np.ones((1, 1, 2, 2)), "w")
+    model = save_model(nodes, [port("x", [1, 1, 2, 3], "f8")], [port("y", dtype="f8")], [weights])
+    np.save("x.npy", np.arange(6.0).reshape(1, 1, 2, 3))
+    env = {"LD_LIBRARY_PATH": standin.path.parent}
+    text = standin("inspect", model, "--device=cuda", env=env).stdout
+    assert text.split("for want of a GPU kernel:")[1].split() == ["convolution", "maps"]
+    done = standin("run", model, "--device=cuda", "--input=x.npy", env=env)
+    assert done.stdout == "y: float64 1x1x1x2 [-8, -12]\n"
