@@ -14,6 +14,7 @@
  *           this one, so its ring is full by the time that the first halo can be read.
  * Bound by: the tensor cores in large layers. In small ones, by shared memory and L2, and by the
  *           1.5 us between one layer's last product and the next one's first.
+ *           A halo costs 0.2 us however few taps use it, so 1x1 layers stack several chunks in one.
  * Measured: H100, 3x3: 670 TFLOP/s for 256 to 256 channels at 92x164; 3.5 us for 128 to 128 at
  *           46x82, where conv_gemm.cu takes 9.6.
  * Dropped:  a wait after every tap (12% slower in small layers); releasing the next kernel before
