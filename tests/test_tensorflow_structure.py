@@ -129,3 +129,15 @@ def test_a_decoded_picture_is_an_input():
     session = fv.Session(graph)
     assert session.inputs == (fv.TensorInfo("image", np.uint8, (None, None, 3)),)
     assert session.run(np.uint8([[[1, 2, 255]]]))["y"].tolist() == [[[1, 2, 255]]]
+
+
+def test_a_float16_graph_gives_float16(device):
+    graph, half = fv.Builder(), {"T": np.float16}
+    x = np.float16([[0.1, 3], [-7, 0.3]])
+    graph.node("square", "Square", graph.input("x", "float16"), **half)
+    graph.node("less", "Less", "square", "x", **half)
+    graph.node("rows", "Unpack", "square", num=2, **half)
+    graph.node("copy", "Identity", "rows:1", **half)
+    results = fv.Session(graph, device=device).run(x, ["square", "less", "copy"])
+    for got, want in zip(results.values(), [x * x, x * x < x, (x * x)[1]], strict=True):
+        np.testing.assert_array_equal(got, want, strict=True)

@@ -124,6 +124,7 @@ void fv_tf_body_lower(fv_tf_body *body);
 
 /* entry.c */
 void fv_tf_entry_lower(fv_tf_entry *entry);
+void fv_tf_declare_halves(const fv_tf_entry *entry, fv_graph *graph);
 fv_bytes fv_tf_joined(fv_import *import, fv_bytes first, fv_bytes second);
 fv_bytes fv_tf_full_name(const fv_tf_entry *entry);
 

@@ -146,6 +146,7 @@ void fv_tf_entry_lower(fv_tf_entry *entry)
     if (!fv_import_ok(import)) return;
 
     entry->outputs = node.outputs;
+    fv_tf_declare_halves(entry, graph);
     if (entry->done == FV_NO_VALUE) entry->done = node.outputs[0];
     const fv_value *result = &graph->values[node.outputs[0]];
     if (result->kind == FV_VALUE_COMPUTED && result->op == FV_OP_ASSIGN &&

@@ -28,7 +28,7 @@ static fv_id zeros(fv_graph *graph, fv_dtype dtype, fv_id shape)
 {
     fv_id zero;
     fv_graph_new_constant(graph, dtype, &(fv_shape){0}, &zero);
-    return FV_NODE(graph, FV_OP_EXPAND, NULL, zero, shape);
+    return fv_lower_cast(graph, FV_NODE(graph, FV_OP_EXPAND, NULL, zero, shape), dtype);
 }
 
 /* An item of zeros, if the attribute says all of its shape. */
