@@ -47,6 +47,21 @@ CASES = {
         {"k": 2},
         IDS + [0, 1, -2] > 0,
     ),
+    "Dequantize": (
+        [np.uint8([0, 9]), *np.float32([-2.6, 252.4])],
+        {"mode": "MIN_FIRST"},
+        np.float32([-3, 6]),
+    ),
+    "FakeQuantWithMinMaxArgs": (
+        [X],
+        {"min": -0.6, "max": 0.9, "num_bits": 2},
+        (2 * X).round().clip(-1, 2) / 2,
+    ),
+    "FusedPadConv2D": (
+        [X, np.int32([[0, 0], [2, 1], [0, 3], [0, 0]]), Y[:1, :1, :3]],
+        {"mode": "REFLECT", "strides": [1] * 4, "padding": "VALID"},
+        np.pad(X, [(0, 0), (2, 1), (0, 3), (0, 0)], "reflect") @ Y[0, 0, :3],
+    ),
     "SpaceToBatch": (
         [X[:1], np.int32([[0, 0], [0, 1]])],
         {"block_size": 2},

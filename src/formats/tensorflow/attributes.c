@@ -16,6 +16,7 @@ static const struct type {
     [9] = {FV_INT64, 10, FV_WIRE_VARINT},   [10] = {FV_BOOL, 11, FV_WIRE_VARINT},
     [17] = {FV_UINT16, 7, FV_WIRE_VARINT},  [19] = {FV_FLOAT16, 13, FV_WIRE_VARINT},
     [22] = {FV_UINT32, 16, FV_WIRE_VARINT}, [23] = {FV_UINT64, 17, FV_WIRE_VARINT},
+    [12] = {FV_UINT8, 7, FV_WIRE_VARINT}, /* quint8, for Dequantize */
 };
 
 static struct type type_of(int64_t code)
@@ -31,9 +32,9 @@ fv_dtype fv_tf_plain_type(int64_t code)
 
 int64_t fv_tf_type_code(fv_dtype dtype)
 {
-    int64_t code = FV_COUNT_OF(types) - 1;
-    while (code && types[code].dtype != dtype) code--;
-    return fv_dtype_size(dtype) ? code : 0;
+    for (size_t code = 0; code < FV_COUNT_OF(types); code++)
+        if (types[code].dtype == dtype) return (int64_t)code;
+    return 0;
 }
 
 fv_wire fv_tf_attribute(fv_wire message, const char *name)

@@ -6,6 +6,7 @@ extern const fv_rule fv_tf_basic_rules[];
 extern const fv_rule fv_tf_batch_norm_rules[];
 extern const fv_rule fv_tf_call_rules[];
 extern const fv_rule fv_tf_dense_rules[];
+extern const fv_rule fv_tf_deployment_rules[];
 extern const fv_rule fv_tf_formula_rules[];
 extern const fv_rule fv_tf_frame_rules[];
 extern const fv_rule fv_tf_gradient_rules[];
@@ -30,6 +31,7 @@ const fv_rule *const fv_tf_tables[] = {
     fv_tf_batch_norm_rules,
     fv_tf_call_rules,
     fv_tf_dense_rules,
+    fv_tf_deployment_rules,
     fv_tf_formula_rules,
     fv_tf_frame_rules,
     fv_tf_gradient_rules,
@@ -50,3 +52,16 @@ const fv_rule *const fv_tf_tables[] = {
     NULL,
 };
 // clang-format on
+
+fv_id fv_tf_apply(const fv_file_node *node, const char *type, fv_id *inputs, int32_t count)
+{
+    fv_id result = FV_NO_VALUE;
+    fv_file_node plain = *node;
+    plain.rule = fv_rule_find(fv_tf_tables, fv_bytes_of(type));
+    plain.inputs = inputs;
+    plain.input_count = count;
+    plain.outputs = &result;
+    plain.output_count = 1;
+    fv_node_lower(&plain);
+    return result;
+}

@@ -62,6 +62,9 @@ static inline fv_id fv_tf_int32(fv_graph *graph, int32_t value)
     return id;
 }
 
+/* The result of another operator's rule, with this node's attributes. */
+fv_id fv_tf_apply(const fv_file_node *node, const char *type, fv_id *inputs, int32_t count);
+
 /* Updates the variable, reference or resource, that is input `index`. An assignment gives x. It
  * happens only if the rule's result needs it, through inputs or graph->after. */
 fv_id fv_tf_read_for_update(fv_file_node *node, int32_t index);

@@ -86,27 +86,13 @@ static fv_id update(fv_file_node *node)
     return fv_tf_assign(node, 0, fv_graph_binary(graph, node->rule->attrs.binary.kind, old, x));
 }
 
-/* The result of another operator's rule, with this node's attributes. */
-static fv_id apply(const fv_file_node *node, const char *type, fv_id *inputs, int32_t count)
-{
-    fv_id result = FV_NO_VALUE;
-    fv_file_node plain = *node;
-    plain.rule = fv_rule_find(fv_tf_tables, fv_bytes_of(type));
-    plain.inputs = inputs;
-    plain.input_count = count;
-    plain.outputs = &result;
-    plain.output_count = 1;
-    fv_node_lower(&plain);
-    return result;
-}
-
 static fv_id gather(fv_file_node *node)
 {
     const int64_t axis = fv_tf_int(fv_tf_message(node), "batch_dims", 0);
     fv_id inputs[] = {on_variable(node), fv_node_input(node, 1),
                       fv_tf_int32(node->graph, fv_node_narrow(node, axis))};
-    return strstr(node->rule->name, "Nd") ? apply(node, "GatherNd", inputs, 2)
-                                          : apply(node, "GatherV2", inputs, 3);
+    return strstr(node->rule->name, "Nd") ? fv_tf_apply(node, "GatherNd", inputs, 2)
+                                          : fv_tf_apply(node, "GatherV2", inputs, 3);
 }
 
 /* Such as ResourceScatterNdAdd, which ends as TensorScatterAdd does. Without "Nd", an index names a
@@ -127,7 +113,7 @@ static fv_id scatter(fv_file_node *node)
         inputs[2] = FV_NODE(graph, FV_OP_EXPAND, NULL, inputs[2], shape);
         inputs[1] = FV_NODE(graph, FV_OP_UNSQUEEZE, NULL, inputs[1], fv_lower_int(graph, -1));
     }
-    return fv_tf_assign(node, 0, apply(node, type, inputs, 3));
+    return fv_tf_assign(node, 0, fv_tf_apply(node, type, inputs, 3));
 }
 
 /* The slice of a tensor of places tells where each number goes. */
@@ -135,7 +121,7 @@ static fv_id assign_slice(fv_file_node *node)
 {
     const fv_id old = fv_tf_read_for_update(node, 0), shape = SHAPE_OF(old);
     fv_id inputs[] = {RESHAPE(COUNT_TO(SIZE_OF(old)), shape), INPUT(1), INPUT(2), INPUT(3)};
-    const fv_id places = apply(node, "StridedSlice", inputs, 4);
+    const fv_id places = fv_tf_apply(node, "StridedSlice", inputs, 4);
     const fv_id x = PLAIN(EXPAND, INPUT(4), SHAPE_OF(places));
     return fv_tf_assign(node, 0, RESHAPE(PLAIN(SCATTER, RESHAPE(old, LIST(-1)), places, x), shape));
 }
