@@ -14,7 +14,8 @@ typedef struct list {
 
 fv_conditions fv_guard_conditions(const fv_survey *survey, int32_t guard)
 {
-    return guard ? survey->guards.sets[guard - 1] : (fv_conditions){0};
+    static const int32_t none[1];
+    return guard ? survey->guards.sets[guard - 1] : (fv_conditions){none, 0};
 }
 
 static int32_t number_of(fv_survey *survey, const list *set)
