@@ -113,17 +113,20 @@ void fv_run_end(fv_run *run)
 static fv_view located(const fv_run *run, const fv_operand *operand)
 {
     fv_view view = operand->view;
-    if (operand->offset < FV_IN_FEED)
+    const size_t past = operand->offset - FV_IN_PLACE;
+    if (operand->offset < FV_IN_PLACE) {
         view.data = run->arena + operand->offset;
-    else if (operand->offset != FV_OUTSIDE_ARENA)
-        view.data = run->feeds[operand->offset - FV_IN_FEED].data;
+    } else if (operand->offset != FV_OUTSIDE_ARENA) {
+        char *start = run->feeds[past / FV_PLACE_SPAN].data;
+        view.data = start ? start + past % FV_PLACE_SPAN : NULL;
+    }
     return view;
 }
 
 fv_view fv_run_feed(const fv_run *run, size_t index)
 {
     fv_view view = located(run, &run->plan->feeds[index]);
-    if (run->plan->feeds[index].offset >= FV_IN_FEED) view.data = NULL;
+    if (run->plan->feeds[index].offset >= FV_IN_PLACE) view.data = NULL;
     return view;
 }
 

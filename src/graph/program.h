@@ -25,8 +25,11 @@ typedef struct fv_program_options {
     /* Feeds and fetches are images, given and wanted as N, H, W, C whatever the graph's habit. */
     bool channels_last;
     bool normalize_per_image; /* even where the file takes statistics over the batch */
-    bool borrows_feeds;       /* on the CPU, read them where they lie if that can be done */
-    const fv_graph *whole;    /* what the graph was cut from, which has its files; or NULL */
+    /* On the CPU, read feeds where they lie and write fetches where they are wanted. The `feeds` of
+     * fv_run_begin are then followed by a zeroed view for each fetch. Give each its data before the
+     * run is executed; a fetch that then lies elsewhere must be copied. */
+    bool works_in_place;
+    const fv_graph *whole; /* what the graph was cut from, which has its files; or NULL */
 } fv_program_options;
 
 /* `context` and `graph` must outlive the program. */

@@ -83,9 +83,9 @@ void scatter_takes_repeated_indices_in_order(void **state)
     for (int combines = 0; combines < 2; combines++)
         fv_check(state, &(fv_case){.op = FV_OP_SCATTER,
                                    .attrs.index.combines = combines,
-                                   .inputs = {{FV_FLOAT32, FV_SHAPE(11, 3)},
+                                   .inputs = {{.dtype = FV_FLOAT32, .shape = FV_SHAPE(11, 3)},
                                               fv_listed(FV_INT64, FV_SHAPE(2100), indices),
-                                              {FV_FLOAT32, FV_SHAPE(2100, 3)}},
+                                              {.dtype = FV_FLOAT32, .shape = FV_SHAPE(2100, 3)}},
                                    .tolerance = 1e-30});
 }
 

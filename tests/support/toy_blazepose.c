@@ -18,10 +18,12 @@ typedef struct layer {
 /* The mean or the maximum of square cells, then a 1x1 convolution that starts as zeros. */
 static layer add_layer(fv_graph *graph, int32_t cell, bool average, int32_t channels)
 {
-    const fv_attrs pool = {
-        .pool = {.window = {{cell, cell}, {1, 1}}, .size = {cell, cell}, .average = average}};
-    const fv_attrs conv = {
-        .conv = {.window = {{1, 1}, {1, 1}}, .layout = FV_FILTER_HWIO, .groups = 1}};
+    const fv_attrs pool = {.pool = {.window = {.strides = {cell, cell}, .dilations = {1, 1}},
+                                    .size = {cell, cell},
+                                    .average = average}};
+    const fv_attrs conv = {.conv = {.window = {.strides = {1, 1}, .dilations = {1, 1}},
+                                    .layout = FV_FILTER_HWIO,
+                                    .groups = 1}};
     const fv_id cells = FV_NODE(graph, FV_OP_POOL, &pool, graph->inputs.items[0].value);
     fv_id filter, bias;
     layer made;

@@ -42,8 +42,10 @@ static void destroy(const fv_store *store, fv_datum *datum)
 static void free_spares(fv_store *store)
 {
     pthread_mutex_lock(&store->lock);
-    for (fv_datum **list = store->spare; list < store->spare + FV_SIZE_CLASSES; list++)
+    for (int i = 0; i < 2 * FV_SIZE_CLASSES; i++) {
+        fv_datum **list = &store->spare[i % 2][i / 2];
         for (fv_datum *spare; (spare = *list); destroy(store, spare)) *list = spare->base;
+    }
     pthread_mutex_unlock(&store->lock);
 }
 
@@ -84,17 +86,29 @@ fv_status fv_datum_wrap(const fv_view *view, fv_datum **out, fv_error *err)
     return FV_OK;
 }
 
+/* malloc is quick below this, and above it gives fresh pages that each cost a fault. */
+enum { LEAST_SPARE_HOST_BYTES = 1 << 17 };
+
+static bool is_worth_keeping(bool on_device, size_t bytes)
+{
+    return on_device || bytes >= LEAST_SPARE_HOST_BYTES;
+}
+
 static int size_class(size_t bytes)
 {
     return bytes <= 256 ? 8 : 64 - __builtin_clzll(bytes - 1);
 }
 
-static fv_status reserve_on_device(fv_store *store, size_t bytes, fv_buffer *buffer, fv_error *err)
+static fv_status reserve(fv_store *store, bool on_device, size_t bytes, fv_buffer *buffer,
+                         fv_error *err)
 {
+    const fv_memory memory = on_device ? FV_MEMORY_DEVICE : FV_MEMORY_HOST;
+    if (!is_worth_keeping(on_device, bytes))
+        return fv_buffer_reserve(store->context, buffer, memory, bytes, err);
     const int class = size_class(bytes);
     pthread_mutex_lock(&store->lock);
-    fv_datum *spare = store->spare[class];
-    if (spare) store->spare[class] = spare->base;
+    fv_datum *spare = store->spare[on_device][class];
+    if (spare) store->spare[on_device][class] = spare->base;
     pthread_mutex_unlock(&store->lock);
     if (spare) {
         *buffer = spare->buffer;
@@ -102,10 +116,9 @@ static fv_status reserve_on_device(fv_store *store, size_t bytes, fv_buffer *buf
         return FV_OK;
     }
     bytes = (size_t)1 << class;
-    if (fv_buffer_reserve(store->context, buffer, FV_MEMORY_DEVICE, bytes, NULL) == FV_OK)
-        return FV_OK;
+    if (fv_buffer_reserve(store->context, buffer, memory, bytes, NULL) == FV_OK) return FV_OK;
     free_spares(store);
-    return fv_buffer_reserve(store->context, buffer, FV_MEMORY_DEVICE, bytes, err);
+    return fv_buffer_reserve(store->context, buffer, memory, bytes, err);
 }
 
 fv_status fv_datum_create(fv_store *store, fv_dtype dtype, const fv_shape *shape, bool on_device,
@@ -115,9 +128,7 @@ fv_status fv_datum_create(fv_store *store, fv_dtype dtype, const fv_shape *shape
     const size_t bytes = fv_view_bytes(&view);
     fv_datum *made;
     FV_TRY(fv_datum_wrap(&view, &made, err));
-    const fv_status status =
-        on_device ? reserve_on_device(store, bytes, &made->buffer, err)
-                  : fv_buffer_reserve(store->context, &made->buffer, FV_MEMORY_HOST, bytes, err);
+    const fv_status status = reserve(store, on_device, bytes, &made->buffer, err);
     if (status != FV_OK) {
         free(made);
         return status;
@@ -141,11 +152,11 @@ void fv_datum_drop(fv_store *store, fv_datum *datum)
     for (size_t i = 0; datum->items && i < datum->count; i++)
         fv_datum_drop(store, datum->items[i].tensor);
     fv_datum_drop(store, datum->base);
-    if (!datum->on_device || !datum->buffer.data) {
+    if (!datum->buffer.data || !is_worth_keeping(datum->on_device, datum->buffer.bytes)) {
         destroy(store, datum);
         return;
     }
-    fv_datum **list = &store->spare[size_class(datum->buffer.bytes)];
+    fv_datum **list = &store->spare[datum->on_device][size_class(datum->buffer.bytes)];
     pthread_mutex_lock(&store->lock);
     datum->base = *list;
     *list = datum;

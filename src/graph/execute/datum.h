@@ -35,7 +35,7 @@ typedef struct fv_store {
     pthread_mutex_t updating; /* held throughout a run that assigns */
     pthread_mutex_t lock;     /* of the rest */
     fv_datum **variables;
-    fv_datum *spare[FV_SIZE_CLASSES]; /* device memory, which is slow to get */
+    fv_datum *spare[2][FV_SIZE_CLASSES]; /* host and device memory that was slow to get */
 } fv_store;
 
 /* Free it even on failure. Its arrays go with the graph. */

@@ -2,6 +2,8 @@
 #include "core/error.h"
 #include "graph/execute/execution.h"
 
+#include <string.h>
+
 enum {
     GPU_WORTHY_BYTES = 1 << 16, /* less than this comes down faster than a kernel starts */
     HOST_RESULT_BYTES = 256     /* counts, shapes and predicates, which the host will want */
@@ -41,7 +43,7 @@ static fv_status describe_feeds(const fv_execution *e, const fv_unit *unit,
 }
 
 static fv_status use_run(const fv_execution *e, const fv_unit *unit, const fv_run *run,
-                         fv_error *err)
+                         fv_view *results, fv_error *err)
 {
     const bool on_gpu = run->workspace->queue;
     for (int32_t i = 0; i < unit->inputs.count; i++) {
@@ -50,15 +52,20 @@ static fv_status use_run(const fv_execution *e, const fv_unit *unit, const fv_ru
             FV_TRY(
                 fv_datum_copy_to(e->slots[unit->inputs.items[i]], run->workspace, to, on_gpu, err));
     }
-    FV_TRY(fv_run_watched(run, e->watcher, err));
     for (int32_t i = 0; i < unit->outputs.count; i++) {
         const fv_view result = fv_run_fetch(run, (size_t)i);
-        const size_t bytes = fv_view_bytes(&result);
         fv_datum *kept;
         FV_TRY(fv_datum_create(e->store, result.dtype, &result.shape,
-                               on_gpu && bytes > HOST_RESULT_BYTES, &kept, err));
+                               on_gpu && fv_view_bytes(&result) > HOST_RESULT_BYTES, &kept, err));
         fv_unit_give(e, unit, i, kept);
-        FV_TRY(fv_workspace_copy(run->workspace, kept->view.data, result.data, bytes, err));
+        results[i] = kept->view;
+    }
+    FV_TRY(fv_run_watched(run, e->watcher, err));
+    for (int32_t i = 0; i < unit->outputs.count; i++) {
+        const void *made = fv_run_fetch(run, (size_t)i).data;
+        if (made != results[i].data)
+            FV_TRY(fv_workspace_copy(run->workspace, results[i].data, made,
+                                     fv_view_bytes(&results[i]), err));
     }
     return fv_run_wait(run, err);
 }
@@ -69,13 +76,14 @@ fv_status fv_execute_stretch(fv_execution *e, const fv_unit *unit, fv_error *err
     FV_TRY(choose_workspace(e, unit, &workspace, err));
     fv_program *program;
     FV_TRY(fv_stretch_program(unit->stretch, workspace->context, &program, err));
-    void *feeds;
-    FV_TRY(fv_workspace_reserve(workspace, FV_SLOT_JOB_HOST,
-                                (size_t)unit->inputs.count * sizeof(fv_view), &feeds, err));
+    void *room;
+    const size_t count = (size_t)unit->inputs.count + (size_t)unit->outputs.count;
+    FV_TRY(fv_workspace_reserve(workspace, FV_SLOT_JOB_HOST, count * sizeof(fv_view), &room, err));
+    fv_view *feeds = memset(room, 0, count * sizeof *feeds);
     FV_TRY(describe_feeds(e, unit, program, !workspace->queue, feeds, err));
     fv_run run;
     FV_TRY(fv_run_begin(program, workspace, feeds, &run, err));
-    const fv_status status = use_run(e, unit, &run, err);
+    const fv_status status = use_run(e, unit, &run, feeds + unit->inputs.count, err);
     fv_run_end(&run);
     return status;
 }

@@ -78,12 +78,23 @@ static void house(arena *space, fv_node *root)
 static void borrow_feeds(fv_draft *draft)
 {
     const fv_prepared *prepared = draft->request->prepared;
-    for (size_t i = 0; prepared->borrows_feeds && i < prepared->feed_count; i++) {
+    for (size_t i = 0; i < prepared->feed_count; i++) {
         fv_node *node = &draft->nodes[fv_node_id(prepared->feeds[i])];
         if (node->role != FV_ROLE_FEED || !fv_shape_elements(&node->view.shape)) continue;
         while (node->host != FV_NO_VALUE && fv_op_keeps_order(draft->nodes[node->host].op))
             node = &draft->nodes[node->host];
-        if (node->host == FV_NO_VALUE) node->root_offset = FV_IN_FEED + i;
+        if (node->host == FV_NO_VALUE) node->root_offset = FV_IN_PLACE + i * FV_PLACE_SPAN;
+    }
+}
+
+/* Those that hold a feed stay in the arena, which is where the feed is copied to. */
+static void lend_fetches(fv_draft *draft)
+{
+    const fv_prepared *prepared = draft->request->prepared;
+    for (size_t i = 0; i < prepared->fetch_count; i++) {
+        fv_node *fetch = &draft->nodes[draft->first_fetch + (fv_id)i];
+        if (fetch->root_offset == FV_OUTSIDE_ARENA)
+            fetch->root_offset = FV_IN_PLACE + (prepared->feed_count + i) * FV_PLACE_SPAN;
     }
 }
 
@@ -92,7 +103,8 @@ fv_status fv_draft_lay_out_arena(fv_draft *draft, fv_plan *plan, fv_error *err)
     arena space = {fv_region_alloc(&draft->passing, (size_t)draft->count + 1, sizeof(block)), 0, 0};
     if (!space.live) return fv_fail_memory(err);
     find_last_steps(draft);
-    borrow_feeds(draft);
+    const bool in_place = draft->request->prepared->works_in_place;
+    if (in_place) borrow_feeds(draft);
     const bool shares_scratch = !plan->context->cuda;
     for (size_t i = 0; shares_scratch && i < plan->step_count; i++)
         if (plan->steps[i].kernel.scratch_bytes > plan->shared_scratch_bytes)
@@ -100,6 +112,7 @@ fv_status fv_draft_lay_out_arena(fv_draft *draft, fv_plan *plan, fv_error *err)
     const size_t shared = take(&space, plan->shared_scratch_bytes, SIZE_MAX);
     for (fv_id id = 0; id < draft->count; id++)
         if (draft->nodes[id].role == FV_ROLE_FEED) house(&space, root_of(draft, id));
+    if (in_place) lend_fetches(draft);
     size_t step = 0;
     for (fv_id id = 0; id < draft->count; id++) {
         if (draft->nodes[id].role == FV_ROLE_COMPUTED) house(&space, root_of(draft, id));

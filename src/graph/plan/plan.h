@@ -13,7 +13,10 @@ typedef struct fv_operand {
 } fv_operand;
 
 #define FV_OUTSIDE_ARENA SIZE_MAX
-#define FV_IN_FEED (SIZE_MAX / 2) /* plus the index of a feed that is borrowed */
+
+/* Offsets from here on lie in the caller's memory, a span apart: the feeds, then the fetches. */
+#define FV_IN_PLACE ((size_t)1 << 63)
+#define FV_PLACE_SPAN ((size_t)1 << 36)
 
 typedef struct fv_plan_step {
     const char *name;

@@ -139,7 +139,7 @@ fv_status fv_prepare(fv_context *context, const fv_graph *source, const fv_progr
     fv_graph *graph = fv_graph_create(source->path);
     *prepared = (fv_prepared){.source = options->whole ? options->whole : source,
                               .graph = graph,
-                              .borrows_feeds = options->borrows_feeds && !context->cuda,
+                              .works_in_place = options->works_in_place && !context->cuda,
                               .feed_count = options->feed_count,
                               .fetch_count = options->fetch_count};
     if (!graph) return fv_fail_memory(err);

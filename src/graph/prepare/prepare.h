@@ -11,7 +11,7 @@ typedef struct fv_prepared {
     fv_graph *graph;
     fv_id *feeds, *fetches;
     size_t feed_count, fetch_count;
-    bool borrows_feeds;
+    bool works_in_place;
     int32_t *uses;       /* of each value, by the fetches and what they need */
     bool *decides_shape; /* of each value */
 } fv_prepared;

@@ -190,7 +190,7 @@ static void make_stretch(gathering *g, const entry *from, fv_unit *unit)
     if (!cut.fetch_count) return;
     unit->stretch = &g->schedule->stretches[g->schedule->stretch_count++];
     fv_stretch_cut_out(g->survey, &cut, unit->stretch);
-    unit->stretch->options.borrows_feeds = true;
+    unit->stretch->options.works_in_place = true;
     unit->inputs = slots_of(g, cut.feeds, cut.feed_count);
     unit->outputs = slots_of(g, cut.fetches, cut.fetch_count);
     unit->guard = guard_of(g, from->guard);

@@ -62,8 +62,11 @@ static fv_indexing lay_out(const fv_call *call, const roles *r, const fv_view *t
     int64_t in_table[FV_MAX_RANK], in_indices[FV_MAX_RANK];
     fv_view_strides(table, in_table);
     fv_view_strides(indices, in_indices);
-    fv_indexing g = {.lookup = {indices->dtype, r->depth, attrs->wraps,
-                                attrs->drops_negative && call->op == FV_OP_SCATTER}};
+    fv_indexing g = {
+        .lookup = {.type = indices->dtype,
+                   .depth = r->depth,
+                   .wraps = attrs->wraps,
+                   .drops_negative = attrs->drops_negative && call->op == FV_OP_SCATTER}};
     memcpy(g.lookup.limits, dims + r->axis, (size_t)r->depth * sizeof *dims);
     memcpy(g.lookup.steps, in_table + r->axis, (size_t)r->depth * sizeof *in_table);
     if (attrs->kind == FV_INDEX_ELEMENTS) {
