@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: run.sh FUZZER CORPUS SECONDS [READER]...     By default, every reader of the corpus.
+# Usage: fuzz.sh FUZZER CORPUS SECONDS [READER]...     By default, every reader of the corpus.
 set -eu
 
 fuzzer=$1 corpus=$2 seconds=$3
