@@ -64,7 +64,8 @@ def test_a_signal_reaches_python_during_a_run(countdown, tmp_path):
 def test_ctrl_c_stops_the_command_and_leaves_no_file(foveal, countdown, tmp_path):
     before = set(tmp_path.iterdir())
     command = foveal.command("run", countdown, "--input=endless.npy", "--output=y.npy")
-    with subprocess.Popen(command) as process:
+    # A shell has its background jobs ignore Ctrl-C, and their children inherit that.
+    with subprocess.Popen(["env", "--default-signal=INT", *command]) as process:
         try:
             with pytest.raises(subprocess.TimeoutExpired):
                 process.wait(0.3)
