@@ -66,9 +66,12 @@ if(FOVEAL_NVCC_COMMAND)
 endif()
 message(STATUS "foveal: GPU kernels: ${FOVEAL_CUDA_SUMMARY}")
 
+option(FOVEAL_COMPRESS_KERNELS "Compress the GPU code; an archive does better on plain code" ON)
+
 # Sets `result` to C files that define fv_module_NAME for each NAME.cu.
 function(foveal_embed_kernels result)
   set(generated "")
+  set(compression $<IF:$<BOOL:${FOVEAL_COMPRESS_KERNELS}>,-Xfatbin=-compress-all,--no-compress>)
   foreach(source IN LISTS ARGN)
     get_filename_component(name ${source} NAME_WE)
     set(fatbin ${PROJECT_BINARY_DIR}/kernels/${name}.fatbin)
@@ -83,7 +86,7 @@ function(foveal_embed_kernels result)
       # Relative, as nvcc leaves spaces in a rule's target unescaped.
       file(RELATIVE_PATH rule ${CMAKE_CURRENT_BINARY_DIR} ${fatbin})
       add_custom_command(OUTPUT ${fatbin}
-        COMMAND ${FOVEAL_NVCC_COMMAND} -fatbin ${gencode} -std=c++17 -O3 -Xfatbin=-compress-all
+        COMMAND ${FOVEAL_NVCC_COMMAND} -fatbin ${gencode} -std=c++17 -O3 ${compression}
           -Wno-deprecated-gpu-targets "$<$<BOOL:${FOVEAL_WERROR}>:-Werror=all-warnings>"
           -I${PROJECT_SOURCE_DIR}/src -I${PROJECT_SOURCE_DIR}/include
           -MD -MT ${rule} -MF ${fatbin}.d ${source} -o ${fatbin}

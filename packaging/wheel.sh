@@ -36,7 +36,8 @@ export PKG_CONFIG_LIBDIR="$toolchain/lib/pkgconfig:$toolchain/share/pkgconfig"
 
 rm -rf "$work/plain" "$work/unpacked" "$work/bundled" "$output"/foveal-*.whl
 python -m build --wheel --no-isolation --outdir "$work/plain" -Cbuild-dir="$work/cmake" \
-    -Ccmake.define.FOVEAL_PROGRAM=ON -Ccmake.define.FOVEAL_WERROR=ON "$here/.."
+    -Ccmake.define.FOVEAL_PROGRAM=ON -Ccmake.define.FOVEAL_WERROR=ON \
+    -Ccmake.define.FOVEAL_COMPRESS_KERNELS=OFF "$here/.."
 wheel unpack --dest "$work/unpacked" "$work"/plain/*.whl
 python "$here/bundle.py" "$work"/unpacked/* "$toolchain"
 mkdir "$work/bundled"

@@ -15,6 +15,7 @@ static void the_gpu_matches_the_reference(void **state)
 static void the_gpu_counts_as_opencv_does(void **state)
 {
     (void)state;
+    fv_test_shared("orb/golden"); /* skips before there is a context to leak */
     fv_context *context = fv_test_cuda();
     fv_check_match_goldens(context);
     fv_context_free(context);
