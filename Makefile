@@ -18,7 +18,7 @@ JOBS := $(shell nproc)
 
 PACKAGES := gcc g++ libc6-dev cmake ninja-build pkg-config libjpeg-dev libpng-dev libexif-dev \
 	libcairo2-dev libjansson-dev libcurl4-openssl-dev libssl-dev zlib1g-dev ca-certificates ffmpeg \
-	libyaml-dev libpcre2-dev libelf-dev fonts-dejavu-core python3-pip
+	libyaml-dev libexpat1-dev libpcre2-dev libelf-dev fonts-dejavu-core python3-pip
 TEST_PACKAGES := libcmocka-dev python3-venv locales
 LINT_PACKAGES := clang-format-14 clang-tidy-14 shellcheck libc6-dev-arm64-cross
 FUZZ_PACKAGES := clang-14 libclang-rt-14-dev

@@ -6,13 +6,13 @@ if(NOT FOVEAL_PROGRAM)
 endif()
 
 # Each library's pkg-config name, and the packages that have it.
-set(media_modules libjpeg libpng libexif cairo jansson libcurl libcrypto zlib yaml-0.1)
+set(media_modules libjpeg libpng libexif cairo jansson libcurl libcrypto zlib yaml-0.1 expat)
 set(doctor_modules libpcre2-8 libelf)
 set(modules ${media_modules} ${doctor_modules})
 set(debs libjpeg-dev libpng-dev libexif-dev libcairo2-dev libjansson-dev libcurl4-openssl-dev
-  libssl-dev zlib1g-dev libyaml-dev libpcre2-dev libelf-dev)
+  libssl-dev zlib1g-dev libyaml-dev libexpat1-dev libpcre2-dev libelf-dev)
 set(rpms libjpeg-turbo-devel libpng-devel libexif-devel cairo-devel jansson-devel libcurl-devel
-  openssl-devel zlib-devel libyaml-devel pcre2-devel elfutils-libelf-devel)
+  openssl-devel zlib-devel libyaml-devel expat-devel pcre2-devel elfutils-libelf-devel)
 
 set(missing_debs "")
 set(missing_rpms "")
