@@ -62,7 +62,7 @@ def time_foveal(program: str, still: str, video: str, *flags: str) -> tuple[floa
     )
 
 
-def main() -> None:
+def main(argv: list[str] | None = None) -> dict[str, float]:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
@@ -74,7 +74,7 @@ def main() -> None:
     parser.add_argument("--program", default=os.environ.get("FOVEAL_PROGRAM", built))
     peer = os.environ.get("FOVEAL_MEDIAPIPE_PYTHON")
     parser.add_argument("--mediapipe-python", default=peer, required=not peer)
-    given = parser.parse_args()
+    given = parser.parse_args(argv)
 
     ours = (given.program, given.still, given.video, "--device", given.device)
     details = ["--hands", "--face"] if given.holistic else []
@@ -92,6 +92,7 @@ def main() -> None:
             f"{name:32}{still * 1000:10.1f}{peer_still / still:7.2f}x"
             f"{frame * 1000:12.1f}{peer_frame / frame:7.2f}x{people:8.1f}"
         )
+    return {name: 1000 * frame for name, (_, frame, _) in rows.items()}
 
 
 if __name__ == "__main__":

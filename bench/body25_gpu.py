@@ -54,6 +54,7 @@ def torch_times(module: Any, picture: Any, compile_mode: str) -> Iterator[tuple[
     yield "PyTorch, eager", median_ms(lambda: module(picture))
     yield "PyTorch, CUDA graph", graph_ms(module, picture)
     if compile_mode != "none":
+        torch.compiler.reset()
         compiled = torch.compile(module, mode=compile_mode, dynamic=False)
         yield "PyTorch, compiled, CUDA graph", graph_ms(compiled, picture)
 
@@ -95,7 +96,7 @@ def relative_error(result: Blob, expected: Blob) -> float:
     return float(np.linalg.norm(result - expected) / np.linalg.norm(expected))
 
 
-def parse_arguments() -> argparse.Namespace:
+def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
@@ -110,11 +111,11 @@ def parse_arguments() -> argparse.Namespace:
         default="default",
         help="the mode of torch.compile, which takes from one minute to several",
     )
-    return parser.parse_args()
+    return parser.parse_args(argv)
 
 
-def main() -> None:
-    arguments = parse_arguments()
+def main(argv: list[str] | None = None) -> dict[str, float]:
+    arguments = parse_arguments(argv)
     net = Net(arguments.prototxt)
     shape = (arguments.batch, 3, arguments.height, arguments.width)
     picture = np.random.default_rng(0).uniform(-0.5, 0.5, shape).astype(np.float32)
@@ -137,10 +138,13 @@ def main() -> None:
     print(f"foveal's GPU memory beyond its context: {memory / 1e6:.0f} MB")
     print(f"foveal's first result: {figures['first_result_ms']:.0f} ms after its start")
     print(f"{'foveal':32}{ours:7.3f} ms", flush=True)
+    times = {"foveal": ours}
     for name, theirs in torch_times(module, tensor, arguments.compile):
+        times[name] = theirs
         print(f"{name:32}{theirs:7.3f} ms, {theirs / ours:.2f} times ours", flush=True)
     if not error <= LARGEST_ERROR:
         raise SystemExit("foveal's result differs from PyTorch's.")
+    return times
 
 
 if __name__ == "__main__":

@@ -146,8 +146,7 @@ def measure(name: str, command: list[str]) -> dict[str, Any]:
     return {**json.loads(output.splitlines()[-1]), "megabytes": usage.ru_maxrss * 1024 / 1e6}
 
 
-def print_table(rounds: dict[str, list[dict[str, Any]]]) -> None:
-    medians = {name: statistics.median(r["median_ms"] for r in rounds[name]) for name in rounds}
+def print_table(rounds: dict[str, list[dict[str, Any]]], medians: dict[str, float]) -> None:
     print(f"{'':12} {'median ms':>10} {'min ms':>10} {'to foveal':>10} {'peak MB':>8}")
     for name, median in medians.items():
         least = min(r["min_ms"] for r in rounds[name])
@@ -156,8 +155,10 @@ def print_table(rounds: dict[str, list[dict[str, Any]]]) -> None:
         print(f"{name:12} {median:10.2f} {least:10.2f} {ratio:9.2f}x {peak:8.0f}")
 
 
-def compare(arguments: argparse.Namespace, task: Task) -> None:
-    peers = arguments.peers or [name for name in PEERS if reads(name, task)]
+def compare(arguments: argparse.Namespace, task: Task) -> dict[str, float]:
+    peers = arguments.peers
+    if peers is None:
+        peers = [name for name in PEERS if reads(name, task)]
     ours = [arguments.program, "bench", str(task.model)]
     if task.model.suffix == ".prototxt":
         ours.append(task.caffemodel)
@@ -179,10 +180,12 @@ def compare(arguments: argparse.Namespace, task: Task) -> None:
         for name, command in commands.items():
             rounds[name].append(measure(name, command))
     print(f"{task.model.name} at {arguments.shape}, {rounds['foveal'][0]['device_description']}")
-    print_table(rounds)
+    medians = {name: statistics.median(r["median_ms"] for r in rounds[name]) for name in rounds}
+    print_table(rounds, medians)
+    return medians
 
 
-def main() -> None:
+def main(argv: list[str] | None = None) -> dict[str, float]:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
@@ -191,7 +194,7 @@ def main() -> None:
     parser.add_argument("--shape", required=True, help="of the input, in the model's own order")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument(
-        "--peers", nargs="+", choices=PEERS, help="default: all that read the model"
+        "--peers", nargs="*", choices=PEERS, help="default: all that read the model"
     )
     parser.add_argument("--cpu", default="best", help="foveal's instructions; peers use their best")
     parser.add_argument("--rounds", type=int, default=3)
@@ -199,7 +202,7 @@ def main() -> None:
     parser.add_argument("--program", default=str(BENCH.parent / "build/bin/foveal"))
     parser.add_argument("--seeded", type=Path, help="a folder that keeps this prototxt's weights")
     parser.add_argument("--as-peer", choices=PEERS, help=argparse.SUPPRESS)
-    arguments = parser.parse_args()
+    arguments = parser.parse_args(argv)
     with tempfile.TemporaryDirectory() as folder:
         seeded = arguments.seeded or Path(folder)
         task = Task(arguments.model, seeded, arguments.threads, arguments.onnx)
@@ -207,10 +210,10 @@ def main() -> None:
             if not reads(name, task):
                 kinds = " and ".join(sorted(PEERS[name][1]))
                 parser.error(f"{name} is only timed on {kinds} files")
-        if arguments.as_peer:
-            time_peer(arguments.as_peer, task, arguments.shape, arguments.runs)
-        else:
-            compare(arguments, task)
+        if not arguments.as_peer:
+            return compare(arguments, task)
+        time_peer(arguments.as_peer, task, arguments.shape, arguments.runs)
+        return {}
 
 
 if __name__ == "__main__":

@@ -96,6 +96,8 @@ MODELS: dict[str, tuple[Callable[[bool], torch.nn.Module], int, int]] = {
     "resnet50": (resnet50, 224, 224),
     "mobilenet_v3": (lambda _: settle(torchvision.models.mobilenet_v3_large()), 224, 224),
     "efficientnet_b0": (lambda _: settle(torchvision.models.efficientnet_b0()), 224, 224),
+    "regnet_y": (lambda _: settle(torchvision.models.regnet_y_1_6gf()), 224, 224),
+    "convnext": (lambda _: torchvision.models.convnext_tiny(layer_scale=0.5), 224, 224),
     "vit": (vit, 224, 224),
     "dinov2": (dinov2, 224, 224),
     "deeplabv3": (deeplabv3, 520, 520),

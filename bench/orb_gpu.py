@@ -69,11 +69,11 @@ def opencv_bytes(frame: Any, features: int) -> bytes:
     return bytes(keypoints[order].tobytes() + descriptors[order].tobytes()) if rows else b""
 
 
-def run_case(path: str, case: Case, args: argparse.Namespace) -> str:
+def run_case(path: str, case: Case, program: str, runs: int) -> dict[str, float]:
     frame = read_frame(path, case.size, case.colour)
     shape = [frame.shape[1], frame.shape[0], 3 if case.colour else 1]
     setting = [case.features, int(case.spread), MEMORIES.index(case.memory), case.threads]
-    command = [args.program, *map(str, [*shape, *setting, args.runs])]
+    command = [program, *map(str, [*shape, *setting, runs])]
     done = subprocess.run(command, input=frame.tobytes(), stdout=subprocess.PIPE, check=True)
     figures, _, result = done.stdout.partition(b"\n")
     median, slow, rate, device = figures.decode().split(maxsplit=3)
@@ -83,10 +83,13 @@ def run_case(path: str, case: Case, args: argparse.Namespace) -> str:
         f"  {median} ms, p99 {slow}, {rate:>6}/s on {device}"
     )
     if case.spread:
-        return f"{line}  spread as ORB-SLAM3"
+        print(f"{line}  spread as ORB-SLAM3", flush=True)
+        return {"foveal": float(median)}
     theirs, their_rate = time_opencv(frame, case)
-    verdict = "same" if result == opencv_bytes(frame, case.features) else "DIFFERENT"
-    return f"{line}  cv2 {theirs:.1f} ms, {their_rate:.0f}/s, {verdict} bytes"
+    print(f"{line}  cv2 {theirs:.1f} ms, {their_rate:.0f}/s", flush=True)
+    if result != opencv_bytes(frame, case.features):
+        raise SystemExit("foveal's result differs from OpenCV's.")
+    return {"foveal": float(median), "OpenCV on the CPU": theirs}
 
 
 def main() -> None:
@@ -100,7 +103,7 @@ def main() -> None:
     print(f"cv2 {cv2.__version__} on {cv2.getNumThreads()} threads")
     for path in args.pictures:
         for case in CASES:
-            print(run_case(path, case, args), flush=True)
+            run_case(path, case, args.program, args.runs)
 
 
 if __name__ == "__main__":

@@ -146,9 +146,8 @@ def time_contender(name: str, task: Task) -> None:
     print(json.dumps({"times": times[-task.runs :], "boxes": boxes.tolist(), "card": card}))
 
 
-def print_table(rounds: dict[str, list[dict[str, Any]]]) -> None:
+def print_table(rounds: dict[str, list[dict[str, Any]]], times: dict[str, list[float]]) -> None:
     """`alike` counts the boxes that lie within a pixel of one of the last contender's."""
-    times = {name: [t for r in results for t in r["times"]] for name, results in rounds.items()}
     first = statistics.median(next(iter(times.values())))
     theirs = np.array(list(rounds.values())[-1][0]["boxes"])
     print(f"{'':20}{'median ms':>10}{'min ms':>10}{'ratio':>8}{'host MB':>9}{'GPU MB':>8}  alike")
@@ -162,8 +161,8 @@ def print_table(rounds: dict[str, list[dict[str, Any]]]) -> None:
         )
 
 
-def compare(task: Task) -> None:
-    command = [sys.executable, __file__, *sys.argv[1:], f"--folder={task.folder}"]
+def compare(task: Task, argv: list[str]) -> dict[str, float]:
+    command = [sys.executable, __file__, *argv, f"--folder={task.folder}"]
     needed = [".pth", ".onnx"] if "onnxruntime" in task.contenders else [".pth"]
     if not all(stored(task, suffix).exists() for suffix in needed):
         subprocess.run([*command, "--role=writer"], check=True)
@@ -173,10 +172,12 @@ def compare(task: Task) -> None:
             results.append(measure(name, [*command, f"--role={name}"]))
             print(f"{name}: {statistics.median(results[-1]['times']):.2f} ms", file=sys.stderr)
     print(f"{task.model} on {task.device}, {task.threads} threads")
-    print_table(rounds)
+    times = {name: [t for r in results for t in r["times"]] for name, results in rounds.items()}
+    print_table(rounds, times)
+    return {name: statistics.median(taken) for name, taken in times.items()}
 
 
-def main() -> None:
+def main(argv: list[str] | None = None) -> dict[str, float]:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
@@ -188,7 +189,7 @@ def main() -> None:
     parser.add_argument("--runs", type=int, help="timed in each round; default 3, or 100 on a GPU")
     parser.add_argument("--folder", type=Path, help="keeps the weights for later runs")
     parser.add_argument("--role", choices=["writer", *CONTENDERS], help=argparse.SUPPRESS)
-    task = parser.parse_args()
+    task = parser.parse_args(argv)
     task.runs = task.runs or (100 if task.device == "cuda" else 3)
     task.contenders = task.contenders or [n for n in CONTENDERS if task.device in CONTENDERS[n][1]]
     if task.role == "writer":
@@ -198,7 +199,8 @@ def main() -> None:
     else:
         with tempfile.TemporaryDirectory() as folder:
             task.folder = task.folder or folder
-            compare(task)
+            return compare(task, argv or sys.argv[1:])
+    return {}
 
 
 if __name__ == "__main__":

@@ -94,18 +94,19 @@ def torch_times(modules: dict[str, Any], places: dict[str, Any], frame: Any) -> 
     times["PyTorch, CUDA graph"] = median_ms(lambda: whole(replay))
     inputs = {name: crops_of(planes(on_gpu), grid) for name, grid in places.items()}
     inputs["body_25"] = functional.interpolate(planes(on_gpu), (368, 656)) / 256 - 0.5
-    for name, tensor in inputs.items():
-        times[f"PyTorch, the {name} network alone"] = graph_ms(modules[name], narrow(tensor))
+    times["PyTorch, its networks alone"] = sum(
+        graph_ms(modules[name], narrow(tensor)) for name, tensor in inputs.items()
+    )
     return times
 
 
-def main() -> None:
+def main(argv: list[str] | None = None) -> dict[str, float]:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("nets", type=Path)
     parser.add_argument("--people", type=int, default=3)
-    arguments = parser.parse_args()
+    arguments = parser.parse_args(argv)
     random, count = np.random.default_rng(0), arguments.people
     frame = random.integers(0, 256, (HEIGHT, WIDTH, 3), np.uint8)
     # Crop pixels fall on halves of the frame's, so that both sides sample alike.
@@ -154,6 +155,7 @@ def main() -> None:
         print(f"{name:36}{ms:7.3f} ms, {ms / times['foveal']:.2f} times ours")
     if not all(error <= LARGEST_ERROR for error in errors):
         raise SystemExit("foveal's result differs from PyTorch's.")
+    return times
 
 
 if __name__ == "__main__":
