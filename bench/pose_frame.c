@@ -1,43 +1,57 @@
-/* From a pinned 720p frame to people, with an OpenPose network at 656 x 368.
+/* From a frame in pinned memory to people, through the public calls. Prints one line of JSON.
  *
- *     pose_frame cpu|cuda MAPS.npy MODEL [WEIGHTS]
+ *     pose_frame cpu|cuda MODEL [WEIGHTS] [--input FILE] [--maps MAPS.npy] [--threads N]
+ *                [--seconds S]
  *
- * Seeded weights (caffe_nets.py) find nobody, so after the network has run the people are grouped
- * from MAPS.npy, which is C, H, W. The network's own maps are timed last: seeded weights make
- * noise, with far more peaks and links than any crowd has.
- * Times are medians with warm caches; a stage's is on the host's clock, with a wait of its own. */
+ * --input    a picture, which is fitted into 1280 x 720, or a video, whose first frames are decoded
+ *            beforehand and tracked round and round. The default is 720p noise.
+ * --maps     OpenPose's seeded weights (caffe_nets.py) find nobody, so after the network has run
+ * the people are grouped from these maps, which are C, H, W.
+ * --threads  callers that share the model for `frames_per_second`. The times in ms are of one
+ * alone.
+ * --seconds  for each of the three measurements; default 1.
+ *
+ * Caches are warm. `stages_ms` are means on the host's clock, each stage with a wait of its own, so
+ * they add up to more than a frame. The linker hands this program the library's calls of them. */
 #include "core/arith.h"
 #include "core/clock.h"
 #include "device/cuda/state.h"
-#include "pose/files.h"
-#include "pose/openpose/geometry.h"
+#include "graph/program.h"
+#include "image/warp.h"
+#include "media/kind.h"
+#include "media/picture/picture.h"
+#include "media/video/reader.h"
 #include "pose/openpose/grouping.h"
-#include "pose/openpose/network.h"
 #include "support/golden.h"
 #include "support/support.h"
 
+#include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 
-enum { WIDTH = 1280, HEIGHT = 720, FRAME_BYTES = WIDTH * HEIGHT * 3, MAX_RUNS = 301 };
+enum { WIDTH = 1280, HEIGHT = 720, MOST_FRAMES = 256, MOST_CALLERS = 64, MOST_TIMES = 1 << 14 };
+enum { UPLOAD, RESIZE, NETWORK, SEARCH, ASSEMBLY, STAGES };
 
-typedef struct bench {
+static struct {
+    const char *model, *input, *maps_path;
+    int threads;
+    double seconds;
+    fv_context_options context_options;
+    fv_pose_options options;
+
     fv_context *context;
     fv_pose *pose;
-    fv_people *people;
-    fv_image image;
+    fv_image frames[MOST_FRAMES];
+    int frame_count;
+    double frame_seconds; /* 0 for a still */
+    fv_maps maps;         /* those of --maps, once they are on the device */
 
-    fv_workspace *workspace;
-    fv_body_network network;
-    fv_frame frame;
-    fv_net_fit fit;
-    fv_run run;
-    fv_grouping grouping;
-} bench;
+    bool profiles;
+    double stages[STAGES];
+} bench = {.threads = 1, .seconds = 1};
 
-static fv_error err;
+static _Thread_local fv_error err;
 
 static void check(fv_status status)
 {
@@ -46,55 +60,171 @@ static void check(fv_status status)
     exit(1);
 }
 
-static void upload(bench *b)
+static void *reserve(fv_memory memory, size_t bytes)
 {
-    check(fv_frame_from_image(&b->image, &b->frame, &err));
-    check(fv_frames_to_device(b->workspace, &b->frame, 1, &err));
+    void *data;
+    check(fv_context_alloc(bench.context, memory, bytes, &data, &err));
+    return data;
 }
 
-static void resize(bench *b)
+static void load_maps(const fv_maps *like)
 {
-    check(fv_net_fit_warp(b->workspace, &b->frame, &b->fit, b->network.raw_input,
-                          fv_run_feed(&b->run, 0).data, &err));
+    fv_maps maps = *like;
+    float *values = fv_golden_maps(bench.maps_path, &maps.width, &maps.height, &maps.channels);
+    if (maps.width != like->width || maps.height != like->height || maps.channels != like->channels)
+        FV_TEST_FAIL("%s holds another model's maps, or larger ones", bench.maps_path);
+    void *data = reserve(FV_MEMORY_DEVICE, fv_map_bytes(&maps));
+    check(fv_context_copy(bench.context, data, values, fv_map_bytes(&maps), NULL, &err));
+    free(values);
+    maps.data = data;
+    bench.maps = maps;
 }
 
-static void run_network(bench *b)
+static fv_status end_stage(int stage, fv_workspace *workspace, double start, fv_status status)
 {
-    check(fv_run_execute(&b->run, &err));
+    if (!bench.profiles) return status;
+    check(fv_workspace_wait(workspace, &err));
+    bench.stages[stage] += fv_seconds() - start;
+    return status;
 }
 
-static void search(bench *b)
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
+__typeof__(fv_frames_to_device) __real_fv_frames_to_device;
+__typeof__(fv_warp) __real_fv_warp;
+__typeof__(fv_run_execute) __real_fv_run_execute;
+__typeof__(fv_grouping_start) __real_fv_grouping_start;
+__typeof__(fv_grouping_finish) __real_fv_grouping_finish;
+
+fv_status __wrap_fv_frames_to_device(fv_workspace *workspace, fv_frame *frames, size_t count,
+                                     fv_error *e)
 {
-    check(fv_grouping_start(&b->grouping, b->workspace, &err));
+    const double start = fv_seconds();
+    return end_stage(UPLOAD, workspace, start,
+                     __real_fv_frames_to_device(workspace, frames, count, e));
 }
 
-static void assemble(bench *b)
+fv_status __wrap_fv_warp(fv_workspace *workspace, const fv_frame *frame, const fv_warp_style *style,
+                         const fv_affine *maps, size_t count, float *out, fv_error *e)
 {
-    check(fv_run_wait(&b->run, &err));
-    fv_people_reset(b->people, b->network.rules.skeleton);
-    check(fv_grouping_finish(&b->grouping, b->workspace, b->people, &err));
+    const double start = fv_seconds();
+    return end_stage(RESIZE, workspace, start,
+                     __real_fv_warp(workspace, frame, style, maps, count, out, e));
 }
 
-static void all_but_the_network(bench *b)
+fv_status __wrap_fv_run_execute(const fv_run *run, fv_error *e)
 {
-    upload(b);
-    resize(b);
-    search(b);
-    assemble(b);
+    const double start = fv_seconds();
+    return end_stage(NETWORK, run->workspace, start, __real_fv_run_execute(run, e));
 }
 
-static void whole_frame(bench *b)
+fv_status __wrap_fv_grouping_start(fv_grouping *grouping, fv_workspace *workspace, fv_error *e)
 {
-    upload(b);
-    resize(b);
-    run_network(b);
-    search(b);
-    assemble(b);
+    fv_maps *maps = &grouping->stack.layers[0].maps;
+    if (bench.maps_path && !bench.maps.data) load_maps(maps); /* the first frame comes alone */
+    if (bench.maps_path) *maps = bench.maps;
+    const double start = fv_seconds();
+    return end_stage(SEARCH, workspace, start, __real_fv_grouping_start(grouping, workspace, e));
 }
 
-static void detect(bench *b)
+fv_status __wrap_fv_grouping_finish(const fv_grouping *grouping, fv_workspace *workspace,
+                                    fv_people *people, fv_error *e)
 {
-    check(fv_pose_detect(b->pose, &b->image, b->people, &err));
+    const double start = fv_seconds();
+    return end_stage(ASSEMBLY, workspace, start,
+                     __real_fv_grouping_finish(grouping, workspace, people, e));
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
+static void draw_still(uint8_t *pixels)
+{
+    fv_random random = fv_random_seeded(1);
+    if (!bench.input) {
+        for (int i = 0; i < WIDTH * HEIGHT * 3; i++) pixels[i] = (uint8_t)fv_random_next(&random);
+        return;
+    }
+    fv_picture *source, *fitted;
+    check(fv_picture_read(bench.input, &source, &err));
+    check(fv_picture_create(WIDTH, HEIGHT, &fitted, &err));
+    check(fv_picture_draw_fitted(fitted, source, &err));
+    for (size_t i = 0; i < WIDTH * HEIGHT; i++) memcpy(pixels + 3 * i, fitted->pixels + 4 * i, 3);
+    fv_picture_free(source);
+    fv_picture_free(fitted);
+}
+
+static void read_video(void)
+{
+    fv_video *video;
+    fv_video_info info;
+    check(fv_video_open(bench.input, &video, &err));
+    check(fv_video_describe(video, &info, &err));
+    bench.frame_seconds = info.rate > 0 ? 1 / info.rate : 1;
+    char *pixels = reserve(FV_MEMORY_PINNED, MOST_FRAMES * info.frame_bytes);
+    for (bool ended = false; !ended && bench.frame_count < MOST_FRAMES;
+         pixels += info.frame_bytes) {
+        fv_image *frame = &bench.frames[bench.frame_count];
+        check(fv_video_read(video, pixels, frame, &ended, &err));
+        frame->memory = FV_MEMORY_PINNED;
+        bench.frame_count += !ended;
+    }
+    fv_video_close(video);
+}
+
+static void read_input(void)
+{
+    if (bench.input && fv_input_kind(bench.input) != FV_MEDIA_PICTURE) {
+        read_video();
+        return;
+    }
+    uint8_t *pixels = reserve(FV_MEMORY_PINNED, WIDTH * HEIGHT * 3);
+    draw_still(pixels);
+    bench.frames[bench.frame_count++] =
+        (fv_image){WIDTH, HEIGHT, FV_PIXEL_BGR, FV_MEMORY_PINNED, .planes = {pixels}};
+}
+
+/* One thread's calls, for `seconds` and then to the end of the frames. */
+typedef struct caller {
+    pthread_t thread;
+    double seconds, elapsed;
+    size_t frames, people;
+    double times[MOST_TIMES];
+} caller;
+
+static void *call(void *argument)
+{
+    caller *c = argument;
+    fv_people *people = fv_people_create();
+    fv_pose_tracker *tracker;
+    check(fv_pose_tracker_create(bench.pose, &tracker, &err));
+    c->frames = c->people = 0;
+    const double start = fv_seconds();
+    do {
+        fv_image frame = bench.frames[c->frames % bench.frame_count];
+        frame.time = (double)c->frames * bench.frame_seconds;
+        const double before = fv_seconds();
+        check(bench.frame_seconds > 0 ? fv_pose_tracker_next(tracker, &frame, people, &err)
+                                      : fv_pose_detect(bench.pose, &frame, people, &err));
+        c->times[c->frames++ % MOST_TIMES] = fv_seconds() - before;
+        c->people += fv_people_count(people);
+        c->elapsed = fv_seconds() - start;
+    } while (c->elapsed < c->seconds || (c->seconds > 0 && c->frames % bench.frame_count));
+    fv_pose_tracker_free(tracker);
+    fv_people_free(people);
+    return NULL;
+}
+
+static double frames_per_second(caller *callers, int count, double seconds)
+{
+    const double start = fv_seconds();
+    for (caller *c = callers; c < callers + count; c++) {
+        c->seconds = seconds;
+        if (!fv_thread_start(&c->thread, call, c)) FV_TEST_FAIL("no more threads can be started");
+    }
+    size_t frames = 0;
+    for (caller *c = callers; c < callers + count; c++) {
+        pthread_join(c->thread, NULL);
+        frames += c->frames;
+    }
+    return (double)frames / (fv_seconds() - start);
 }
 
 static int compare_times(const void *a, const void *b)
@@ -102,22 +232,28 @@ static int compare_times(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-/* `prepare`, which may be NULL, is not timed. */
-static void report(bench *b, const char *name, void (*prepare)(bench *), void (*stage)(bench *))
+static void print_times(caller *c)
 {
-    double times[MAX_RUNS];
-    int runs = 0;
-    for (const double end = fv_seconds() + 1;
-         runs < MAX_RUNS && (runs < 3 || fv_seconds() < end);) {
-        if (prepare) prepare(b);
-        check(fv_workspace_wait(b->workspace, &err));
-        const double start = fv_seconds();
-        stage(b);
-        check(fv_workspace_wait(b->workspace, &err));
-        times[runs++] = fv_seconds() - start;
-    }
-    qsort(times, runs, sizeof *times, compare_times);
-    printf("%-28s %9.3f ms (least %.3f)\n", name, times[runs / 2] * 1e3, times[0] * 1e3);
+    frames_per_second(c, 1, bench.seconds);
+    const size_t kept = fv_min(c->frames, MOST_TIMES);
+    qsort(c->times, kept, sizeof *c->times, compare_times);
+    printf("\"people\":%.2f,\"median_ms\":%.4f,\"min_ms\":%.4f,\"mean_ms\":%.4f,\"runs\":%zu,",
+           (double)c->people / (double)c->frames, c->times[kept / 2] * 1e3, c->times[0] * 1e3,
+           c->elapsed / (double)c->frames * 1e3, c->frames);
+}
+
+static void print_stages(caller *c)
+{
+    static const char *const names[STAGES] = {"upload", "resize", "network", "search", "assembly"};
+    bench.profiles = true;
+    frames_per_second(c, 1, bench.seconds / 4);
+    bench.profiles = false;
+    double rest = c->elapsed;
+    printf("\"stages_ms\":{");
+    for (int i = 0; i < STAGES; rest -= bench.stages[i++])
+        if (bench.stages[i] > 0)
+            printf("\"%s\":%.4f,", names[i], bench.stages[i] / (double)c->frames * 1e3);
+    printf("\"rest\":%.4f},", rest / (double)c->frames * 1e3);
 }
 
 /* As the driver counts it, so with our code and CUDA graphs; and with other programs' memory. */
@@ -131,117 +267,67 @@ static double gpu_megabytes(fv_cuda *cuda)
     return (double)(total - available) / 1e6;
 }
 
-static void make_frame(bench *b)
+static void print_start(caller *c)
 {
-    void *pixels;
-    check(fv_context_alloc(b->context, FV_MEMORY_PINNED, FRAME_BYTES, &pixels, &err));
-    fv_random random = fv_random_seeded(1);
-    for (int i = 0; i < FRAME_BYTES; i += sizeof(uint64_t))
-        ((uint64_t *)pixels)[i / sizeof(uint64_t)] = fv_random_next(&random);
-    b->image = (fv_image){WIDTH, HEIGHT, FV_PIXEL_BGR, FV_MEMORY_PINNED, .planes = {pixels}};
+    double start = fv_seconds();
+    check(fv_context_create(&bench.context_options, &bench.context, &err));
+    const double context = fv_seconds() - start,
+                 context_memory = gpu_megabytes(bench.context->cuda);
+    read_input();
+    start = fv_seconds();
+    check(fv_pose_open(bench.context, bench.model, &bench.options, &bench.pose, &err));
+    const double model = fv_seconds() - start;
+    frames_per_second(c, 1, 0);
+    printf("{\"device\":\"%s\",\"start_ms\":{\"context\":%.1f,\"model\":%.1f,\"frame\":%.1f},"
+           "\"gpu_mb\":%.0f,",
+           fv_context_description(bench.context), context * 1e3, model * 1e3, c->elapsed * 1e3,
+           gpu_megabytes(bench.context->cuda) - context_memory);
 }
 
-static void report_start(bench *b, fv_device device, const char *path,
-                         const fv_pose_options *options)
+static bool read_arguments(int argc, char **argv)
 {
-    const double start = fv_seconds();
-    fv_context_options context_options;
-    fv_context_options_init(&context_options, sizeof context_options);
-    context_options.device = device;
-    check(fv_context_create(&context_options, &b->context, &err));
-    const double has_context = fv_seconds(), context_memory = gpu_megabytes(b->context->cuda);
-    make_frame(b);
-    check(fv_pose_open(b->context, path, options, &b->pose, &err));
-    const double has_model = fv_seconds();
-    detect(b);
-    const double end = fv_seconds();
-
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    printf("%s\n", fv_context_description(b->context));
-    printf("start to first result        %9.3f s (context %.3f, model %.3f, frame %.3f)\n",
-           end - start, has_context - start, has_model - has_context, end - has_model);
-    printf("resident memory at most      %9.0f MB\n", (double)usage.ru_maxrss * 1024 / 1e6);
-    if (b->context->cuda)
-        printf("GPU memory past the context  %9.0f MB\n",
-               gpu_megabytes(b->context->cuda) - context_memory);
-}
-
-static void load_maps(bench *b, const char *path, fv_buffer *buffer)
-{
-    fv_maps maps = {.width = b->fit.width / FV_CELL, .height = b->fit.height / FV_CELL};
-    float *values = fv_golden_maps(path, &maps.width, &maps.height, &maps.channels);
-    const fv_shape shape = FV_SHAPE(1, maps.height, maps.width, maps.channels);
-    const fv_view view = fv_view_dense(FV_FLOAT32, &shape, values);
-    if (fv_body_network_check(&b->network, b->fit.width, b->fit.height, &view, &err))
-        check(
-            fv_fail(&err, FV_ERR_ARGUMENT, "%s holds another model's maps, or larger ones.", path));
-    const size_t bytes = fv_view_bytes(&view);
-    check(fv_buffer_reserve(b->context, buffer, FV_MEMORY_DEVICE, bytes, &err));
-    if (b->context->cuda)
-        check(fv_cuda_upload(b->context->cuda, buffer->data, values, bytes, &err));
-    else
-        memcpy(buffer->data, values, bytes);
-    free(values);
-    maps.data = buffer->data;
-    b->grouping =
-        (fv_grouping){&b->network.rules, fv_stack_of(&maps, FV_CELL), .to_image = b->fit.to_image};
-}
-
-static void report_stages(bench *b, const char *maps_path)
-{
-    b->fit = fv_net_fit_image(WIDTH, HEIGHT, b->network.width, b->network.height, 0);
-    fv_buffer maps = {0};
-    load_maps(b, maps_path, &maps);
-    const fv_view input =
-        fv_view_dense(FV_FLOAT32, &FV_SHAPE(1, b->fit.height, b->fit.width, 3), NULL);
-    check(fv_run_begin(b->network.program, b->workspace, &input, &b->run, &err));
-    report(b, "upload", NULL, upload);
-    report(b, "resize", NULL, resize);
-    report(b, "network", resize, run_network);
-    report(b, "peaks, links and download", NULL, search);
-    report(b, "assembly", search, assemble);
-    report(b, "all but the network", NULL, all_but_the_network);
-    report(b, "frame to people", NULL, whole_frame);
-    printf("  %zu people\n", fv_people_count(b->people));
-
-    b->grouping.stack.layers[0].maps.data = fv_run_fetch(&b->run, 0).data;
-    printf("With the network's own maps:\n");
-    report(b, "peaks, links and download", NULL, search);
-    report(b, "assembly", search, assemble);
-    fv_run_end(&b->run);
-    fv_buffer_free(b->context, &maps);
+    static const struct option flags[] = {{"input", required_argument, NULL, 'i'},
+                                          {"maps", required_argument, NULL, 'm'},
+                                          {"threads", required_argument, NULL, 't'},
+                                          {"seconds", required_argument, NULL, 's'},
+                                          {0}};
+    fv_context_options_init(&bench.context_options, sizeof bench.context_options);
+    fv_pose_options_init(&bench.options, sizeof bench.options);
+    for (int flag; (flag = getopt_long(argc, argv, "", flags, NULL)) != -1;) {
+        if (flag == '?') return false;
+        if (flag == 'i') bench.input = optarg;
+        if (flag == 'm') bench.maps_path = optarg;
+        if (flag == 't') bench.threads = (int)strtol(optarg, NULL, 10);
+        if (flag == 's') bench.seconds = strtod(optarg, NULL);
+    }
+    if (argc - optind < 2 || argc - optind > 3) return false;
+    const bool on_gpu = strcmp(argv[optind], "cuda") == 0;
+    bench.context_options.device = on_gpu ? FV_DEVICE_CUDA : FV_DEVICE_CPU;
+    bench.model = argv[optind + 1];
+    bench.options.weights = argv[optind + 2];
+    return (on_gpu || strcmp(argv[optind], "cpu") == 0) && bench.threads > 0 &&
+           bench.threads <= MOST_CALLERS;
 }
 
 int main(int argc, char **argv)
 {
-    if (argc < 4 || argc > 5 || (strcmp(argv[1], "cpu") != 0 && strcmp(argv[1], "cuda") != 0)) {
-        fprintf(stderr, "usage: pose_frame cpu|cuda MAPS.npy MODEL [WEIGHTS]\n");
+    if (!read_arguments(argc, argv)) {
+        fprintf(stderr, "usage: pose_frame cpu|cuda MODEL [WEIGHTS] [--input FILE] "
+                        "[--maps MAPS.npy] [--threads N] [--seconds S]\n");
         return 2;
     }
-    bench b = {.people = fv_people_create()};
-    fv_pose_setup setup = {0};
-    fv_pose_options_init(&setup.options, sizeof setup.options);
-    setup.options.weights = argv[4];
-    report_start(&b, strcmp(argv[1], "cpu") == 0 ? FV_DEVICE_CPU : FV_DEVICE_CUDA, argv[3],
-                 &setup.options);
+    static caller callers[MOST_CALLERS];
+    print_start(callers);
+    frames_per_second(callers, 1, bench.seconds / 4);
+    print_times(callers);
+    print_stages(callers);
+    frames_per_second(callers, bench.threads, bench.seconds / 4); /* each needs a workspace */
+    printf("\"threads\":%d,\"frames_per_second\":%.1f}\n", bench.threads,
+           frames_per_second(callers, bench.threads, bench.seconds));
 
-    setup.context = b.context;
-    check(fv_context_precision(b.context, FV_PRECISION_AUTO, FV_PRECISION_FLOAT16,
-                               &setup.options.precision, &err));
-    check(fv_pose_load(argv[3], argv[4], setup.graphs, &err));
-    check(fv_body_network_open(&setup, &b.network, &err));
-    check(fv_workspace_borrow(b.context, NULL, &b.workspace, &err));
-    report_stages(&b, argv[2]);
-    report(&b, "fv_pose_detect", NULL, detect);
-    printf("  %zu people\n", fv_people_count(b.people));
-
-    fv_workspace_give_back(b.workspace);
-    fv_program_free(b.network.program);
-    fv_graph_free(setup.graphs[0]);
-    fv_people_free(b.people);
-    fv_pose_free(b.pose);
-    fv_context_release(b.context, FV_MEMORY_PINNED, (void *)b.image.planes[0]);
-    fv_context_free(b.context);
+    fv_pose_free(bench.pose);
+    fv_context_release(bench.context, FV_MEMORY_PINNED, (void *)bench.frames[0].planes[0]);
+    fv_context_release(bench.context, FV_MEMORY_DEVICE, (void *)bench.maps.data);
+    fv_context_free(bench.context);
     return 0;
 }

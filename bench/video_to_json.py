@@ -1,0 +1,90 @@
+"""Times the whole of `foveal pose VIDEO --json FILE`, beside decoding alone and inference alone.
+
+    python bench/video_to_json.py clip.mp4 --repeats 30 --model body_25.prototxt --weights WEIGHTS
+
+The clip is repeated into one file, without being encoded again. The command is timed from its start
+to its exit, and so is `ffmpeg -f null`, which only decodes. Inference alone is pose_frame's mean
+for one caller that tracks frames in pinned memory, when all is warm. Prints one object of JSON,
+whose `share` is the command's speed over that of the slower of the two.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+BUILD = Path(__file__).resolve().parent.parent / "build"
+FFMPEG = ("ffmpeg", "-nostdin", "-loglevel", "error")
+
+
+def run(*command: str | Path) -> tuple[str, float]:
+    """What a command prints, and the seconds that it takes."""
+    start = time.perf_counter()
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    seconds = time.perf_counter() - start
+    if done.returncode:
+        sys.exit(done.stderr)
+    return done.stdout, seconds
+
+
+def measure(given: argparse.Namespace, folder: Path) -> dict[str, Any]:
+    video, lines = folder / "video.mp4", folder / "people.jsonl"
+    loop = ("-stream_loop", str(given.repeats - 1))
+    run(*FFMPEG, *loop, "-i", given.clip, "-map", "0:V:0", "-c", "copy", video)
+    weights = [given.weights] if given.weights else []
+    flags = ["--model", given.model, "--device", given.device, "--json", lines]
+    flags += ["--weights", given.weights] if weights else []
+
+    alone = ("--input", given.clip, "--seconds", "0.4")
+    inference = json.loads(run(given.pose_frame, given.device, given.model, *weights, *alone)[0])
+    decode = (*FFMPEG, "-i", video, "-f", "null", "-")
+    decoding = min(run(*decode)[1] for _ in range(given.runs))
+    command = min(run(given.program, "pose", video, *flags)[1] for _ in range(given.runs))
+    with lines.open() as records:
+        people = [record.count('"keypoints"') for record in records]
+    frames = len(people)
+    return {
+        "device": inference["device"],
+        "ffmpeg": run("ffmpeg", "-version")[0].split()[2],
+        "frames": frames,
+        "people": round(sum(people) / frames, 2),
+        "command_seconds": round(command, 3),
+        "command_fps": round(frames / command, 1),
+        "decoding_fps": round(frames / decoding, 1),
+        "inference_fps": round(1000 / inference["mean_ms"], 1),
+        "share": round(max(decoding, frames * inference["mean_ms"] / 1000) / command, 3),
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("clip")
+    parser.add_argument("--repeats", type=int, default=15)
+    parser.add_argument("--runs", type=int, default=1, help="keep the least time of so many")
+    parser.add_argument("--model", required=True, help="a file, or the folder of blazepose")
+    parser.add_argument("--weights")
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cuda")
+    parser.add_argument("--program", default=os.environ.get("FOVEAL_PROGRAM", BUILD / "bin/foveal"))
+    parser.add_argument("--pose-frame", default=BUILD / "bench/pose_frame")
+    parser.add_argument("--ffmpeg", default="ffmpeg")
+    given = parser.parse_args()
+    ffmpeg = shutil.which(given.ffmpeg)
+    if not ffmpeg:
+        parser.error(f"{given.ffmpeg} is not a program: give --ffmpeg")
+
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "ffmpeg").symlink_to(Path(ffmpeg).resolve())  # foveal finds it on the PATH
+        os.environ["PATH"] = folder + os.pathsep + os.environ["PATH"]
+        print(json.dumps(measure(given, Path(folder))))
+
+
+if __name__ == "__main__":
+    main()
