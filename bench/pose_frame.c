@@ -5,10 +5,9 @@
  *
  * --input    a picture, which is fitted into 1280 x 720, or a video, whose first frames are decoded
  *            beforehand and tracked round and round. The default is 720p noise.
- * --maps     OpenPose's seeded weights (caffe_nets.py) find nobody, so after the network has run
- * the people are grouped from these maps, which are C, H, W.
- * --threads  callers that share the model for `frames_per_second`. The times in ms are of one
- * alone.
+ * --maps     OpenPose's seeded weights (caffe_nets.py) find nobody, so once the network has run,
+ *            the people are grouped from these maps, which are C, H, W.
+ * --threads  callers that share the model for `frames_per_second`. Times in ms are of one alone.
  * --seconds  for each of the three measurements; default 1.
  *
  * Caches are warm. `stages_ms` are means on the host's clock, each stage with a wait of its own, so

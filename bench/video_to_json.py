@@ -3,15 +3,14 @@
     python bench/video_to_json.py clip.mp4 --repeats 30 --model body_25.prototxt --weights WEIGHTS
 
 The clip is repeated into one file, without being encoded again. The command is timed from its start
-to its exit, and so is `ffmpeg -f null`, which only decodes. Inference alone is pose_frame's mean
-for one caller that tracks frames in pinned memory, when all is warm. Prints one object of JSON,
-whose `share` is the command's speed over that of the slower of the two.
+to its exit, and so is `ffmpeg -f null`, which only decodes. Inference alone is pose_frame's rate
+on the clip's frames in pinned memory, when all is warm. Prints one object of JSON, whose `share` is
+the command's speed over that of the slower of the two.
 """
 
 import argparse
 import json
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -41,14 +40,14 @@ def measure(given: argparse.Namespace, folder: Path) -> dict[str, Any]:
     flags = ["--model", given.model, "--device", given.device, "--json", lines]
     flags += ["--weights", given.weights] if weights else []
 
-    alone = ("--input", given.clip, "--seconds", "0.4")
+    alone = ("--input", given.clip, "--seconds", "0.4", "--threads", str(given.callers))
     inference = json.loads(run(given.pose_frame, given.device, given.model, *weights, *alone)[0])
     decode = (*FFMPEG, "-i", video, "-f", "null", "-")
     decoding = min(run(*decode)[1] for _ in range(given.runs))
     command = min(run(given.program, "pose", video, *flags)[1] for _ in range(given.runs))
     with lines.open() as records:
         people = [record.count('"keypoints"') for record in records]
-    frames = len(people)
+    frames, inference_fps = len(people), inference["frames_per_second"]
     return {
         "device": inference["device"],
         "ffmpeg": run("ffmpeg", "-version")[0].split()[2],
@@ -57,33 +56,35 @@ def measure(given: argparse.Namespace, folder: Path) -> dict[str, Any]:
         "command_seconds": round(command, 3),
         "command_fps": round(frames / command, 1),
         "decoding_fps": round(frames / decoding, 1),
-        "inference_fps": round(1000 / inference["mean_ms"], 1),
-        "share": round(max(decoding, frames * inference["mean_ms"] / 1000) / command, 3),
+        "inference_fps": inference_fps,
+        "share": round(max(decoding, frames / inference_fps) / command, 3),
     }
 
 
-def main() -> None:
+def main(argv: list[str] | None = None) -> dict[str, Any]:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("clip")
-    parser.add_argument("--repeats", type=int, default=15)
+    parser.add_argument("--repeats", type=int, default=45)
     parser.add_argument("--runs", type=int, default=1, help="keep the least time of so many")
+    parser.add_argument(
+        "--callers",
+        type=int,
+        default=1,
+        help="frames at once in inference alone. The command takes 2, or 1 with blazepose, which "
+        "needs the last frame's people",
+    )
     parser.add_argument("--model", required=True, help="a file, or the folder of blazepose")
     parser.add_argument("--weights")
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cuda")
     parser.add_argument("--program", default=os.environ.get("FOVEAL_PROGRAM", BUILD / "bin/foveal"))
     parser.add_argument("--pose-frame", default=BUILD / "bench/pose_frame")
-    parser.add_argument("--ffmpeg", default="ffmpeg")
-    given = parser.parse_args()
-    ffmpeg = shutil.which(given.ffmpeg)
-    if not ffmpeg:
-        parser.error(f"{given.ffmpeg} is not a program: give --ffmpeg")
-
+    given = parser.parse_args(argv)
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "ffmpeg").symlink_to(Path(ffmpeg).resolve())  # foveal finds it on the PATH
-        os.environ["PATH"] = folder + os.pathsep + os.environ["PATH"]
-        print(json.dumps(measure(given, Path(folder))))
+        found = measure(given, Path(folder))
+    print(json.dumps(found))
+    return found
 
 
 if __name__ == "__main__":
