@@ -3,6 +3,7 @@
 # make test            installs what is missing, and runs the tests
 # make lint sanitize   the linters and sanitizers that CI runs too
 # make fuzz            a few seconds of libFuzzer on each reader; or FUZZ_SECONDS
+# make bench           times foveal beside its peers, and draws the chart; BENCH='cpu/*' picks jobs
 # make check-models    downloads the published R-CNNs, or MODELS, and compares each with its library
 # make install         installs the program and the C SDK in PREFIX, which is /usr/local
 # make wheel           builds the manylinux wheel in dist
@@ -35,7 +36,7 @@ C_FOLDERS := include src media doctor cli examples tests bench
 test sanitize release-check test-model: export FOVEAL_CACHE := $(abspath $(BUILD))/cache
 
 .NOTPARALLEL:
-.PHONY: all install wheel demo test lint sanitize fuzz check-models release-check clean packages test-build test-model
+.PHONY: all install wheel demo test lint sanitize fuzz bench check-models release-check clean packages test-build test-model
 
 all:
 	@scripts/build.sh $(BUILD) $(CMAKE_FLAGS)
@@ -121,11 +122,26 @@ fuzz: test-build
 
 # PyTorch gets an environment of its own, as it would make `make test` slow.
 PEERS := $(BUILD)/peers
-$(PEERS)/installed:
+$(PEERS)/installed: bench/requirements.txt
 	@scripts/install-packages.sh python3-venv
 	$(PYTHON) -m venv $(PEERS)
-	$(PEERS)/bin/pip install --quiet --disable-pip-version-check torchvision
+	$(PEERS)/bin/pip install --quiet --disable-pip-version-check -r $<
 	@touch $@
+
+# So does MediaPipe, which needs older packages. Where it has no wheel, its job is left out.
+MEDIAPIPE := $(BUILD)/mediapipe
+$(MEDIAPIPE): | $(PEERS)/installed
+	$(PYTHON) -m venv $@
+	$@/bin/pip install --quiet --disable-pip-version-check mediapipe==0.10.21 || rm -r $@
+
+BENCH ?= *
+bench: packages $(PEERS)/installed $(MEDIAPIPE)
+	@scripts/install-packages.sh $(TEST_PACKAGES)
+	@TARGETS="foveal_program foveal_python orb_gpu pose_frame" \
+		scripts/build.sh $(BUILD)/timed -DFOVEAL_TESTS=ON $(CMAKE_FLAGS)
+	@scripts/get-default-model.sh $(BUILD)/timed/bin/foveal $(PEERS)/bin/python
+	set -f; PYTHONPATH=bench:$(BUILD)/timed/python FOVEAL_MEDIAPIPE_PYTHON=$(MEDIAPIPE)/bin/python \
+		$(PEERS)/bin/python -m headline --build $(BUILD)/timed --out $(BUILD)/headline $(BENCH)
 
 check-models: packages all $(PEERS)/installed
 	PYTHONPATH=$(BUILD)/python $(PEERS)/bin/python bench/check_models.py $(MODELS)

@@ -1,0 +1,1 @@
+"""`make bench`: the headline jobs, each beside its peers and its floor, in one run."""

@@ -1,0 +1,95 @@
+"""The jobs of the CPU, in float32, on all the cores that the process may use."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import blazepose_video
+import cpu_peers
+import foveal
+
+from .floors import Work, caffe_work, cpu_peak, exported_work
+from .inputs import PHOTO, Inputs, Missing, is_installed
+from .results import Row, Section, row_of
+
+CORES = len(os.sched_getaffinity(0))
+PEERS = {"onnxruntime": "ONNX Runtime", "openvino": "OpenVINO"}
+SCALING_GOAL = 11 / 16  # of one core's speed, for each core
+
+
+def describe() -> Section:
+    names = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    level = foveal.Context("cpu").description.removeprefix("cpu ")
+    ceilings = f"{cpu_peak(CORES) / 1e6:.0f} GFLOP/s, and {cpu_peak(1) / 1e6:.0f} on one thread"
+    absent = [
+        f"{name}: it is not installed" for key, name in PEERS.items() if not is_installed(key)
+    ]
+    return Section(f"{next(iter(names), 'CPU')} {level}, float32", ceilings, left_out=absent)
+
+
+def beside_peers(
+    title: str, flags: list[str], work: Work, threads: int, lead: float | None, inputs: Inputs
+) -> Row:
+    if not (peers := list(filter(is_installed, PEERS))):
+        raise Missing("no peer is installed")
+    flags = [*flags, f"--program={inputs.program}", f"--threads={threads}", "--peers", *peers]
+    row = row_of(title, {PEERS.get(name, name): ms for name, ms in cpu_peers.main(flags).items()})
+    goal = lead and min(row.peers.values()) / lead
+    return replace(row, floor=work.operations / cpu_peak(threads), goal=goal)
+
+
+def body25_flags(width: int, height: int, inputs: Inputs) -> list[str]:
+    flags = [f"--shape=1x3x{height}x{width}", f"--seeded={inputs.folder('body_25')}"]
+    return [str(inputs.prototxt("body_25")), *flags, "--rounds=2", "--runs=5"]
+
+
+def body25(width: int, height: int, lead: float | None, inputs: Inputs) -> list[Row]:
+    work = caffe_work(inputs.prototxt("body_25"), height, width)
+    flags = body25_flags(width, height, inputs)
+    return [beside_peers(f"BODY_25 {width}x{height}", flags, work, CORES, lead, inputs)]
+
+
+def scaling(inputs: Inputs) -> list[Row]:
+    """Its floor is one thread's time over the number of threads."""
+    flags = [*body25_flags(656, 368, inputs), f"--program={inputs.program}", "--peers"]
+    one, many = (cpu_peers.main([*flags, f"--threads={n}"])["foveal"] for n in (1, CORES))
+    title = f"BODY_25, {one / many:.1f} times one thread's speed"
+    return [Row(title, many, floor=one / CORES, goal=one / CORES / SCALING_GOAL)]
+
+
+def exported(name: str, title: str, lead: float | None, inputs: Inputs) -> list[Row]:
+    flags = [str(inputs.exported(name)), "--shape=1x3x224x224", "--runs=20"]
+    titles = {CORES: title, 1: f"{title}, one thread"}
+    return [beside_peers(titles[n], flags, exported_work(name), n, lead, inputs) for n in titles]
+
+
+def default_video(inputs: Inputs) -> list[Row]:
+    if not all(map(shutil.which, ["ffmpeg", os.environ.get("FOVEAL_MEDIAPIPE_PYTHON", "")])):
+        raise Missing("it needs ffmpeg, and MediaPipe in $FOVEAL_MEDIAPIPE_PYTHON")
+    clip = inputs.folder("clips") / "one_person.mp4"
+    sway = "scale=720:720,pad=1480:720:380:0,crop=1280:720:'100+100*sin(2*t)':0,format=yuv420p"
+    film = ["ffmpeg", "-y", "-v", "error", "-loop", "1", "-i", str(PHOTO), "-vf", sway]
+    subprocess.run([*film, "-frames:v", "300", clip], check=True)
+    times = blazepose_video.main([str(PHOTO), str(clip), f"--program={inputs.program}"])
+    row = row_of("Default model, 720p video of one person", times)
+    return [replace(row, goal=times["MediaPipe"] / 1.5)]
+
+
+JOBS: dict[str, Callable[[Inputs], list[Row]]] = {
+    "body25": partial(body25, 656, 368, 2),
+    "body25-small": partial(body25, 320, 240, None),
+    "body25-large": partial(body25, 992, 560, None),
+    "scaling": scaling,
+    "resnet50": partial(exported, "resnet50", "ResNet-50", 1.3),
+    "mobilenet": partial(exported, "mobilenet_v3", "MobileNetV3-Large", 1.3),
+    "regnet": partial(exported, "regnet_y", "RegNetY-1.6GF, not tuned on", None),
+    "convnext": partial(exported, "convnext", "ConvNeXt-T, not tuned on", None),
+    "default-video": default_video,
+}
