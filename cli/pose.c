@@ -5,6 +5,7 @@
 #include "people/follow.h"
 #include "people/model.h"
 #include "people/table.h"
+#include "rig/capture.h"
 #include "timing.h"
 
 #include <stdlib.h>
@@ -15,6 +16,7 @@ typedef struct pose_run {
     cli_following following;
     cli_frames frames;
     cli_table table;
+    cli_capture capture;
 } pose_run;
 
 typedef struct pose_result {
@@ -89,16 +91,22 @@ static fv_status draw_people(const void *opaque, fv_picture *picture, fv_error *
     return fv_picture_draw_people(picture, result->people, err);
 }
 
-static fv_status add_rows(void *table, const void *opaque, const cli_source *source, int64_t frame,
-                          fv_error *err)
+static fv_status collect_people(void *run, const void *opaque, const cli_source *source,
+                                int64_t frame, fv_error *err)
 {
+    pose_run *r = run;
     const pose_result *result = opaque;
-    return cli_table_add(table, source->name, frame, result->time, result->people, err);
+    FV_TRY(cli_table_add(&r->table, source->name, frame, result->time, result->people, err));
+    if (!r->capture.folder) return FV_OK;
+    return cli_capture_add(&r->capture, source, result->people, result->width, result->height,
+                           result->time, err);
 }
 
-static fv_status finish_table(void *table, fv_error *err)
+static fv_status finish_collection(void *run, fv_error *err)
 {
-    return cli_table_finish(table, err);
+    pose_run *r = run;
+    FV_TRY(cli_table_finish(&r->table, err));
+    return r->capture.folder ? cli_capture_finish(&r->capture, err) : FV_OK;
 }
 
 static bool is_standard_output(const char *path)
@@ -115,8 +123,19 @@ static fv_status plan(cli_call *call, pose_run *r, fv_error *err)
     if (is_standard_output(r->table.path) && is_standard_output(r->frames.json))
         return fv_fail(err, FV_ERR_ARGUMENT, "--csv and --json cannot both be -. Name a file.");
     FV_TRY(cli_pose_model_claim(call, &r->model, err));
-    FV_TRY(cli_frames_plan(call, &r->frames, err));
-    if (r->following.track && r->frames.sources.pictures > 1 && !r->model.device.quiet)
+    r->capture.options.patience = r->following.follower.patience;
+    FV_TRY(cli_capture_check(&r->capture, &r->model, err));
+    FV_TRY(r->capture.folder
+               ? cli_capture_plan(call, &r->capture, &r->frames, r->model.device.quiet, err)
+               : cli_frames_plan(call, &r->frames, err));
+    if (r->capture.reads_saved &&
+        (r->table.path || r->following.smooth || r->following.skip || r->following.person))
+        return fv_fail(
+            err, FV_ERR_ARGUMENT,
+            "--csv, --smooth, --skip and --person act while people are found. Give them to the "
+            "calls that write the files of --json.");
+    if (r->following.track && r->frames.sources.pictures > 1 && !r->model.device.quiet &&
+        !r->capture.folder)
         cli_note("Pictures stand alone. To follow people through a folder of frames, use foveal "
                  "openpose --image_dir FOLDER --track.");
     return cli_table_claim(call, r->table.path, err);
@@ -126,6 +145,7 @@ static fv_status find_in_inputs(cli_call *call, pose_run *r, fv_error *err)
 {
     cli_pose_model *model = &r->model;
     FV_TRY(plan(call, r, err));
+    if (r->capture.reads_saved) return cli_capture_replay(&r->capture, err);
     FV_TRY(cli_pose_model_open(call, model, err));
     r->table = (cli_table){.path = r->table.path,
                            .skeleton = fv_pose_skeleton(model->pose),
@@ -145,15 +165,17 @@ static fv_status find_in_inputs(cli_call *call, pose_run *r, fv_error *err)
                          .count = count_people,
                          .describe = describe_people,
                          .draw = draw_people,
-                         .collect = r->table.path ? add_rows : NULL,
-                         .finish = finish_table,
-                         .collection = &r->table};
+                         .collect = r->table.path || r->capture.folder ? collect_people : NULL,
+                         .finish = finish_collection,
+                         .collection = r};
     return cli_frames_run(call, &r->frames, &job, model->context, model->device.quiet, err);
 }
 
 static fv_status run_pose(cli_call *call, fv_error *err)
 {
-    pose_run r = {.model = cli_pose_model_defaults(), .following = cli_following_defaults()};
+    pose_run r = {.model = cli_pose_model_defaults(),
+                  .following = cli_following_defaults(),
+                  .capture = cli_capture_defaults()};
     cli_following *following = &r.following;
     const cli_flag flags[] = {
         {"csv", "FILE|-", CLI_TABLE_HELP, .text = &r.table.path},
@@ -169,11 +191,13 @@ static fv_status run_pose(cli_call *call, fv_error *err)
         {"smooth-window", "SECONDS", "the time that counts on each side of a frame (default 0.15)",
          .real = &following->smoother.window},
         {"person", "WHO", CLI_PERSON_HELP, .text = &following->person},
+        CLI_CAPTURE_FLAGS(&r.capture),
         CLI_POSE_MODEL_FLAGS(&r.model),
         {0}};
     cli_parse(call, flags);
     const fv_status status = find_in_inputs(call, &r, err);
     cli_table_drop(&r.table);
+    cli_capture_free(&r.capture);
     cli_sources_free(&r.frames.sources);
     cli_pose_model_close(&r.model);
     return status;
@@ -188,6 +212,7 @@ const cli_command cli_pose_command = {
                "  foveal pose photo.jpg --draw people.jpg\n"
                "  foveal pose photos/ --json people.jsonl --draw drawn/\n"
                "  foveal pose walk.mp4 --person largest --smooth --csv walk.csv\n"
+               "  foveal pose --rig cameras/ left.mp4 right.mp4 --trc markers/ --draw 3d.mp4\n"
                "  foveal pose camera:0 --hands --face --show",
     .run = run_pose};
 

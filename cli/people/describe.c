@@ -10,7 +10,7 @@ static json_t *describe_keypoints(const fv_keypoint *points, int32_t count)
     return list;
 }
 
-static json_t *describe_world(const fv_world_point *points, int32_t count)
+json_t *cli_describe_world(const fv_world_point *points, int32_t count)
 {
     json_t *list = json_array();
     for (int32_t i = 0; i < count; i++)
@@ -42,7 +42,7 @@ static json_t *describe_person(const fv_people *people, size_t person, int32_t w
         if (points) add_key(&keys, info->name, describe_keypoints(points, info->part_count));
     }
     const fv_world_point *world = fv_people_world(people, person);
-    if (world) add_key(&keys, "world", describe_world(world, parts));
+    if (world) add_key(&keys, "world", cli_describe_world(world, parts));
     size_t count;
     const uint32_t *runs = fv_people_mask(people, person, &count);
     if (runs) add_key(&keys, "mask", cli_json_mask(runs, count, width, height));

@@ -24,6 +24,7 @@
 #include <foveal/openpose.h>
 #include <foveal/orb.h>
 #include <foveal/pose.h>
+#include <foveal/rig.h>
 #include <foveal/segment.h>
 #include <foveal/session.h>
 #include <foveal/track.h>

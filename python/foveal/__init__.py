@@ -9,6 +9,7 @@ people.draw().save("people.jpg")
 from . import models
 from ._arrays import DeviceArray
 from ._builder import Builder
+from ._cameras import Camera
 from ._context import Context, default_context
 from ._errors import (
     ArgumentError,
@@ -34,6 +35,7 @@ from ._matches import Matches
 from ._orb import ORB
 from ._people import People, Skeleton
 from ._pose import Pose
+from ._rig import Rig, Scene
 from ._segmenter import Segmenter
 from ._session import Session, TensorInfo
 from ._table import write_csv
@@ -44,6 +46,7 @@ __version__ = build_info()["version"]
 __all__ = [
     "ArgumentError",
     "Builder",
+    "Camera",
     "CancelledError",
     "Context",
     "DeviceArray",
@@ -70,6 +73,8 @@ __all__ = [
     "Pose",
     "PoseTracker",
     "PrecisionError",
+    "Rig",
+    "Scene",
     "Segmenter",
     "Session",
     "Skeleton",

@@ -335,6 +335,15 @@ class fv_smoother_options(Structure):
     _fields_ = [("size", c_uint32), ("window", c_float), ("live", c_int32)]
 
 
+class fv_rig_options(Structure):
+    _fields_ = [
+        ("size", c_uint32),
+        ("min_score", c_float),
+        ("min_views", c_int32),
+        ("patience", c_float),
+    ]
+
+
 class fv_flow_options(Structure):
     _fields_ = [
         ("size", c_uint32),
