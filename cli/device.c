@@ -1,5 +1,6 @@
 #include "device.h"
 
+#include "device/bf16.h"
 #include "terminal.h"
 
 #include <dlfcn.h>
@@ -9,6 +10,7 @@
 const cli_choice cli_precisions[] = {{"auto", FV_PRECISION_AUTO},
                                      {"float32", FV_PRECISION_FLOAT32},
                                      {"float16", FV_PRECISION_FLOAT16},
+                                     {"bf16", FV_PRECISION_BF16},
                                      {0}};
 
 const cli_choice cli_cpu_levels[] = {{"best", FV_CPU_BEST},         {"avx512", FV_CPU_AVX512},

@@ -19,8 +19,8 @@ bool cli_read_device(const char *text, void *device);
 #define CLI_DEVICE_FLAGS(device)                                                                   \
     {"device", "auto|cpu|cuda[:N]", "where to compute (default auto: the GPU if it works)",        \
      .read = cli_read_device, .target = (device)},                                                 \
-    {"precision", "auto|float32|float16",                                                          \
-     "float16 needs tensor cores; auto takes it for poses and objects, and otherwise float32",     \
+    {"precision", "auto|float32|float16|bf16",                                                     \
+     "auto: float16 for poses and objects on tensor cores, else float32; bf16 is for recent CPUs", \
      .number = &(device)->precision, .choices = cli_precisions},                                   \
     {"threads", "N", "CPU threads (default 0: one for each core)",                                 \
      .number = &(device)->threads, .max = FV_MAX_THREADS},                                         \

@@ -17,6 +17,14 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_source_files_properties(${avx512_sources} PROPERTIES
     COMPILE_OPTIONS "${avx2_flags};-mavx512f;-mavx512bw;-mavx512dq;-mavx512vl")
   list(REMOVE_ITEM sources ${neon_sources})
+  include(CheckCSourceCompiles)
+  check_c_source_compiles([[
+    int main(void) { __asm__("tilerelease"); return __builtin_cpu_supports("avx512bf16"); }
+    ]] FOVEAL_COMPILES_BF16)
+  if(FOVEAL_COMPILES_BF16)
+    set_source_files_properties(device/context.c device/bf16.c
+      ops/conv/dots/dots.c ops/conv/dots/dots_avx512.c PROPERTIES COMPILE_DEFINITIONS FV_HAS_BF16)
+  endif()
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   set(cpu_kernels "portable neon")
   if(CMAKE_C_COMPILER_ID STREQUAL "GNU")

@@ -24,6 +24,7 @@ endfunction()
 foveal_add_tests(unit/test_*.c)
 
 add_subdirectory(standin)
+add_subdirectory(bf16)
 add_subdirectory(fuzz)
 add_subdirectory(media)
 add_subdirectory(doctor)

@@ -113,7 +113,7 @@ static fv_status check_device(op_settings *s, fv_error *err)
     while (precision->name && s->precision_name &&
            strcasecmp(precision->name, s->precision_name) != 0)
         precision++;
-    if (!precision->name) return refuse(err, "--precision must be auto, float32 or float16.");
+    if (!precision->name) return refuse(err, "--precision must be auto, float32, float16 or bf16.");
     s->pose.precision = (fv_precision)precision->value;
     if (s->num_gpu == 0) {
         s->device.kind = FV_DEVICE_CPU;

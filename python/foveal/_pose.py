@@ -40,7 +40,8 @@ class Pose(Model):
         model: A name from `foveal.models`, which is downloaded on first use, a file or a folder.
             None for hands or faces alone, or for the caller's maps or bodies in `skeleton`.
         device: "auto", "cpu", "cuda", "cuda:N" or a `Context`.
-        precision: "auto" (float16 on tensor cores, otherwise float32), "float32" or "float16".
+        precision: "auto" (float16 on tensor cores, otherwise float32), "float32", "float16", or
+            "bf16" on a CPU that has it.
         weights: The second file of a model that has two, if it does not lie beside the first.
         skeleton: The order of the parts, such as "coco17" or "body25"; by default the model's own.
         max_people: Keep only the best so many.

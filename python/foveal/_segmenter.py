@@ -24,7 +24,8 @@ class Segmenter(Model):
         model: A name from `foveal.models`, which is downloaded on first use, a checkpoint or its
             folder. By default the weights that `config` names, or else "maskrcnn".
         device: "auto", "cpu", "cuda", "cuda:N" or a `Context`.
-        precision: "auto" (float16 on tensor cores, otherwise float32), "float32" or "float16".
+        precision: "auto" (float16 on tensor cores, otherwise float32), "float32", "float16", or
+            "bf16" on a CPU that has it.
         config: A YAML file of maskrcnn-benchmark or detectron2, or a dict of what it holds.
         settings: Keys of such a file and their values, which win over it.
         names: The classes' names, or a file with one on each line. By default COCO's, if they fit.

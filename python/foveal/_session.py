@@ -62,7 +62,8 @@ class Session(Model):
             while the session lives.
         weights: Caffe's .caffemodel, or a TensorFlow checkpoint.
         device: "auto", "cpu", "cuda", "cuda:N" or a `Context`.
-        precision: "float32" or "float16". Inputs and outputs keep their types either way.
+        precision: "float32", "float16" on a GPU or "bf16" on a CPU that has it. Inputs and outputs
+            keep their types.
     """
 
     def __init__(

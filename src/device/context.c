@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/options.h"
+#include "device/bf16.h"
 #include "device/cpu.h"
 #include "device/job.h"
 #include "device/workspace.h"
@@ -126,18 +127,38 @@ fv_memory fv_context_memory(const fv_context *context)
     return context->cuda ? FV_MEMORY_DEVICE : FV_MEMORY_HOST;
 }
 
+static fv_status check_bf16(const fv_context *context, fv_error *err)
+{
+    if (context->cuda)
+        return fv_fail(err, FV_ERR_UNSUPPORTED,
+                       "bf16 is for the CPU, and the device is %s. Use float16, or the device cpu.",
+                       context->description);
+    if (fv_cpu_claim_bf16(context->cpu_level)) return FV_OK;
+#if defined(__x86_64__) && !defined(FV_HAS_BF16)
+    return fv_fail(err, FV_ERR_UNSUPPORTED,
+                   "foveal was built without bf16, which needs GCC 11 or Clang 12. Use float32, or "
+                   "build it again with a later compiler.");
+#else
+    return fv_fail(err, FV_ERR_UNSUPPORTED,
+                   "bf16 needs the level avx512 on a processor with AVX-512 BF16 (AMD's Zen 4, "
+                   "Intel's Sapphire Rapids, or later), and the device is %s. Use float32.",
+                   context->description);
+#endif
+}
+
 fv_status fv_context_precision(const fv_context *context, fv_precision asked,
                                fv_precision preferred, fv_precision *chosen, fv_error *err)
 {
     const bool has_float16 =
         context->cuda && fv_cuda_describe(context->cuda)->capability >= FIRST_WITH_TENSOR_CORES;
-    if ((unsigned)asked > FV_PRECISION_FLOAT16)
+    if ((unsigned)asked > FV_PRECISION_BF16)
         return fv_fail(err, FV_ERR_ARGUMENT, "Precision %d is not an fv_precision.", asked);
     if (asked == FV_PRECISION_FLOAT16 && !has_float16)
         return fv_fail(err, FV_ERR_UNSUPPORTED,
                        "float16 needs a GPU with tensor cores (Turing or later), and the device is "
                        "%s. Use float32.",
                        context->description);
+    if (asked == FV_PRECISION_BF16) FV_TRY(check_bf16(context, err));
     if (asked == FV_PRECISION_AUTO) asked = has_float16 ? preferred : FV_PRECISION_FLOAT32;
     *chosen = asked;
     return FV_OK;

@@ -120,7 +120,8 @@ static void plan(trial *t)
     if (half && test->op != FV_OP_CAST && fv_dtype_is_float(t->output.dtype))
         t->output.dtype = test->output_dtype ? test->output_dtype : FV_FLOAT16;
     set_pitch(&t->output, test->output_gap);
-    const fv_planner planner = {t->context, half ? FV_PRECISION_FLOAT16 : FV_PRECISION_FLOAT32,
+    const fv_planner planner = {t->context,
+                                test->precision ? test->precision : FV_PRECISION_FLOAT32,
                                 &t->memory, &t->weights, &t->weights};
     if ((test->plan ? test->plan : fv_call_plan)(&planner, &call, &t->kernel, &err))
         FV_TEST_FAIL("%s: %s", t->label, err.message);
@@ -219,8 +220,22 @@ static void compare(const trial *t, const fv_view *want)
     }
 }
 
-static void check_against_reference(const trial *t)
+static fv_view rounded_to_bf16(fv_view view, fv_region *memory)
 {
+    view.data = fv_region_copy(memory, view.data, fv_view_bytes(&view));
+    for (int64_t i = 0; i < fv_shape_elements(&view.shape); i++) {
+        int exponent;
+        const double fraction = frexp(fv_view_get(&view, i), &exponent);
+        fv_view_set(&view, i, ldexp(rint(fraction * 256), exponent - 8));
+    }
+    return view;
+}
+
+static void check_against_reference(trial *t)
+{
+    /* A kernel in bf16 rounds its first two operands. */
+    for (int i = 0; i < 2 && !strncmp(t->kernel.name, "bf16", 4); i++)
+        t->host_inputs[i] = rounded_to_bf16(t->host_inputs[i], &t->memory);
     const bool stands_in = t->output.dtype == FV_FLOAT16 && t->test->op != FV_OP_CAST;
     fv_view want = fv_view_dense(stands_in ? FV_FLOAT32 : t->output.dtype, &t->output.shape, NULL);
     want.data = fv_test_buffer(fv_view_bytes(&want));

@@ -1,4 +1,5 @@
 #include "core/arith.h"
+#include "device/bf16.h"
 #include "graph/session/request.h"
 #include "ops/op.h"
 #include "support/networks.h"
@@ -56,6 +57,8 @@ void fv_network_compare(const fv_graph *graph, const fv_tensor *feed, const fv_o
 
 void fv_check_random_networks(fv_context *context, fv_precision precision, int count)
 {
+    static const double tolerances[] = {
+        [FV_PRECISION_FLOAT32] = 1e-4, [FV_PRECISION_FLOAT16] = 6e-3, [FV_PRECISION_BF16] = 3e-2};
     fv_error err;
     fv_outputs *outputs = fv_outputs_create();
     for (uint64_t seed = 0; seed < (uint64_t)count; seed++) {
@@ -66,8 +69,7 @@ void fv_check_random_networks(fv_context *context, fv_precision precision, int c
         fv_session *session;
         FV_ASSERT_OK(fv_session_from_graph(context, graph, precision, &session, &err));
         FV_ASSERT_OK(fv_session_run(session, &request, outputs, &err));
-        fv_network_compare(graph, &feed, outputs, precision == FV_PRECISION_FLOAT16 ? 6e-3 : 1e-4,
-                           seed);
+        fv_network_compare(graph, &feed, outputs, tolerances[precision], seed);
         fv_session_free(session);
     }
     fv_outputs_free(outputs);

@@ -26,7 +26,8 @@ static fv_status make_program(const void *wanted, fv_cached **out, fv_error *err
 {
     const placing *place = wanted;
     fv_program_options options = place->stretch->options;
-    if (!place->context->cuda) options.precision = FV_PRECISION_FLOAT32;
+    if (!place->context->cuda && options.precision == FV_PRECISION_FLOAT16)
+        options.precision = FV_PRECISION_FLOAT32;
     placed_program *made = calloc(1, sizeof *made);
     if (!made) return fv_fail_memory(err);
     made->context = place->context;

@@ -4,6 +4,8 @@
 #include "ops/conv/cpu/variants.h"
 #include "ops/matmul/matmul.h"
 
+#include <string.h>
+
 enum { PASS_DEPTH = 512, BLOCK_ROWS = 192 };
 
 static fv_status run_layer(const fv_call *call, const fv_step *step, fv_error *err)
@@ -21,7 +23,8 @@ static fv_status plan_layer(const fv_planner *planner, const fv_call *call, fv_k
     fv_conv_call room;
     fv_kernel layer;
     FV_TRY(fv_conv_plan_direct(planner, fv_matmul_as_conv(call, &room), &layer, err));
-    const fv_kernel chosen = {"layer", run_layer, &layer, layer.scratch_bytes};
+    const char *name = strncmp(layer.name, "bf16", 4) ? "layer" : "bf16 layer";
+    const fv_kernel chosen = {name, run_layer, &layer, layer.scratch_bytes};
     return fv_kernel_keep(planner, chosen, sizeof layer, kernel, err);
 }
 

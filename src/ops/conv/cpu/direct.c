@@ -58,8 +58,10 @@ static const float *weights_of(const direct_work *work, int64_t group, const fv_
                                const pass *at)
 {
     const fv_direct_plan *plan = work->plan;
-    return work->filter + (group * plan->panels.padded_channels + panel->first) * plan->depth +
-           at->first * panel->padded_channels;
+    return work->filter +
+           (group * plan->panels.padded_channels + panel->first) *
+               fv_panel_rows(plan->dots, plan->depth) +
+           fv_panel_rows(plan->dots, at->first) * panel->padded_channels;
 }
 
 static void look_ahead(const direct_work *work, const block *b, const pass *at, int64_t p,
@@ -75,7 +77,7 @@ static void look_ahead(const direct_work *work, const block *b, const pass *at, 
     const pass then = !pass_ends ? *at : pass_at(plan, block_ends ? 0 : at->index + 1);
     const fv_panel panel = fv_panel_at(plan->kernels, &plan->panels, next);
     gemm->next_b = weights_of(work, b->group, &panel, &then);
-    gemm->next_b_floats = panel.padded_channels * then.depth;
+    gemm->next_b_floats = panel.padded_channels * fv_panel_rows(plan->dots, then.depth);
 }
 
 static void aim(const direct_work *work, int64_t group, int64_t pixel, const fv_panel *panel,
@@ -104,7 +106,7 @@ static void multiply(const direct_work *work, const block *b, const pass *at, fl
         aim(work, b->group, b->pixels.first, &panel, !at->index, at->index + 1 == plan->passes,
             &gemm);
         look_ahead(work, b, at, p, &gemm);
-        plan->kernels->gemm[panel.vectors](&gemm);
+        fv_multiply_panel(plan->kernels, plan->dots, panel.vectors, &gemm);
     }
 }
 
@@ -142,7 +144,7 @@ static void multiply_runs(const direct_work *work, const block *b, const pass *a
         aim(work, b->group, first, &panel, false, false, &gemm);
         const int64_t share = next_floats * (first + gemm.rows - b->pixels.first) / pixels;
         gemm.next_b_floats = next + share - gemm.next_b;
-        plan->kernels->gemm[panel.vectors](&gemm);
+        fv_multiply_panel(plan->kernels, plan->dots, panel.vectors, &gemm);
         gemm.next_b = next + share;
     }
 }

@@ -12,6 +12,7 @@ typedef enum fv_direct_reading {
 
 typedef struct fv_direct_plan {
     const fv_conv_kernels *kernels;
+    const fv_dot_kernels *dots; /* if they multiply instead */
     fv_conv_geometry geometry;
     int64_t merged;      /* how many of the filter's groups make one of that geometry */
     fv_panels panels;    /* of one group */

@@ -51,8 +51,13 @@ static void pack_panel(const void *argument, int64_t task, int worker)
     const fv_panel panel = fv_panel_at(plan->kernels, &plan->panels, task % plan->panels.count);
     const float *filter =
         work->filter + (group * plan->panels.channels + panel.first) * g->filter_strides.o;
-    float *to = work->packed + (group * plan->panels.padded_channels + panel.first) * plan->depth;
+    float *to = work->packed + (group * plan->panels.padded_channels + panel.first) *
+                                   fv_panel_rows(plan->dots, plan->depth);
     const int64_t inputs = g->in_channels / g->groups, tap_floats = inputs * panel.padded_channels;
+    if (plan->dots) {
+        fv_dots_pack(plan->dots, plan->kernels, g, filter, panel.channels, to);
+        return;
+    }
     if (plan->merged > 1) {
         pack_merged(plan, filter, &panel, to);
         return;
@@ -175,20 +180,27 @@ static int64_t scratch_floats(const fv_direct_plan *plan)
 fv_status fv_conv_plan_direct(const fv_planner *planner, const fv_call *call, fv_kernel *kernel,
                               fv_error *err)
 {
-    static const char *const names[] = {"pointwise", "direct", "runs"};
+    static const char *const names[][2] = {
+        {"pointwise", "bf16 pointwise"}, {"direct", "bf16 direct"}, {"runs", "bf16 runs"}};
     if (call->attrs->conv.max_pool) return FV_OK;
     fv_conv_geometry g = fv_conv_geometry_of(call);
     const int64_t groups = g.groups;
     g.groups /= (int32_t)groups_to_merge(planner, &g);
     fv_direct_plan plan = lay_out(planner, &g, groups / g.groups);
+    /* No pair may lie across two passes. */
+    if (call->inputs[FV_CONV_FILTER].constant && plan.merged == 1 && plan.panels.width > 1 &&
+        (plan.passes == 1 || plan.inputs % 2 == 0))
+        plan.dots = fv_dots_for(planner, plan.kernels, plan.depth);
     const fv_packing packing = {
         .source = &call->inputs[FV_CONV_FILTER],
-        .form = "cpu direct",
+        .form = plan.dots ? "cpu direct pairs" : "cpu direct",
         .parameters = {fv_conv_filter_order(call), groups, plan.kernels->lanes, plan.panels.width},
-        .bytes = (size_t)(g.groups * plan.panels.padded_channels * plan.depth) * sizeof(float),
+        .bytes = (size_t)(g.groups * plan.panels.padded_channels *
+                          fv_panel_rows(plan.dots, plan.depth)) *
+                 sizeof(float),
         .fill = pack_filter};
     const int threads = fv_threads_count(planner->context->threads);
-    const fv_kernel chosen = {names[plan.reading], fv_conv_run_direct, &plan,
+    const fv_kernel chosen = {names[plan.reading][plan.dots != NULL], fv_conv_run_direct, &plan,
                               (size_t)(threads * scratch_floats(&plan)) * sizeof(float)};
     return fv_conv_keep(planner, chosen, sizeof plan, packing, &plan.filter, kernel, err);
 }

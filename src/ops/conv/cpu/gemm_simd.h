@@ -6,7 +6,7 @@
 
 #include "ops/conv/cpu/epilogue_simd.h"
 
-enum { GEMM_MAX_ROWS = 8, COLUMN_ROWS = 4, CACHE_LINE = 64 };
+enum { GEMM_MAX_ROWS = 8, COLUMN_ROWS = 4 };
 
 #ifdef FV_NEON /* each row of `a` needs a register too */
 enum { GEMM_BEST_VECTORS = 4, GEMM_MAX_VECTORS = 4 };
@@ -94,19 +94,6 @@ FV_INLINE void gemm_lane_steps(const float *a, int64_t pitch, const float *b,
 #else
 enum { GEMM_TURN = 2 };
 #endif
-
-/* The rows of c and of the residual that a later tile is to work on. */
-static __attribute__((noinline)) void fetch_outputs(const fv_gemm *gemm, int64_t first, int rows)
-{
-    const fv_epilogue *epilogue = &gemm->epilogue;
-    const int64_t added = fv_min(gemm->columns, epilogue->residual_channels);
-    for (int64_t row = first; row < fv_min(first + rows, gemm->rows); row++) {
-        for (int64_t i = 0; i < gemm->columns; i += CACHE_LINE / sizeof(float))
-            fv_fetch_soon((uintptr_t)(gemm->c + row * gemm->c_pitch + i));
-        for (int64_t i = 0; i < added; i += CACHE_LINE / sizeof(float))
-            fv_fetch_soon((uintptr_t)(epilogue->residual + row * epilogue->residual_pitch + i));
-    }
-}
 
 FV_INLINE void gemm_tile(const fv_gemm *gemm, const channel_terms *terms, int64_t row,
                          prefetcher *ahead, int rows, int vectors)

@@ -4,6 +4,7 @@
 
 #include "ops/conv/conv.h"
 #include "ops/conv/cpu/kernels.h"
+#include "ops/conv/dots/dots.h"
 #include "ops/cpu/plan.h"
 #include "ops/weights.h"
 

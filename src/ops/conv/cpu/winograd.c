@@ -25,6 +25,7 @@ enum {
 
 typedef struct winograd_plan {
     const fv_conv_kernels *kernels;
+    const fv_dot_kernels *dots; /* if they multiply instead */
     const fv_winograd_kernels *form;
     fv_conv_geometry geometry;
     fv_panels panels;
@@ -55,10 +56,10 @@ static void multiply_slice(const winograd_plan *plan, const float *inputs, int64
     const int64_t first_channel = channels_of_slice(plan, slice).first;
     const int64_t first_panel = slice * plan->slice_panels;
     const int64_t end_panel = fv_min(first_panel + plan->slice_panels, plan->panels.count);
-    const int64_t depth = plan->depth;
+    const int64_t depth = plan->depth, rows = fv_panel_rows(plan->dots, depth);
     const float *filter_end =
-        plan->filter + plan->panels.padded_channels * plan->form->points * depth;
-    fv_gemm gemm = {.b = plan->filter + first_channel * plan->form->points * depth,
+        plan->filter + plan->panels.padded_channels * plan->form->points * rows;
+    fv_gemm gemm = {.b = plan->filter + first_channel * plan->form->points * rows,
                     .a_pitch = plan->inputs.tile_pitch,
                     .c_pitch = plan->products.tile_pitch,
                     .rows = tiles,
@@ -66,7 +67,7 @@ static void multiply_slice(const winograd_plan *plan, const float *inputs, int64
     for (int point = 0; point < plan->form->points; point++)
         for (int64_t p = first_panel; p < end_panel; p++) {
             const fv_panel panel = fv_panel_at(plan->kernels, &plan->panels, p);
-            const int64_t floats = panel.padded_channels * depth;
+            const int64_t floats = panel.padded_channels * rows;
             const int64_t band =
                 plan->geometry.groups > 1 ? (panel.first - first_channel) & -depth : 0;
             gemm.a = inputs + point * plan->inputs.point_pitch + band;
@@ -76,7 +77,7 @@ static void multiply_slice(const winograd_plan *plan, const float *inputs, int64
             gemm.next_a = inputs + next_point * plan->inputs.point_pitch;
             gemm.next_b = gemm.b + floats < filter_end ? gemm.b + floats : plan->filter;
             gemm.next_b_floats = floats;
-            plan->kernels->gemm[panel.vectors](&gemm);
+            fv_multiply_panel(plan->kernels, plan->dots, panel.vectors, &gemm);
             gemm.b += floats;
         }
 }
@@ -123,29 +124,53 @@ static fv_status run(const fv_call *call, const fv_step *step, fv_error *err)
     return FV_OK;
 }
 
+/* For one input, and a vector of the outputs. */
+static void transform_filter(const fv_filter_work *work, int64_t input, int64_t output, float *to,
+                             int64_t point_pitch)
+{
+    const winograd_plan *plan = work->plan;
+    const fv_conv_geometry *g = &plan->geometry;
+    const int lanes = plan->kernels->lanes;
+    const int64_t width = g->in_channels / g->groups;
+    const float *from =
+        work->filter + output * g->filter_strides.o + input % width * g->filter_strides.i;
+    float taps[FV_WINOGRAD_MAX_TAPS * FV_WINOGRAD_MAX_TAPS * LINE_FLOATS];
+    fv_conv_pack_taps(plan->kernels, g, from, fv_min(lanes, g->out_channels - output), taps, lanes);
+    for (int at = 0; width < plan->depth && at < g->y.taps * g->x.taps * lanes; at++)
+        if (at % lanes / width != input / width) taps[at] = 0;
+    plan->form->filter(taps, to, point_pitch);
+}
+
+static void transform_pair(const fv_filter_work *work, int64_t pair, int64_t output, float *to,
+                           int64_t point_pitch)
+{
+    enum { FLOATS = (FV_WINOGRAD_MAX_TAPS + 1) * (FV_WINOGRAD_MAX_TAPS + 1) * LINE_FLOATS };
+    static const float zeros[FLOATS];
+    const winograd_plan *plan = work->plan;
+    const int lanes = plan->kernels->lanes;
+    const bool has_both = 2 * pair + 1 < plan->depth;
+    float upper[FLOATS], lower[FLOATS];
+    transform_filter(work, 2 * pair, output, upper, lanes);
+    if (has_both) transform_filter(work, 2 * pair + 1, output, lower, lanes);
+    plan->dots->pair(&(fv_matrix){upper, plan->form->points, lanes, lanes, 1},
+                     has_both ? lower : zeros, to, point_pitch);
+}
+
 static void pack_panel(const void *argument, int64_t index, int worker)
 {
     (void)worker;
     const fv_filter_work *work = argument;
     const winograd_plan *plan = work->plan;
-    const fv_conv_geometry *g = &plan->geometry;
     const int lanes = plan->kernels->lanes;
+    const int64_t rows = fv_panel_rows(plan->dots, plan->depth);
     const fv_panel panel = fv_panel_at(plan->kernels, &plan->panels, index);
     const fv_span slice = channels_of_slice(plan, index / plan->slice_panels);
     float *to =
-        work->packed + (slice.first * plan->form->points + panel.first - slice.first) * plan->depth;
-    float taps[FV_WINOGRAD_MAX_TAPS * FV_WINOGRAD_MAX_TAPS * LINE_FLOATS];
-    const int64_t width = g->in_channels / g->groups;
-    for (int64_t i = 0; i < plan->depth; i++)
-        for (int first = 0; first < panel.channels; first += lanes, to += lanes) {
-            const int count = (int)fv_min(lanes, panel.channels - first);
-            const float *from = work->filter + (panel.first + first) * g->filter_strides.o +
-                                i % width * g->filter_strides.i;
-            fv_conv_pack_taps(plan->kernels, g, from, count, taps, lanes);
-            for (int at = 0; width < plan->depth && at < g->y.taps * g->x.taps * lanes; at++)
-                if (at % lanes / width != i / width) taps[at] = 0;
-            plan->form->filter(taps, to, (slice.end - slice.first) * plan->depth);
-        }
+        work->packed + (slice.first * plan->form->points + panel.first - slice.first) * rows;
+    for (int64_t row = 0; row < rows; row++)
+        for (int first = 0; first < panel.channels; first += lanes, to += lanes)
+            (plan->dots ? transform_pair : transform_filter)(work, row, panel.first + first, to,
+                                                             (slice.end - slice.first) * rows);
 }
 
 static void pack_filter(void *packed, const void *argument, fv_threads *threads)
@@ -268,16 +293,19 @@ fv_status fv_conv_plan_winograd(const fv_planner *planner, const fv_call *call, 
     cut_channels(&plan);
     cut_into_tasks(&plan, threads);
     lay_out_scratch(&plan);
+    /* The transforms of a larger filter would magnify bfloat16's rounding too much. */
+    if (call->inputs[FV_CONV_FILTER].constant && plan.form->taps == 3)
+        plan.dots = fv_dots_for(planner, plan.kernels, plan.depth);
 
-    const fv_packing packing = {
-        .source = &call->inputs[FV_CONV_FILTER],
-        .form = "cpu winograd",
-        .parameters = {fv_conv_filter_order(call), plan.kernels->lanes, plan.form->points,
-                       g.groups},
-        .bytes =
-            (size_t)(plan.form->points * plan.panels.padded_channels * plan.depth) * sizeof(float),
-        .fill = pack_filter};
-    const fv_kernel chosen = {"winograd", run, &plan,
+    const fv_packing packing = {.source = &call->inputs[FV_CONV_FILTER],
+                                .form = plan.dots ? "cpu winograd pairs" : "cpu winograd",
+                                .parameters = {fv_conv_filter_order(call), plan.kernels->lanes,
+                                               plan.form->points, g.groups},
+                                .bytes = (size_t)(plan.form->points * plan.panels.padded_channels *
+                                                  fv_panel_rows(plan.dots, plan.depth)) *
+                                         sizeof(float),
+                                .fill = pack_filter};
+    const fv_kernel chosen = {plan.dots ? "bf16 winograd" : "winograd", run, &plan,
                               (size_t)(threads * plan.scratch_floats) * sizeof(float)};
     return fv_conv_keep(planner, chosen, sizeof plan, packing, &plan.filter, kernel, err);
 }
