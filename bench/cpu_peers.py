@@ -51,6 +51,12 @@ class Task:
         return str(self.converted or self.seeded / "seeded.onnx")
 
 
+def core_count() -> int:
+    """Of those that this process may use, with hyperthreads of one core counted once."""
+    topology = "/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list"
+    return len({Path(topology.format(cpu)).read_text() for cpu in os.sched_getaffinity(0)})
+
+
 def onnxruntime_run(task: Task, image: Any) -> Run:
     import onnxruntime
 
@@ -61,14 +67,20 @@ def onnxruntime_run(task: Task, image: Any) -> Run:
 
 
 def openvino_run(task: Task, image: Any) -> Run:
-    os.environ["CI"] = "true"  # keeps its telemetry off
+    # The converter reports its own import to Intel, and the package does without it.
+    sys.modules["openvino.tools.ovc"] = None  # type: ignore[assignment]
     import openvino
 
     core = openvino.Core()
     model = core.read_model(task.onnx if task.model.suffix == ".prototxt" else task.model)
     model.reshape(list(image.shape))
     settings = {"INFERENCE_NUM_THREADS": task.threads, "INFERENCE_PRECISION_HINT": "f32"}
-    request = core.compile_model(model, "CPU", settings).create_infer_request()
+    settings["PERFORMANCE_HINT"] = "LATENCY"
+    settings["ENABLE_HYPER_THREADING"] = task.threads > core_count()
+    compiled = core.compile_model(model, "CPU", settings)
+    assert compiled.get_property("INFERENCE_PRECISION_HINT") == openvino.Type.f32
+    assert compiled.get_property("INFERENCE_NUM_THREADS") == task.threads
+    request = compiled.create_infer_request()
     return lambda: request.infer([image], share_inputs=True, share_outputs=True)
 
 
@@ -136,14 +148,22 @@ def time_peer(name: str, task: Task, shape: str, runs: int) -> None:
     print(json.dumps({"median_ms": statistics.median(times), "min_ms": min(times)}))
 
 
+# A process inherits its parent's peak memory, so a small one stands between them.
+WEIGHER = """
+import os, sys
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(usage.ru_maxrss)
+sys.exit(status != 0)
+"""
+
+
 def measure(name: str, command: list[str]) -> dict[str, Any]:
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as child:
-        assert child.stdout
-        output = child.stdout.read()
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
+    weighed = [sys.executable, "-S", "-c", WEIGHER, *command]
+    child = subprocess.run(weighed, stdout=subprocess.PIPE, text=True, check=False)
+    if child.returncode:
         sys.exit(f"{name} failed. Choose the peers that are installed with --peers.")
-    return {**json.loads(output.splitlines()[-1]), "megabytes": usage.ru_maxrss * 1024 / 1e6}
+    *_, times, kibibytes = child.stdout.splitlines()
+    return {**json.loads(times), "megabytes": int(kibibytes) * 1024 / 1e6}
 
 
 def print_table(rounds: dict[str, list[dict[str, Any]]], medians: dict[str, float]) -> None:
