@@ -36,6 +36,7 @@ static bool make_room(fv_weights *weights)
 {
     if (2 * (weights->count + 1) <= weights->capacity) return true;
     fv_weights larger = {.count = weights->count,
+                         .last_filter = weights->last_filter,
                          .capacity = weights->capacity ? 2 * weights->capacity : 64};
     larger.entries = calloc(larger.capacity, sizeof *larger.entries);
     if (!larger.entries) return false;

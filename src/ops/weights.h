@@ -11,6 +11,7 @@
 typedef struct fv_weights {
     struct fv_packed *entries;
     size_t count, capacity;
+    struct fv_filter *last_filter; /* on the CPU, of the convolution that was planned last */
 } fv_weights;
 
 void fv_weights_free(fv_context *context, fv_weights *weights);

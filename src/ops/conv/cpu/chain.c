@@ -34,6 +34,7 @@ typedef struct chain_plan {
 /* Each thread's scratch memory starts with this. */
 typedef struct holdings {
     fv_span rows[FV_CHAIN_STAGES]; /* of each stage's output, counted through the batch */
+    int worker;
     alignas(64) float memory[];
 } holdings;
 
@@ -94,7 +95,8 @@ static void make_rows(const chain_work *work, holdings *own, int32_t index, fv_s
     in.y.before = (int32_t)(read.first - image_top - top);
     fv_conv_output out = fv_conv_output_from(&work->outputs[index], rows.first * g->x.out, 0);
     if (to) out.images = to;
-    maker->convolve(maker->state, &in, &out, own->memory + work->plan->stage_scratch_offset);
+    maker->convolve(maker->state, &in, &out, own->memory + work->plan->stage_scratch_offset,
+                    own->worker);
 }
 
 static void make_band(const void *argument, int64_t task, int worker)
@@ -103,10 +105,11 @@ static void make_band(const void *argument, int64_t task, int worker)
     const int32_t last = work->plan->count - 1;
     const int64_t height = work->plan->stages[last].geometry.y.out;
     const fv_span band = fv_span_of(work->plan->rows, work->plan->tasks, task);
+    holdings *own = (holdings *)fv_thread_scratch(work->step, worker);
+    own->worker = worker;
     for (int64_t first = band.first, end; first < band.end; first = end) {
         end = fv_min(band.end, fv_round_up(first + 1, height));
-        make_rows(work, (holdings *)fv_thread_scratch(work->step, worker), last,
-                  (fv_span){first, end}, NULL);
+        make_rows(work, own, last, (fv_span){first, end}, NULL);
     }
 }
 
@@ -197,7 +200,7 @@ fv_status fv_conv_chain_plan_cpu(const fv_planner *planner, const fv_call *call,
         const bool depthwise = fv_conv_is_depthwise(&plan.stages[i].geometry);
         fv_conv_call part;
         fv_kernel alone;
-        FV_TRY((depthwise ? fv_conv_plan_depthwise : fv_conv_plan_direct)(
+        FV_TRY((depthwise ? fv_conv_plan_depthwise : fv_conv_plan_direct_stage)(
             planner, fv_chain_stage_at(call, i, &part), &alone, err));
         plan.stages[i].convolve = depthwise ? fv_conv_stage_depthwise : fv_conv_stage_direct;
         plan.stages[i].state = alone.state;

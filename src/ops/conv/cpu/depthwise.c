@@ -4,7 +4,7 @@
 typedef struct depthwise_plan {
     const fv_conv_kernels *kernels;
     fv_conv_geometry geometry;
-    const float *filter;
+    fv_filter filter;
     int64_t rows, tasks;
 } depthwise_plan;
 
@@ -25,18 +25,19 @@ static void convolve_rows(const void *argument, int64_t task, int worker)
 }
 
 void fv_conv_stage_depthwise(const void *state, const fv_patches *in, const fv_conv_output *out,
-                             float *scratch)
+                             float *scratch, int worker)
 {
+    (void)worker;
     (void)scratch;
     const depthwise_plan *plan = state;
-    plan->kernels->depthwise(in, plan->filter, out, (fv_span){0, in->y.out});
+    plan->kernels->depthwise(in, plan->filter.data, out, (fv_span){0, in->y.out});
 }
 
 static fv_status run(const fv_call *call, const fv_step *step, fv_error *err)
 {
     (void)err;
     const depthwise_plan *plan = step->state;
-    const depthwise_work work = {plan, fv_conv_packed_filter(call, plan->filter),
+    const depthwise_work work = {plan, fv_conv_packed_filter(call, &plan->filter),
                                  fv_conv_patches_of(call, &plan->geometry),
                                  fv_conv_output_of(call)};
     fv_parallel_for(step->threads, plan->tasks, convolve_rows, &work);
@@ -70,7 +71,10 @@ fv_status fv_conv_plan_depthwise(const fv_planner *planner, const fv_call *call,
                                 .fill = pack_filter};
     const int64_t rows = (int64_t)g.batch * g.y.out;
     depthwise_plan plan = {
-        FV_SIMD_PICK(fv_level_for_rows(planner, g.out_channels), fv_conv_kernels), g, NULL, rows,
+        FV_SIMD_PICK(fv_level_for_rows(planner, g.out_channels), fv_conv_kernels),
+        g,
+        {.unit_floats = 1, .parts = 1},
+        rows,
         fv_task_count(planner->context->threads, rows, fv_conv_work(&g) / 8)};
     const fv_kernel chosen = {"depthwise", run, &plan, 0};
     return fv_conv_keep(planner, chosen, sizeof plan, packing, &plan.filter, kernel, err);

@@ -14,7 +14,8 @@ typedef struct direct_work {
 typedef struct block {
     int64_t group;
     fv_span pixels, panels;
-    int64_t next_panel; /* that the thread is likely to start on afterwards */
+    int64_t next_panel;  /* that the thread is likely to start on afterwards */
+    fv_fetcher *fetcher; /* if instead it is likely to go on to the next layer */
 } block;
 
 typedef struct pass {
@@ -73,6 +74,10 @@ static void look_ahead(const direct_work *work, const block *b, const pass *at, 
     gemm->next_a = gemm->a;
     gemm->next_b = gemm->b;
     gemm->next_b_floats = 0;
+    if (b->fetcher && (plan->passes == 1 || (pass_ends && block_ends))) {
+        fv_fetcher_advance(b->fetcher, gemm, plan->kernels->lanes);
+        return;
+    }
     if (plan->panels.count * plan->passes == 1) return;
     const pass then = !pass_ends ? *at : pass_at(plan, block_ends ? 0 : at->index + 1);
     const fv_panel panel = fv_panel_at(plan->kernels, &plan->panels, next);
@@ -121,6 +126,8 @@ static void multiply_runs(const direct_work *work, const block *b, const pass *a
         fv_min(fv_ceil_div(fv_max(in.x.in + in.x.before, 0), in.x.stride), in.x.out);
     fv_gemm gemm = {.b = weights_of(work, b->group, &panel, at),
                     .a_pitch = in.x.stride * in.pitch,
+                    .rows = b->pixels.end - b->pixels.first,
+                    .columns = panel.channels,
                     .depth = at->depth};
     look_ahead(work, b, at, p, &gemm);
     const float *next = gemm.next_b;
@@ -174,54 +181,86 @@ static void convolve_block(const direct_work *work, const block *b, float *matri
     if (by_runs) start_or_finish(work, b, false);
 }
 
-/* In blocks of about the same size, and of whole tiles but for the last. */
-static void convolve_pixels(const direct_work *work, int64_t group, fv_span pixels, fv_span panels,
-                            float *matrix)
+/* For a thread's last block. A small filter is in the cache after the first. */
+static fv_fetcher fetcher_for(const direct_work *work, const block *b, bool is_first, int worker)
 {
-    const int64_t rows = work->plan->panels.rows,
-                  tiles = fv_ceil_div(pixels.end - pixels.first, rows);
-    const int64_t blocks = fv_ceil_div(tiles * rows, work->plan->block_pixels);
-    const int64_t size = fv_ceil_div(tiles, blocks) * rows;
+    const fv_direct_plan *plan = work->plan;
+    const int64_t start = b->group * plan->panels.padded_channels, width = plan->panels.width;
+    const int64_t end = fv_min(b->panels.end * width, plan->panels.padded_channels);
+    const int64_t first = fv_min((b->panels.first + 1) * width, end);
+    const int64_t rows = fv_panel_rows(plan->dots, plan->depth);
+    const bool is_cached = !is_first && (end - first) * rows <= FV_CACHED_FILTER_FLOATS;
+    const int64_t from = is_cached || plan->passes > 1 ? end : first;
+    return fv_fetcher_from(work->filter + (start + from) * rows,
+                           work->filter + (start + end) * rows, plan->filter.next, worker);
+}
+
+/* What a thread does in one go. */
+typedef struct part {
+    fv_span pixels, panels; /* panels: of all groups */
+    bool is_last;           /* of the thread's own in this layer */
+    float *matrix;
+    int worker;
+} part;
+
+/* In blocks of about the same size, and of whole tiles but for the last. */
+static void convolve_group(const direct_work *work, const part *whole, int64_t group)
+{
+    const fv_direct_plan *plan = work->plan;
+    const fv_span pixels = whole->pixels;
+    const int64_t count = plan->panels.count, rows = plan->panels.rows;
+    const int64_t tiles = fv_ceil_div(pixels.end - pixels.first, rows);
+    const int64_t size = fv_ceil_div(tiles, fv_ceil_div(tiles * rows, plan->block_pixels)) * rows;
+    const int64_t panels_left = whole->panels.end - group * count;
+    block b = {
+        .group = group,
+        .panels = {fv_max(whole->panels.first - group * count, 0), fv_min(panels_left, count)}};
     for (int64_t first = pixels.first; first < pixels.end; first += size) {
-        const int64_t end = fv_min(first + size, pixels.end);
-        const int64_t next =
-            end < pixels.end ? panels.first : panels.end % work->plan->panels.count;
-        convolve_block(work, &(block){group, {first, end}, panels, next}, matrix);
+        b.pixels = (fv_span){first, fv_min(first + size, pixels.end)};
+        b.next_panel = b.pixels.end < pixels.end ? b.panels.first : b.panels.end % count;
+        fv_fetcher fetcher;
+        if (whole->is_last && b.pixels.end == pixels.end && panels_left <= count) {
+            fetcher = fetcher_for(work, &b, first == pixels.first, whole->worker);
+            b.fetcher = &fetcher;
+        }
+        convolve_block(work, &b, whole->matrix);
     }
 }
 
-static void convolve_part(const void *argument, int64_t task, int worker)
+static void convolve_part(const direct_work *work, const part *whole)
+{
+    const int64_t count = work->plan->panels.count;
+    for (int64_t group = whole->panels.first / count; group * count < whole->panels.end; group++)
+        convolve_group(work, whole, group);
+}
+
+static void convolve_cells(const void *argument, int64_t task, int worker)
 {
     const direct_work *work = argument;
     const fv_direct_plan *plan = work->plan;
-    const int64_t groups = plan->geometry.groups, rows = plan->panels.rows;
-    const int64_t group = task / plan->panel_parts % groups;
-    const fv_span panels =
-        fv_span_of(plan->panels.count, plan->panel_parts, task % plan->panel_parts);
-    const fv_span tiles = fv_span_of(fv_ceil_div(plan->pixels, rows), plan->pixel_parts,
-                                     task / plan->panel_parts / groups);
-    convolve_pixels(work, group,
-                    (fv_span){tiles.first * rows, fv_min(tiles.end * rows, plan->pixels)}, panels,
-                    fv_thread_scratch(work->step, worker));
+    const fv_cells cells = fv_grid_task(&plan->grid, task);
+    const int64_t rows = plan->panels.rows;
+    const fv_span pixels = {cells.rows.first * rows, fv_min(cells.rows.end * rows, plan->pixels)};
+    convolve_part(work, &(part){pixels, cells.columns, cells.is_last,
+                                fv_thread_scratch(work->step, worker), worker});
 }
 
 void fv_conv_stage_direct(const void *state, const fv_patches *in, const fv_conv_output *out,
-                          float *scratch)
+                          float *scratch, int worker)
 {
-    const direct_work work = {state, ((const fv_direct_plan *)state)->filter, *in, *out, NULL};
-    for (int64_t group = 0; group < work.plan->geometry.groups; group++)
-        convolve_pixels(&work, group, (fv_span){0, (int64_t)in->y.out * in->x.out},
-                        (fv_span){0, work.plan->panels.count}, scratch);
+    const fv_direct_plan *plan = state;
+    const fv_span pixels = {0, (int64_t)in->y.out * in->x.out};
+    convolve_part(&(direct_work){plan, plan->filter.data, *in, *out, NULL},
+                  &(part){pixels, {0, plan->grid.columns}, true, scratch, worker});
 }
 
 fv_status fv_conv_run_direct(const fv_call *call, const fv_step *step, fv_error *err)
 {
     (void)err;
     const fv_direct_plan *plan = step->state;
-    const direct_work work = {plan, fv_conv_packed_filter(call, plan->filter),
+    const direct_work work = {plan, fv_conv_packed_filter(call, &plan->filter),
                               fv_conv_patches_of(call, &plan->geometry), fv_conv_output_of(call),
                               step};
-    fv_parallel_for(step->threads, plan->geometry.groups * plan->pixel_parts * plan->panel_parts,
-                    convolve_part, &work);
+    fv_parallel_for(step->threads, fv_grid_tasks(&plan->grid), convolve_cells, &work);
     return FV_OK;
 }

@@ -2,7 +2,10 @@
 #ifndef FV_OPS_CONV_CPU_DIRECT_H
 #define FV_OPS_CONV_CPU_DIRECT_H
 
+#include "ops/conv/cpu/grid.h"
 #include "ops/conv/cpu/variants.h"
+
+enum { FV_CACHED_FILTER_FLOATS = 128 * 1024 };
 
 typedef enum fv_direct_reading {
     FV_READ_IN_PLACE, /* a 1x1 filter that visits every pixel */
@@ -14,16 +17,16 @@ typedef struct fv_direct_plan {
     const fv_conv_kernels *kernels;
     const fv_dot_kernels *dots; /* if they multiply instead */
     fv_conv_geometry geometry;
-    int64_t merged;      /* how many of the filter's groups make one of that geometry */
-    fv_panels panels;    /* of one group */
-    const float *filter; /* groups, panels, depth, channels of the panel */
+    int64_t merged;   /* how many of the filter's groups make one of that geometry */
+    fv_panels panels; /* of one group */
+    fv_filter filter; /* groups, panels, depth, channels of the panel */
     fv_direct_reading reading;
     int64_t pixels, inputs, depth; /* inputs: the channels of one group */
     /* The depth is added up in passes: of so many filter rows or, with 0, of one tap's channels. */
     int64_t passes, pass_rows, pass_channels;
     int64_t block_pixels;
     bool is_large; /* its result outgrows the cache, unless it is a stage of a chain */
-    int64_t pixel_parts, panel_parts; /* a task has one of each, in one group */
+    fv_grid grid;  /* tiles of pixels, by the panels of all groups */
 } fv_direct_plan;
 
 fv_kernel_fn fv_conv_run_direct;

@@ -7,9 +7,9 @@ enum {
     BLOCK_FLOATS = 48 * 1024,        /* likewise a block of patches */
     SHALLOW_BLOCK_FLOATS = 6 * 1024, /* and short patches in the first-level one */
     USUAL_BLOCK_ROWS = 96,
-    /* A larger filter comes from memory again for each block, which must then be long. */
-    CACHED_FILTER_FLOATS = 128 * 1024,
-    LONG_BLOCK_ROWS = 208,
+    LONG_BLOCK_ROWS = 208, /* for a filter that comes from memory again for each block */
+    TASK_CYCLES = 20000,
+    MOST_CUTS = 4,
     GROUPED_PART_ROWS = 48,
     CACHED_RESULT_FLOATS = 256 * 1024,
     LEAST_RUN_CHANNELS = 64
@@ -87,25 +87,55 @@ static void pack_filter(void *packed, const void *argument, fv_threads *threads)
     fv_parallel_for(threads, plan->geometry.groups * plan->panels.count, pack_panel, &work);
 }
 
-/* Threads divide the larger of the image and the filter, and each reads all of the other. */
-static void cut_into_tasks(fv_direct_plan *plan, const fv_threads *threads)
+static fv_grid grid_for(const fv_direct_plan *plan, const fv_panels *panels, int threads)
 {
-    const int64_t tiles = fv_ceil_div(plan->pixels, plan->panels.rows);
-    const int32_t groups = plan->geometry.groups;
-    /* With few pixels, the time goes on reading the filter. */
-    const double cycles = fv_conv_work(&plan->geometry) * (1.0 / 16 + 0.75 / (double)plan->pixels);
-    const int64_t wanted =
-        fv_ceil_div(fv_task_count(threads, tiles * plan->panels.count * groups, cycles), groups);
-    if (plan->pixels >= wanted * plan->block_pixels / 2 || plan->pixels >= plan->panels.channels) {
-        plan->pixel_parts = fv_min(wanted, tiles);
-        plan->panel_parts = fv_min(fv_ceil_div(wanted, plan->pixel_parts), plan->panels.count);
+    const fv_conv_geometry *g = &plan->geometry;
+    const double rows = (double)fv_min(panels->rows, plan->pixels), depth = (double)plan->depth;
+    const double vectors = (double)panels->width / plan->kernels->lanes;
+    const double pixels_read =
+        (double)(fv_min(g->y.taps, g->y.stride + 1) * fv_min(g->x.taps, g->x.stride));
+    const double patch_cycles = plan->reading == FV_READ_GATHERED ? rows * depth / 8 : 0;
+    const double row_bytes = rows * pixels_read * (double)plan->inputs * sizeof(float);
+    fv_grid_costs costs = {.rows = fv_ceil_div(plan->pixels, panels->rows),
+                           .columns = g->groups * panels->count,
+                           .cell_cycles = rows * (depth + 8) * fmax(vectors, 1.5) / 2,
+                           .column_bytes = (double)panels->width * depth * sizeof(float)};
+    if (g->groups > 1) { /* no two of which share their inputs */
+        costs.cell_cycles += patch_cycles;
     } else {
-        plan->panel_parts = fv_min(wanted, plan->panels.count);
-        plan->pixel_parts = fv_min(fv_ceil_div(wanted, plan->panel_parts), tiles);
+        costs.row_bytes = row_bytes;
+        costs.row_cycles = patch_cycles;
     }
+    return fv_grid_for(&costs, threads);
+}
+
+/* Panels of half the width are a little slower, but may let each thread read less of the filter. */
+static void divide_among_threads(fv_direct_plan *plan, int threads)
+{
+    plan->grid = grid_for(plan, &plan->panels, threads);
+    if (plan->panels.width != FV_GEMM_MAX_VECTORS * plan->kernels->lanes) return;
+    const fv_panels narrow = fv_panels_across(plan->kernels, plan->panels.channels, 2);
+    const fv_grid grid = grid_for(plan, &narrow, threads);
+    if (grid.cycles > 0.9 * plan->grid.cycles) return;
+    plan->panels = narrow;
+    plan->grid = grid;
+}
+
+/* Gathered patches serve all of a task's panels, and a fetched panel serves all of its pixels. */
+static void cut_into_tasks(fv_direct_plan *plan, int threads)
+{
+    fv_grid *grid = &plan->grid;
+    const int64_t tiles = grid->rows / grid->down, panels = grid->columns / grid->across;
+    const int64_t wanted = threads > 1 && grid->down * grid->across == threads
+                               ? fv_clamp((int64_t)grid->cycles / TASK_CYCLES, 1, MOST_CUTS)
+                               : 1;
+    const int64_t pixels = tiles * plan->panels.rows;
+    grid->row_cuts = fv_clamp(2 * pixels / plan->block_pixels, 1, fv_min(wanted, tiles));
+    if (plan->reading != FV_READ_GATHERED || plan->geometry.groups > 1)
+        grid->column_cuts = fv_min(fv_ceil_div(wanted, grid->row_cuts), panels);
     /* Groups share lines and pages of the image, so all take their turn while those are cached. */
-    if (groups > 1 && plan->is_large)
-        plan->pixel_parts = fv_max(plan->pixel_parts, plan->pixels / GROUPED_PART_ROWS);
+    if (plan->geometry.groups > 1 && plan->is_large)
+        grid->row_cuts = fv_max(grid->row_cuts, pixels / GROUPED_PART_ROWS);
 }
 
 /* Of all the taps of all the outputs along one axis. */
@@ -143,7 +173,8 @@ static void cut_into_passes(fv_direct_plan *plan)
                                          fv_ceil_div(plan->inputs, plan->pass_channels);
 }
 
-static fv_direct_plan lay_out(const fv_planner *planner, const fv_conv_geometry *g, int64_t merged)
+static fv_direct_plan lay_out(const fv_planner *planner, const fv_conv_geometry *g, int64_t merged,
+                              int threads)
 {
     const int64_t inputs = g->in_channels / g->groups, out = g->out_channels / g->groups;
     const int64_t depth = inputs * g->y.taps * g->x.taps;
@@ -159,13 +190,14 @@ static fv_direct_plan lay_out(const fv_planner *planner, const fv_conv_geometry 
     plan.panels = by_columns ? (fv_panels){out, 1, out, out, plan.kernels->gemm_rows[0]}
                              : fv_panels_of(plan.kernels, out);
     plan.is_large = plan.pixels * g->out_channels > CACHED_RESULT_FLOATS;
+    divide_among_threads(&plan, threads);
     cut_into_passes(&plan);
     const int64_t most_rows = fv_max(USUAL_BLOCK_ROWS, SHALLOW_BLOCK_FLOATS / pass_depth(&plan));
-    const int64_t rows = depth * out > CACHED_FILTER_FLOATS
+    const int64_t rows = depth * out > FV_CACHED_FILTER_FLOATS
                              ? LONG_BLOCK_ROWS
                              : fv_min(BLOCK_FLOATS / pass_depth(&plan), most_rows);
     plan.block_pixels = fv_round_up(rows, plan.panels.rows);
-    cut_into_tasks(&plan, planner->context->threads);
+    cut_into_tasks(&plan, threads);
     return plan;
 }
 
@@ -177,8 +209,8 @@ static int64_t scratch_floats(const fv_direct_plan *plan)
     return fv_round_up(rows * pass_depth(plan) + plan->kernels->lanes, 16);
 }
 
-fv_status fv_conv_plan_direct(const fv_planner *planner, const fv_call *call, fv_kernel *kernel,
-                              fv_error *err)
+static fv_status plan_direct(const fv_planner *planner, const fv_call *call, bool is_stage,
+                             fv_kernel *kernel, fv_error *err)
 {
     static const char *const names[][2] = {
         {"pointwise", "bf16 pointwise"}, {"direct", "bf16 direct"}, {"runs", "bf16 runs"}};
@@ -186,11 +218,16 @@ fv_status fv_conv_plan_direct(const fv_planner *planner, const fv_call *call, fv
     fv_conv_geometry g = fv_conv_geometry_of(call);
     const int64_t groups = g.groups;
     g.groups /= (int32_t)groups_to_merge(planner, &g);
-    fv_direct_plan plan = lay_out(planner, &g, groups / g.groups);
+    const int threads = fv_threads_count(planner->context->threads);
+    fv_direct_plan plan = lay_out(planner, &g, groups / g.groups, is_stage ? 1 : threads);
     /* No pair may lie across two passes. */
     if (call->inputs[FV_CONV_FILTER].constant && plan.merged == 1 && plan.panels.width > 1 &&
         (plan.passes == 1 || plan.inputs % 2 == 0))
         plan.dots = fv_dots_for(planner, plan.kernels, plan.depth);
+    plan.filter =
+        (fv_filter){.unit_floats = plan.panels.width * fv_panel_rows(plan.dots, plan.depth),
+                    .parts = (int32_t)plan.grid.across,
+                    .readers = is_stage ? threads : (int32_t)(plan.grid.down * plan.grid.across)};
     const fv_packing packing = {
         .source = &call->inputs[FV_CONV_FILTER],
         .form = plan.dots ? "cpu direct pairs" : "cpu direct",
@@ -199,8 +236,19 @@ fv_status fv_conv_plan_direct(const fv_planner *planner, const fv_call *call, fv
                           fv_panel_rows(plan.dots, plan.depth)) *
                  sizeof(float),
         .fill = pack_filter};
-    const int threads = fv_threads_count(planner->context->threads);
     const fv_kernel chosen = {names[plan.reading][plan.dots != NULL], fv_conv_run_direct, &plan,
                               (size_t)(threads * scratch_floats(&plan)) * sizeof(float)};
     return fv_conv_keep(planner, chosen, sizeof plan, packing, &plan.filter, kernel, err);
+}
+
+fv_status fv_conv_plan_direct(const fv_planner *planner, const fv_call *call, fv_kernel *kernel,
+                              fv_error *err)
+{
+    return plan_direct(planner, call, false, kernel, err);
+}
+
+fv_status fv_conv_plan_direct_stage(const fv_planner *planner, const fv_call *call,
+                                    fv_kernel *kernel, fv_error *err)
+{
+    return plan_direct(planner, call, true, kernel, err);
 }

@@ -35,15 +35,22 @@ static fv_status pack_and_run(const fv_call *call, const fv_step *step, fv_error
 }
 
 fv_status fv_conv_keep(const fv_planner *planner, fv_kernel chosen, size_t state_bytes,
-                       fv_packing packing, const float **filter, fv_kernel *kernel, fv_error *err)
+                       fv_packing packing, fv_filter *filter, fv_kernel *kernel, fv_error *err)
 {
     if (packing.source->constant) {
         const fv_filter_work work = {chosen.state, packing.source->data, NULL};
         const void *packed;
         packing.work = &work;
         FV_TRY(fv_pack(planner, &packing, &packed, err));
-        *filter = packed;
-        return fv_kernel_keep(planner, chosen, state_bytes, kernel, err);
+        filter->data = packed;
+        filter->floats = (int64_t)(packing.bytes / sizeof(float));
+        FV_TRY(fv_kernel_keep(planner, chosen, state_bytes, kernel, err));
+        fv_filter **last = &planner->plan_weights->last_filter;
+        fv_filter *kept =
+            (fv_filter *)((char *)kernel->state + ((char *)filter - (char *)chosen.state));
+        if (*last) (*last)->next = kept;
+        *last = kept;
+        return FV_OK;
     }
     repacking plan = {.packing = packing};
     plan.packing.bytes = (size_t)fv_round_up((int64_t)packing.bytes, 64);

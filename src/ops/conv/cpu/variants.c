@@ -71,9 +71,15 @@ void fv_gemm_aim(fv_gemm *gemm, const fv_conv_output *out, int columns, bool is_
 
 fv_panels fv_panels_of(const fv_conv_kernels *kernels, int64_t channels)
 {
+    const bool is_one = channels <= kernels->max_vectors * kernels->lanes;
+    return fv_panels_across(kernels, channels,
+                            is_one ? kernels->max_vectors : kernels->best_vectors);
+}
+
+fv_panels fv_panels_across(const fv_conv_kernels *kernels, int64_t channels, int64_t most_vectors)
+{
     const int64_t vectors = fv_ceil_div(channels, kernels->lanes);
-    const int64_t count =
-        vectors <= kernels->max_vectors ? 1 : fv_ceil_div(vectors, kernels->best_vectors);
+    const int64_t count = fv_ceil_div(vectors, most_vectors);
     const int64_t across = fv_ceil_div(vectors, count);
     return (fv_panels){.count = count,
                        .width = across * kernels->lanes,

@@ -3,12 +3,13 @@
 #define FV_OPS_CONV_CPU_VARIANTS_H
 
 #include "ops/conv/conv.h"
-#include "ops/conv/cpu/kernels.h"
+#include "ops/conv/cpu/upcoming.h"
 #include "ops/conv/dots/dots.h"
 #include "ops/cpu/plan.h"
 #include "ops/weights.h"
 
 fv_plan_fn fv_conv_plan_direct, fv_conv_plan_depthwise, fv_conv_plan_winograd;
+fv_plan_fn fv_conv_plan_direct_stage; /* of a chain, where each thread reads all of the filter */
 
 bool fv_conv_winograd_pays(const fv_conv_geometry *geometry);
 
@@ -28,14 +29,15 @@ typedef struct fv_filter_work {
     float *packed;
 } fv_filter_work;
 
-/* Like fv_kernel_keep, and packs the filter. A constant one is then at *filter, which is part of
- * the state. For any other that stays NULL, and a run finds it packed in place of its operand. */
+/* Like fv_kernel_keep, and packs the filter. A constant one is then in *filter, which is part of
+ * the state. For any other its data stays NULL, and a run finds it packed in place of its operand.
+ */
 fv_status fv_conv_keep(const fv_planner *planner, fv_kernel chosen, size_t state_bytes,
-                       fv_packing packing, const float **filter, fv_kernel *kernel, fv_error *err);
+                       fv_packing packing, fv_filter *filter, fv_kernel *kernel, fv_error *err);
 
-static inline const float *fv_conv_packed_filter(const fv_call *call, const float *constant)
+static inline const float *fv_conv_packed_filter(const fv_call *call, const fv_filter *filter)
 {
-    return constant ? constant : call->inputs[FV_CONV_FILTER].data;
+    return filter->data ? filter->data : call->inputs[FV_CONV_FILTER].data;
 }
 
 /* Packs the taps of one input channel as rows, for the output channels that start at `from`. */
@@ -57,7 +59,7 @@ void fv_gemm_aim(fv_gemm *gemm, const fv_conv_output *out, int columns, bool is_
 /* A direct or depthwise kernel as one stage of a chain: given the state from its planning, it
  * convolves one small image on the calling thread. */
 typedef void fv_conv_stage_fn(const void *state, const fv_patches *in, const fv_conv_output *out,
-                              float *scratch);
+                              float *scratch, int worker);
 fv_conv_stage_fn fv_conv_stage_direct, fv_conv_stage_depthwise;
 
 static inline bool fv_conv_is_depthwise(const fv_conv_geometry *g)
@@ -73,6 +75,7 @@ typedef struct fv_panels {
 } fv_panels;
 
 fv_panels fv_panels_of(const fv_conv_kernels *kernels, int64_t channels);
+fv_panels fv_panels_across(const fv_conv_kernels *kernels, int64_t channels, int64_t most_vectors);
 
 typedef struct fv_panel {
     int64_t first;

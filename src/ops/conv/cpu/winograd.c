@@ -29,8 +29,8 @@ typedef struct winograd_plan {
     const fv_winograd_kernels *form;
     fv_conv_geometry geometry;
     fv_panels panels;
-    const float *filter; /* slices, points, panels of the slice, depth, panel's channels */
-    int64_t depth;       /* the input channels, or those of a band */
+    fv_filter filter; /* slices, points, panels of the slice, depth, panel's channels */
+    int64_t depth;    /* the input channels, or those of a band */
     int64_t slices, slice_panels, slice_parts;
     int64_t tiles, blocks, unit;       /* a block is a whole number of units of tiles */
     fv_tile_matrices inputs, products; /* of one block, without data */
@@ -58,8 +58,8 @@ static void multiply_slice(const winograd_plan *plan, const float *inputs, int64
     const int64_t end_panel = fv_min(first_panel + plan->slice_panels, plan->panels.count);
     const int64_t depth = plan->depth, rows = fv_panel_rows(plan->dots, depth);
     const float *filter_end =
-        plan->filter + plan->panels.padded_channels * plan->form->points * rows;
-    fv_gemm gemm = {.b = plan->filter + first_channel * plan->form->points * rows,
+        plan->filter.data + plan->panels.padded_channels * plan->form->points * rows;
+    fv_gemm gemm = {.b = plan->filter.data + first_channel * plan->form->points * rows,
                     .a_pitch = plan->inputs.tile_pitch,
                     .c_pitch = plan->products.tile_pitch,
                     .rows = tiles,
@@ -75,7 +75,7 @@ static void multiply_slice(const winograd_plan *plan, const float *inputs, int64
             gemm.columns = panel.padded_channels;
             const int next_point = (point + (p + 1 == end_panel)) % plan->form->points;
             gemm.next_a = inputs + next_point * plan->inputs.point_pitch;
-            gemm.next_b = gemm.b + floats < filter_end ? gemm.b + floats : plan->filter;
+            gemm.next_b = gemm.b + floats < filter_end ? gemm.b + floats : plan->filter.data;
             gemm.next_b_floats = floats;
             fv_multiply_panel(plan->kernels, plan->dots, panel.vectors, &gemm);
             gemm.b += floats;
@@ -116,7 +116,7 @@ static fv_status run(const fv_call *call, const fv_step *step, fv_error *err)
 {
     (void)err;
     winograd_plan own = *(const winograd_plan *)step->state;
-    own.filter = fv_conv_packed_filter(call, own.filter);
+    own.filter.data = fv_conv_packed_filter(call, &own.filter);
     const winograd_plan *plan = &own;
     const winograd_work work = {plan, fv_conv_patches_of(call, &plan->geometry),
                                 fv_conv_output_of(call), step};
@@ -296,6 +296,10 @@ fv_status fv_conv_plan_winograd(const fv_planner *planner, const fv_call *call, 
     /* The transforms of a larger filter would magnify bfloat16's rounding too much. */
     if (call->inputs[FV_CONV_FILTER].constant && plan.form->taps == 3)
         plan.dots = fv_dots_for(planner, plan.kernels, plan.depth);
+    plan.filter = (fv_filter){.unit_floats = channels_of_slice(&plan, 0).end * plan.form->points *
+                                             fv_panel_rows(plan.dots, plan.depth),
+                              .parts = (int32_t)plan.slice_parts,
+                              .readers = threads};
 
     const fv_packing packing = {.source = &call->inputs[FV_CONV_FILTER],
                                 .form = plan.dots ? "cpu winograd pairs" : "cpu winograd",
