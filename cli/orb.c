@@ -51,12 +51,12 @@ static void free_features(void *features)
     fv_features_free(features);
 }
 
-static fv_status find_features(const void *model, void *tracker, const fv_image *image,
+static fv_status find_features(const void *model, int device, void *tracker, const fv_image *image,
                                void *features, fv_error *err)
 {
     (void)tracker;
     const orb_search *search = model;
-    const fv_orb *orb = search->detector.orb;
+    const fv_orb *orb = search->detector.orbs[device];
     if (search->points)
         return fv_orb_describe(orb, image, search->points, search->point_count, features, err);
     return search->detect_only ? fv_orb_detect(orb, image, search->mask, features, err)
@@ -93,6 +93,7 @@ static fv_status search_inputs(cli_call *call, orb_search *search, cli_frames *f
     FV_TRY(read_given(call, search, err));
     FV_TRY(cli_frames_plan(call, frames, err));
     FV_TRY(cli_export_plan(call, &search->files, &frames->sources, err));
+    detector->device.takes_several = true;
     FV_TRY(cli_detector_open(detector, err));
     if (search->files.is_folder) FV_TRY(fv_make_folders(search->files.path, err));
     const cli_job job = {.model = search,
@@ -104,7 +105,7 @@ static fv_status search_inputs(cli_call *call, orb_search *search, cli_frames *f
                          .describe = describe_features,
                          .draw = draw_features,
                          .save = search->files.path ? save_features : NULL};
-    return cli_frames_run(call, frames, &job, detector->context, detector->device.quiet, err);
+    return cli_frames_run(call, frames, &job, &detector->devices, detector->device.quiet, err);
 }
 
 static fv_status run_orb(cli_call *call, fv_error *err)
@@ -151,7 +152,7 @@ typedef struct orb_bench {
 static fv_status search_once(void *work, fv_error *err)
 {
     const orb_bench *bench = work;
-    return find_features(&bench->search, NULL, fv_picture_image(bench->picture), bench->features,
+    return find_features(&bench->search, 0, NULL, fv_picture_image(bench->picture), bench->features,
                          err);
 }
 

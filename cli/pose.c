@@ -5,6 +5,7 @@
 #include "people/follow.h"
 #include "people/model.h"
 #include "people/table.h"
+#include "pose/memory.h"
 #include "rig/capture.h"
 #include "timing.h"
 
@@ -25,12 +26,13 @@ typedef struct pose_result {
     double time;
 } pose_result;
 
-static fv_status create_follower(const void *opaque, bool is_live, void **out, fv_error *err)
+static fv_status create_follower(const void *opaque, int device, bool is_live, void **out,
+                                 fv_error *err)
 {
     const pose_run *r = opaque;
     cli_follower *follower;
-    const fv_status status = cli_follower_create(&r->following, r->model.context, r->model.pose,
-                                                 is_live, &follower, err);
+    const fv_status status = cli_follower_create(&r->following, r->model.devices.contexts[device],
+                                                 r->model.poses[device], is_live, &follower, err);
     *out = follower;
     return status;
 }
@@ -56,15 +58,24 @@ static void free_people(void *opaque)
     free(result);
 }
 
-static fv_status find_people(const void *run, void *follower, const fv_image *image, void *opaque,
-                             fv_error *err)
+static fv_status find_people(const void *run, int device, void *follower, const fv_image *image,
+                             void *opaque, fv_error *err)
 {
     const pose_run *r = run;
     pose_result *result = opaque;
     *result = (pose_result){result->people, image->width, image->height, image->time};
-    if (follower) return cli_follower_find(follower, image, NULL, result->people, err);
-    FV_TRY(fv_pose_detect(r->model.pose, image, result->people, err));
+    const fv_pose *pose = r->model.poses[device];
+    if (follower) return cli_follower_search(follower, pose, image, NULL, result->people, err);
+    FV_TRY(fv_pose_detect(pose, image, result->people, err));
     return cli_follow_still(&r->following, r->model.context, image, result->people, err);
+}
+
+static fv_status link_people(void *follower, const fv_image *image, bool was_searched, void *opaque,
+                             fv_error *err)
+{
+    pose_result *result = opaque;
+    *result = (pose_result){result->people, image->width, image->height, image->time};
+    return cli_follower_link(follower, image, was_searched, result->people, err);
 }
 
 static fv_status settle_people(void *follower, void *opaque, fv_error *err)
@@ -146,6 +157,7 @@ static fv_status find_in_inputs(cli_call *call, pose_run *r, fv_error *err)
     cli_pose_model *model = &r->model;
     FV_TRY(plan(call, r, err));
     if (r->capture.reads_saved) return cli_capture_replay(&r->capture, err);
+    model->device.takes_several = true;
     FV_TRY(cli_pose_model_open(call, model, err));
     r->table = (cli_table){.path = r->table.path,
                            .skeleton = fv_pose_skeleton(model->pose),
@@ -157,6 +169,9 @@ static fv_status find_in_inputs(cli_call *call, pose_run *r, fv_error *err)
                          .finds = {"person", "people"},
                          .create_tracker = create_follower,
                          .free_tracker = free_follower,
+                         .has_memory = fv_pose_has_memory(model->pose),
+                         .follow = r->following.track ? link_people : NULL,
+                         .skip = r->following.skip,
                          .settle = settle_people,
                          .look_ahead = r->following.delay,
                          .create_result = create_people,
@@ -168,7 +183,7 @@ static fv_status find_in_inputs(cli_call *call, pose_run *r, fv_error *err)
                          .collect = r->table.path || r->capture.folder ? collect_people : NULL,
                          .finish = finish_collection,
                          .collection = r};
-    return cli_frames_run(call, &r->frames, &job, model->context, model->device.quiet, err);
+    return cli_frames_run(call, &r->frames, &job, &model->devices, model->device.quiet, err);
 }
 
 static fv_status run_pose(cli_call *call, fv_error *err)

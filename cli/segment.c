@@ -23,8 +23,8 @@ typedef struct detector {
     cli_device device;
     fv_segment_options options;
     fv_detector_files files;
-    fv_context *context;
-    fv_segmenter *segmenter;
+    cli_devices devices;
+    fv_segmenter *segmenters[CLI_MAX_DEVICES];
 } detector;
 
 /* clang-format off */
@@ -91,12 +91,14 @@ static fv_status read_files(cli_call *call, detector *model, fv_error *err)
 static fv_status open_model(cli_call *call, detector *model, fv_error *err)
 {
     const char *path;
-    FV_TRY(cli_device_open(&model->device, &model->context, err));
+    FV_TRY(cli_devices_open(&model->device, &model->devices, err));
     FV_TRY(cli_model_path(call, model->files.model, model->device.quiet, &path, err));
-    FV_TRY(fv_segmenter_open(model->context, path, &model->files.options, &model->segmenter, err));
+    for (int i = 0; i < model->devices.count; i++)
+        FV_TRY(fv_segmenter_open(model->devices.contexts[i], path, &model->files.options,
+                                 &model->segmenters[i], err));
     /* A listed model has no surprises; a user's own may not be what it is taken for. */
     if (model->device.quiet || strcmp(path, model->files.model) != 0) return FV_OK;
-    for (const char *line = fv_segmenter_describe(model->segmenter)->report; *line;) {
+    for (const char *line = fv_segmenter_describe(model->segmenters[0])->report; *line;) {
         const size_t length = strcspn(line, "\n");
         cli_note("%.*s", (int)length, line);
         line += length + strspn(line + length, "\n");
@@ -106,8 +108,8 @@ static fv_status open_model(cli_call *call, detector *model, fv_error *err)
 
 static void close_model(detector *model)
 {
-    fv_segmenter_free(model->segmenter);
-    fv_context_free(model->context);
+    for (int i = 0; i < model->devices.count; i++) fv_segmenter_free(model->segmenters[i]);
+    cli_devices_close(&model->devices);
     fv_detector_files_free(&model->files);
 }
 
@@ -128,17 +130,17 @@ static void free_result(void *opaque)
     free(r);
 }
 
-static fv_status find_objects(const void *opaque, void *tracker, const fv_image *image, void *out,
-                              fv_error *err)
+static fv_status find_objects(const void *opaque, int device, void *tracker, const fv_image *image,
+                              void *out, fv_error *err)
 {
     (void)tracker;
     const detector *model = opaque;
     result *r = out;
     fv_instances *instances = r->objects.instances ? r->objects.instances : fv_instances_create();
     if (!instances) return fv_fail_memory(err);
-    *r = (result){{model->segmenter, instances, image->width, image->height},
+    *r = (result){{model->segmenters[device], instances, image->width, image->height},
                   isnan(model->threshold) ? THRESHOLD_FOR_PEOPLE : 0};
-    return fv_segmenter_detect(model->segmenter, image, instances, err);
+    return fv_segmenter_detect(model->segmenters[device], image, instances, err);
 }
 
 static size_t count_objects(const void *opaque)
@@ -219,6 +221,7 @@ static fv_status find_in_inputs(cli_call *call, detector *model, cli_frames *fra
     FV_TRY(cli_claim_input(call, coco->annotations, err));
     FV_TRY(cli_frames_plan(call, frames, err));
     FV_TRY(plan_coco(call, frames, coco, err));
+    model->device.takes_several = true;
     FV_TRY(open_model(call, model, err));
     const cli_job job = {.model = model,
                          .finds = {"object", "objects"},
@@ -232,7 +235,7 @@ static fv_status find_in_inputs(cli_call *call, detector *model, cli_frames *fra
                          .collect = coco->path ? add_to_coco : NULL,
                          .collection = coco};
     const fv_status status =
-        cli_frames_run(call, frames, &job, model->context, model->device.quiet, err);
+        cli_frames_run(call, frames, &job, &model->devices, model->device.quiet, err);
     /* An input that failed has been reported, and does not cost the others their results. */
     if (!status || status == FV_ERR_CANCELLED || !err->message[0])
         FV_TRY(cli_coco_finish(coco, err));
@@ -287,7 +290,7 @@ typedef struct segment_bench {
 static fv_status detect_once(void *work, fv_error *err)
 {
     const segment_bench *bench = work;
-    return fv_segmenter_detect(bench->model.segmenter, fv_picture_image(bench->picture),
+    return fv_segmenter_detect(bench->model.segmenters[0], fv_picture_image(bench->picture),
                                bench->instances, err);
 }
 
@@ -298,7 +301,8 @@ static fv_status time_segment(cli_call *call, segment_bench *bench, fv_error *er
     FV_TRY(open_model(call, &bench->model, err));
     bench->instances = fv_instances_create();
     if (!bench->instances) return fv_fail_memory(err);
-    return cli_time(&bench->timing, bench->model.context, NULL, detect_once, bench, err);
+    return cli_time(&bench->timing, bench->model.devices.contexts[0], NULL, detect_once, bench,
+                    err);
 }
 
 static fv_status run_bench(cli_call *call, fv_error *err)

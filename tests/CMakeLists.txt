@@ -30,7 +30,7 @@ add_subdirectory(media)
 add_subdirectory(doctor)
 
 # Those that start threads, for ThreadSanitizer.
-set(threaded test_control test_match_threads test_orb_threads test_pose_cpu test_core test_engine test_session test_pipeline test_conv_cpu
+set(threaded test_control test_match_threads test_orb_threads test_pose_cpu test_core test_engine test_session test_pipeline test_pipeline_wide test_conv_cpu
   test_chains_cpu test_geometry test_rcnn_cpu test_stages_cpu)
 if(TARGET example_two_cameras)
   set(photo ${PROJECT_SOURCE_DIR}/samples/astronaut.jpg)

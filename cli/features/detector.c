@@ -20,14 +20,19 @@ fv_status cli_detector_open(cli_detector *detector, fv_error *err)
     detector->options.hard_cap = detector->hard_cap;
     detector->options.unbiased = detector->unbiased;
     detector->options.keep_order = detector->keep_order;
-    FV_TRY(cli_device_open(&detector->device, &detector->context, err));
-    return fv_orb_create(detector->context, &detector->options, &detector->orb, err);
+    FV_TRY(cli_devices_open(&detector->device, &detector->devices, err));
+    for (int i = 0; i < detector->devices.count; i++)
+        FV_TRY(fv_orb_create(detector->devices.contexts[i], &detector->options, &detector->orbs[i],
+                             err));
+    detector->context = detector->devices.contexts[0];
+    detector->orb = detector->orbs[0];
+    return FV_OK;
 }
 
 void cli_detector_close(cli_detector *detector)
 {
-    fv_orb_free(detector->orb);
-    fv_context_free(detector->context);
+    for (int i = 0; i < detector->devices.count; i++) fv_orb_free(detector->orbs[i]);
+    cli_devices_close(&detector->devices);
 }
 
 static json_t *describe_keypoint(const fv_feature *point)

@@ -13,7 +13,9 @@ typedef struct cli_detector {
     fv_orb_options options;
     int32_t score;
     bool spread, hard_cap, unbiased, keep_order;
-    fv_context *context;
+    cli_devices devices;
+    fv_orb *orbs[CLI_MAX_DEVICES];
+    fv_context *context; /* these two are the first device's */
     fv_orb *orb;
 } cli_detector;
 

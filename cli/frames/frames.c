@@ -17,7 +17,9 @@ enum { VIDEOS_AT_ONCE = 4, MOST_PICTURES_AT_ONCE = 8 };
 typedef struct run {
     const cli_frames *frames;
     const cli_job *job;
-    fv_context *context;
+    const cli_devices *devices;
+    int most_computing;               /* on each */
+    int trackers_on[CLI_MAX_DEVICES]; /* of the videos that are open */
     const atomic_bool *stop;
     bool draws, summarises;
     bool may_note_depth; /* once is enough for a whole folder */
@@ -29,6 +31,7 @@ typedef struct run {
 
 typedef struct slot {
     cli_frame frame;
+    int64_t turn; /* among the source's frames that were not dropped */
     void *result;
     char *json;
 } slot;
@@ -38,6 +41,9 @@ typedef struct track {
     run *all;
     cli_input input;
     void *tracker;
+    int device; /* of the tracker, and of the first frame */
+    int width;
+    int64_t turns;
     cli_film film;
     cli_counts counts;
     bool output_failed;
@@ -62,24 +68,58 @@ static bool is_live(void *user, size_t index)
     return is_live_source(&r->frames->sources.items[index]);
 }
 
+/* Frames are dealt by their places and not to whichever device is free, so that unlike cards give
+ * the same bytes on every run. */
+static int first_device(const run *r, size_t index, bool has_tracker)
+{
+    int best = (int)(index % (size_t)r->devices->count);
+    for (int i = 0; has_tracker && i < r->devices->count; i++)
+        if (r->trackers_on[i] < r->trackers_on[best]) best = i;
+    return best;
+}
+
+/* A second frame on a device would make a live one's results later. */
+static int width_for(const run *r, const cli_source *source)
+{
+    if (source->kind == FV_MEDIA_PICTURE || r->job->has_memory) return 1;
+    return r->devices->count * (is_live_source(source) ? 1 : r->most_computing);
+}
+
 static fv_status open_track(void *user, size_t index, void **out, fv_error *err)
 {
     run *r = user;
+    const cli_job *job = r->job;
     const cli_source *source = &r->frames->sources.items[index];
-    const int slot_count = FV_PIPELINE_SLOTS + r->job->look_ahead;
+    const int width = width_for(r, source), slot_count = fv_pipeline_slots(width, job->look_ahead);
+    const bool has_tracker = job->create_tracker && source->kind != FV_MEDIA_PICTURE;
     track *t = *out = calloc(1, sizeof *t + slot_count * sizeof(slot));
     if (!t) return fv_fail_memory(err);
-    t->slot_count = slot_count;
     t->all = r;
-    cli_input_open(&t->input, source, r->frames->bits, r->context);
+    t->width = width;
+    t->slot_count = slot_count;
+    t->device = first_device(r, index, has_tracker);
+    if (has_tracker &&
+        job->create_tracker(job->model, t->device, is_live_source(source), &t->tracker, err)) {
+        job->free_tracker(t->tracker);
+        free(t);
+        return err->status;
+    }
+    r->trackers_on[t->device] += has_tracker;
+    cli_input_open(&t->input, source, r->frames->bits, r->devices->contexts[t->device]);
     if (*r->stop) t->input.refusal.status = FV_ERR_CANCELLED; /* the signal broke off the opening */
     t->film = (cli_film){.path = source->drawing, .title = r->frames->show ? source->name : NULL};
     return FV_OK;
 }
 
+static int width_of(void *source)
+{
+    return ((const track *)source)->width;
+}
+
 static fv_status read_frame(void *source, int index, fv_reading *reading, fv_error *err)
 {
     track *t = source;
+    t->slots[index].turn = t->turns++;
     return cli_input_read(&t->input, &t->slots[index].frame, reading, err);
 }
 
@@ -89,18 +129,55 @@ static void interrupt_track(void *source)
     cli_input_interrupt(&t->input);
 }
 
+static bool is_searched(const track *t, const slot *s)
+{
+    return s->turn % ((int64_t)t->all->job->skip + 1) == 0;
+}
+
+static int device_of(void *source, int index)
+{
+    const track *t = source;
+    const cli_job *job = t->all->job;
+    const int64_t searches = job->has_memory ? 0 : t->slots[index].turn / ((int64_t)job->skip + 1);
+    return (int)((t->device + searches) % t->all->devices->count);
+}
+
+static fv_status named(const track *t, fv_status status, fv_error *err)
+{
+    if (status != FV_OK) fv_error_prefix(err, "%s", t->input.source->name);
+    return status;
+}
+
 static fv_status compute_frame(void *source, int index, fv_error *err)
 {
     track *t = source;
     const cli_job *job = t->all->job;
+    const cli_devices *devices = t->all->devices;
     slot *s = &t->slots[index];
-    if (job->create_tracker && !t->tracker && !is_still(t))
-        FV_TRY(job->create_tracker(job->model, is_live_source(t->input.source), &t->tracker, err));
     if (!s->result) s->result = job->create_result();
     if (!s->result) return fv_fail_memory(err);
-    const fv_status status = job->find(job->model, t->tracker, &s->frame.image, s->result, err);
-    if (status != FV_OK) fv_error_prefix(err, "%s", t->input.source->name);
-    return status;
+    if (!is_searched(t, s)) return FV_OK;
+    const int device = device_of(t, index);
+    const fv_status status =
+        job->find(job->model, device, t->tracker, &s->frame.image, s->result, err);
+    if (status == FV_ERR_DEVICE && devices->count > 1)
+        fv_error_prefix(err, "%s", fv_context_description(devices->contexts[device]));
+    return named(t, status, err);
+}
+
+static bool is_followed(const track *t)
+{
+    return t->tracker && t->all->job->follow;
+}
+
+static fv_status follow_frame(void *source, int index, fv_error *err)
+{
+    track *t = source;
+    const slot *s = &t->slots[index];
+    if (!is_followed(t)) return FV_OK;
+    return named(
+        t, t->all->job->follow(t->tracker, &s->frame.image, is_searched(t, s), s->result, err),
+        err);
 }
 
 static fv_status describe_frame(const track *t, slot *s, fv_error *err)
@@ -113,6 +190,19 @@ static fv_status describe_frame(const track *t, slot *s, fv_error *err)
     free(s->json);
     s->json = cli_json_line(cli_json_merge(record, t->all->job->describe(s->result)));
     return s->json ? FV_OK : fv_fail_memory(err);
+}
+
+/* Where several threads can share it, the JSON is made as soon as a result is final. */
+static bool describes_early(const track *t)
+{
+    return t->width > 1 && !is_followed(t);
+}
+
+static fv_status digest_frame(void *source, int index, fv_error *err)
+{
+    track *t = source;
+    return t->all->frames->json && describes_early(t) ? describe_frame(t, &t->slots[index], err)
+                                                      : FV_OK;
 }
 
 static fv_status draw_frame(track *t, slot *s, fv_error *err)
@@ -134,7 +224,8 @@ static fv_status write_frame(void *source, int index, fv_error *err)
     const cli_job *job = t->all->job;
     slot *s = &t->slots[index];
     fv_status status = job->settle && t->tracker ? job->settle(t->tracker, s->result, err) : FV_OK;
-    if (status == FV_OK && t->all->frames->json) status = describe_frame(t, s, err);
+    if (status == FV_OK && t->all->frames->json && !describes_early(t))
+        status = describe_frame(t, s, err);
     if (status == FV_OK && job->save)
         status = job->save(job->model, s->result, t->input.source, s->frame.number, err);
     if (status == FV_OK && t->all->draws) status = draw_frame(t, s, err);
@@ -200,6 +291,7 @@ static fv_status close_track(void *source, const fv_error *outcome, bool abandon
         free(s->json);
     }
     if (t->tracker) job->free_tracker(t->tracker);
+    t->all->trackers_on[t->device] -= t->tracker != NULL;
     fv_picture_free(t->canvas);
     cli_film_free(&t->film);
     cli_input_close(&t->input);
@@ -210,27 +302,33 @@ static fv_status close_track(void *source, const fv_error *outcome, bool abandon
 static fv_status run_pipeline(run *r, fv_error *err)
 {
     const cli_sources *sources = &r->frames->sources;
-    const int threads = fv_threads_count(r->context->threads);
+    const int devices = r->devices->count;
+    const int threads = fv_threads_count(r->devices->contexts[0]->threads);
+    /* A second frame fills the gaps that one leaves; each more costs a workspace. */
+    r->most_computing = threads > 1 ? 2 : 1;
     /* With videos the order of the results depends on this number, so it is the same everywhere. */
     const int most_open = sources->pictures < sources->count
                               ? VIDEOS_AT_ONCE
-                              : (int)fv_min(threads + 2, MOST_PICTURES_AT_ONCE);
-    const fv_pipeline pipeline = {
-        .source_count = sources->count,
-        .most_open = most_open,
-        /* A second frame fills the gaps that one leaves; each more costs a workspace. */
-        .most_computing = threads > 1 ? 2 : 1,
-        .look_ahead = r->job->look_ahead,
-        .stop = r->stop,
-        .read = read_frame,
-        .compute = compute_frame,
-        .write = write_frame,
-        .user = r,
-        .is_live = is_live,
-        .open = open_track,
-        .report = report_frame,
-        .interrupt = interrupt_track,
-        .close = close_track};
+                              : (int)fv_min(threads + 2 * devices, MOST_PICTURES_AT_ONCE * devices);
+    const fv_pipeline pipeline = {.source_count = sources->count,
+                                  .most_open = most_open,
+                                  .most_computing = r->most_computing,
+                                  .device_count = devices,
+                                  .look_ahead = r->job->look_ahead,
+                                  .stop = r->stop,
+                                  .read = read_frame,
+                                  .compute = compute_frame,
+                                  .write = write_frame,
+                                  .device_of = device_of,
+                                  .digest = digest_frame,
+                                  .follow = follow_frame,
+                                  .user = r,
+                                  .is_live = is_live,
+                                  .open = open_track,
+                                  .width_of = width_of,
+                                  .report = report_frame,
+                                  .interrupt = interrupt_track,
+                                  .close = close_track};
     const fv_status status = fv_pipeline_run(&pipeline, err);
     cli_progress_clear(&r->tally.bar);
     return status;
@@ -247,7 +345,7 @@ static fv_status produce(run *r, fv_error *err)
     FV_TRY(run_pipeline(r, err));
     if (!r->tally.all.frames) return FV_OK; /* an earlier file is worth more than an empty one */
 
-    const cli_text total = cli_tally_total(&r->tally, r->context);
+    const cli_text total = cli_tally_total(&r->tally, r->devices);
     if (r->summarises && r->tally.all.frames > 1)
         FV_TRY(print_line(r, total.text, err));
     else if (!r->summarises && r->tally.bar.enabled)
@@ -258,12 +356,12 @@ static fv_status produce(run *r, fv_error *err)
 }
 
 fv_status cli_frames_run(const cli_call *call, const cli_frames *frames, const cli_job *job,
-                         fv_context *context, bool quiet, fv_error *err)
+                         const cli_devices *devices, bool quiet, fv_error *err)
 {
     const cli_sources *sources = &frames->sources;
     run r = {.frames = frames,
              .job = job,
-             .context = context,
+             .devices = devices,
              .stop = cli_catch_interrupts(),
              .draws = frames->draw || frames->show,
              .summarises =

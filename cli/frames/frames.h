@@ -9,14 +9,25 @@
 #include "json.h"
 
 /* The first argument of each function is `model`, a tracker or a result. Several threads call them
- * at once, but never with the same tracker or result. */
+ * at once, but never with the same result. `device` is an index of cli_devices. */
 typedef struct cli_job {
     const void *model;
     cli_noun finds;
 
     /* For a video. Both are NULL if its frames stand alone. */
-    fv_status (*create_tracker)(const void *model, bool is_live, void **tracker, fv_error *err);
+    fv_status (*create_tracker)(const void *model, int device, bool is_live, void **tracker,
+                                fv_error *err);
     void (*free_tracker)(void *tracker);
+
+    /* Whether `find` builds on a video's last frame. It then gets them in order, on the tracker's
+     * device. Otherwise it gets several at once, and must leave the tracker as it is. */
+    bool has_memory;
+
+    /* Links a video's results, in order; may be NULL. After each frame that `find` has searched,
+     * `skip` more come here alone. */
+    fv_status (*follow)(void *tracker, const fv_image *image, bool was_searched, void *result,
+                        fv_error *err);
+    int32_t skip;
 
     /* Gives a video's results their last touch, in order, while `find` goes on with the same
      * tracker. In a file, that has by then seen `look_ahead` more frames, or all. May be NULL. */
@@ -27,8 +38,8 @@ typedef struct cli_job {
     void (*free_result)(void *result);
 
     /* `tracker` is NULL for a still. */
-    fv_status (*find)(const void *model, void *tracker, const fv_image *image, void *result,
-                      fv_error *err);
+    fv_status (*find)(const void *model, int device, void *tracker, const fv_image *image,
+                      void *result, fv_error *err);
     size_t (*count)(const void *result);
     json_t *(*describe)(const void *result); /* an object of the job's keys */
     fv_status (*draw)(const void *result, fv_picture *picture, fv_error *err);
@@ -72,6 +83,6 @@ fv_status cli_frames_plan(cli_call *call, cli_frames *frames, fv_error *err);
 
 /* An input that cannot be read is reported and skipped, and makes the call fail at its end. */
 fv_status cli_frames_run(const cli_call *call, const cli_frames *frames, const cli_job *job,
-                         fv_context *context, bool quiet, fv_error *err);
+                         const cli_devices *devices, bool quiet, fv_error *err);
 
 #endif

@@ -68,16 +68,17 @@ cli_text cli_tally_source(const cli_tally *tally, const cli_source *source, cli_
     return line;
 }
 
-cli_text cli_tally_total(const cli_tally *tally, const fv_context *context)
+cli_text cli_tally_total(const cli_tally *tally, const cli_devices *devices)
 {
     const bool are_stills = !tally->videos_begun;
-    char pictures[48] = "";
+    char pictures[48] = "", others[32] = "";
+    if (devices->count > 1) snprintf(others, sizeof others, " and %d more", devices->count - 1);
     if (are_stills)
         snprintf(pictures, sizeof pictures, "%" PRIu64 " picture%s, ", tally->all.frames,
                  cli_plural(tally->all.frames));
     cli_text line;
-    snprintf(line.text, sizeof line.text, "%s%s, in %.2f s on %s\n", pictures,
+    snprintf(line.text, sizeof line.text, "%s%s, in %.2f s on %s%s\n", pictures,
              describe_finds(tally, tally->all, are_stills).text, fv_seconds() - tally->bar.start,
-             fv_context_description(context));
+             fv_context_description(devices->contexts[0]), others);
     return line;
 }

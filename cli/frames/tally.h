@@ -2,6 +2,7 @@
 #ifndef CLI_FRAMES_TALLY_H
 #define CLI_FRAMES_TALLY_H
 
+#include "device.h"
 #include "frames/input.h"
 #include "terminal.h"
 
@@ -31,6 +32,6 @@ void cli_tally_frame(cli_tally *tally, cli_counts *counts, const cli_input *inpu
 
 /* Lines such as "photo.jpg: 2 people" and "8 pictures, 21 people in 1.2 s on cpu (...)". */
 cli_text cli_tally_source(const cli_tally *tally, const cli_source *source, cli_counts counts);
-cli_text cli_tally_total(const cli_tally *tally, const fv_context *context);
+cli_text cli_tally_total(const cli_tally *tally, const cli_devices *devices);
 
 #endif

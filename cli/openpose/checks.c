@@ -101,14 +101,21 @@ static fv_status check_model(op_settings *s, fv_error *err)
     return FV_OK;
 }
 
+static void choose_gpus(op_settings *s)
+{
+    cli_device *device = &s->device;
+    device->takes_several = true;
+    if (!strchr(s->device_name, ':') || device->takes_all)
+        device->cuda_index = s->num_gpu_start;
+    else if (s->num_gpu < 0 || (device->more_count && s->num_gpu > device->more_count))
+        s->num_gpu = 1 + device->more_count;
+}
+
 static fv_status check_device(op_settings *s, fv_error *err)
 {
     if (!s->device_name || !cli_read_device(s->device_name, &s->device))
-        return refuse(err, "--device must be auto, cpu, cuda or cuda:N.");
-    if (!strchr(s->device_name, ':'))
-        s->device.cuda_index = s->num_gpu_start;
-    else if (s->num_gpu < 0)
-        s->num_gpu = 1;
+        return refuse(err, "--device must be auto, cpu, cuda, cuda:N, cuda:N,M or cuda:all.");
+    choose_gpus(s);
     const cli_choice *precision = cli_precisions;
     while (precision->name && s->precision_name &&
            strcasecmp(precision->name, s->precision_name) != 0)

@@ -20,7 +20,8 @@ typedef struct crew {
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t changed;
     int64_t read, begun, found[OP_MAX_LANES], appended; /* frames that are past each turn */
-    int64_t settled;
+    int64_t linked, settled;
+    int64_t searches; /* for whoever has the turn to begin */
     int64_t end;      /* the first frame that is given up */
     fv_error outcome; /* why */
     bool source_failed;
@@ -88,17 +89,60 @@ static bool read_frame(member *m)
 }
 
 /* What is wrong with one frame of a caller's spoils only that frame. */
-static fv_status find_people(const op_lane *lane, const op_settings *s, op_work *work,
-                             fv_error *err)
+static fv_status confine(const crew *c, op_work *work, fv_status status, const fv_error *err)
 {
+    if (!c->source->settings->caller.gives || (status != FV_ERR_ARGUMENT && status != FV_ERR_LIMIT))
+        return status;
+    work->unread = *err;
+    return FV_OK;
+}
+
+/* `lane` gets -1 for a frame that is not searched. False if the frame is given up. */
+static bool begin_frame(member *m, int *lane)
+{
+    crew *c = m->all;
+    cli_follower *follower = c->models->follower;
+    if (!await(m, &c->begun, m->ticket)) return false;
+    if (follower && m->work.frame.still && m->work.frame.still->starts_folder) {
+        if (!await(m, &c->linked, m->ticket)) return false;
+        cli_follower_cut(follower);
+    }
+    *lane = -1;
+    if (m->work.unread.status == FV_OK && (!follower || cli_follower_searches_next(follower))) {
+        *lane = (int)(c->searches % c->models->lane_count);
+        if (!await(m, &c->found[*lane], c->searches++ / c->models->lane_count)) return false;
+    }
+    advance(c, &c->begun);
+    return true;
+}
+
+static fv_status search_frame(member *m, int lane, fv_error *err)
+{
+    crew *c = m->all;
+    op_work *work = &m->work;
+    const fv_pose_given *given =
+        c->source->settings->caller.gives ? &work->frame.request.given : NULL;
+    const fv_status status = op_models_search(c->models, lane, &work->frame.read.image, given,
+                                              work->findings.people, err);
+    FV_TRY(confine(c, work, status, err));
+    advance(c, &c->found[lane]);
+    return FV_OK;
+}
+
+static fv_status link_frame(member *m, bool was_searched, fv_error *err)
+{
+    crew *c = m->all;
+    op_work *work = &m->work;
+    cli_follower *follower = c->models->follower;
     fv_people *people = work->findings.people;
     if (work->unread.status == FV_OK) {
-        const fv_pose_given *given = s->caller.gives ? &work->frame.request.given : NULL;
-        const fv_status status = op_lane_find(lane, &work->frame.read.image, given, people, err);
-        if (!given || (status != FV_ERR_ARGUMENT && status != FV_ERR_LIMIT)) return status;
-        work->unread = *err;
+        const fv_image *image = &work->frame.read.image;
+        FV_TRY(
+            confine(c, work, cli_follower_link(follower, image, was_searched, people, err), err));
     }
-    return op_lane_find(lane, NULL, NULL, people, err);
+    if (work->unread.status != FV_OK) FV_TRY(cli_follower_link(follower, NULL, false, people, err));
+    advance(c, &c->linked);
+    return FV_OK;
 }
 
 /* A frame that is given up on the way is no failure. */
@@ -107,25 +151,21 @@ static fv_status carry_frame(member *m, fv_error *err)
     crew *c = m->all;
     op_work *work = &m->work;
     work->unread.status = op_source_prepare(c->source, &work->frame, &work->unread);
-    /* Memory is pinned for one GPU alone. */
-    if (c->models->device_count > 1) work->frame.read.image.memory = FV_MEMORY_HOST;
 
-    const int lanes = c->models->lane_count, lane = (int)(m->ticket % lanes);
-    if (!await(m, &c->begun, m->ticket) || !await(m, &c->found[lane], m->ticket / lanes))
-        return FV_OK;
-    advance(c, &c->begun);
-    const op_lane *own = &c->models->lanes[lane];
-    if (own->follower && work->frame.still && work->frame.still->starts_folder)
-        cli_follower_cut(own->follower);
-    FV_TRY(find_people(own, c->source->settings, work, err));
-    advance(c, &c->found[lane]);
+    int lane;
+    if (!begin_frame(m, &lane)) return FV_OK;
+    if (lane >= 0) FV_TRY(search_frame(m, lane, err));
+    if (c->models->follower) {
+        if (!await(m, &c->linked, m->ticket)) return FV_OK;
+        FV_TRY(link_frame(m, lane >= 0, err));
+    }
 
     const cli_following *following = &c->source->settings->following;
     if (following->smooth) {
-        if (!await(m, &c->found[lane], m->ticket + following->delay + 1) ||
+        if (!await(m, &c->linked, m->ticket + following->delay + 1) ||
             !await(m, &c->settled, m->ticket))
             return FV_OK;
-        FV_TRY(cli_follower_settle(own->follower, work->findings.people, err));
+        FV_TRY(cli_follower_settle(c->models->follower, work->findings.people, err));
         advance(c, &c->settled);
     }
 

@@ -5,6 +5,7 @@
 #include "media/store/store.h"
 #include "model_path.h"
 #include "openpose/path.h"
+#include "pose/memory.h"
 #include "terminal.h"
 
 #include <string.h>
@@ -166,7 +167,7 @@ static fv_status add_gpus(const op_settings *s, op_models *models, const char *p
     device.kind = FV_DEVICE_CUDA;
     while (models->device_count < OP_MAX_DEVICES && models->device_count != s->num_gpu) {
         const int index = models->device_count;
-        device.cuda_index++;
+        device.cuda_index = device.more_count ? device.more[index - 1] : device.cuda_index + 1;
         const fv_status status = cli_device_open(&device, &models->contexts[index], err);
         if (status != FV_OK) return s->num_gpu < 0 ? FV_OK : status;
         models->device_count++;
@@ -175,37 +176,21 @@ static fv_status add_gpus(const op_settings *s, op_models *models, const char *p
     return FV_OK;
 }
 
-/* MediaPipe's models carry what they found over to the next frame. */
-static bool frames_stand_alone(const op_settings *s, const fv_pose *pose)
-{
-    const bool has_other_details =
-        (s->hand.wanted && s->hand.model) || takes_open_model(s, &s->hand) ||
-        (s->face.wanted && s->face.model) || takes_open_model(s, &s->face);
-    return !op_is_sequence(s) ||
-           (has_openposes_method(pose) && !s->following.track && !has_other_details &&
-            s->pose.hand_locator != FV_LOCATE_BY_HISTORY);
-}
-
 static fv_status open_poses(const op_settings *s, op_models *models, const char *path,
                             const fv_pose_options *options, fv_error *err)
 {
     fv_context *first = models->contexts[0];
     FV_TRY(fv_pose_open(first, path, options, &models->poses[0], err));
-    if (!s->disable_multi_thread && frames_stand_alone(s, models->poses[0])) {
+    if (!s->disable_multi_thread && !(op_is_sequence(s) && fv_pose_has_memory(models->poses[0]))) {
         const bool on_gpu = fv_context_device(first) == FV_DEVICE_CUDA;
         if (on_gpu) FV_TRY(add_gpus(s, models, path, options, err));
         /* A second frame on a device fills the gaps that one leaves. */
         if (on_gpu || fv_threads_count(first->threads) > 1)
             models->lane_count = 2 * models->device_count;
     }
-    for (int i = 0; i < models->lane_count; i++) {
-        op_lane *lane = &models->lanes[i];
-        lane->pose = models->poses[i % models->device_count];
-        if (op_is_sequence(s))
-            FV_TRY(cli_follower_create(&s->following, models->contexts[i % models->device_count],
-                                       lane->pose, op_is_live(s), &lane->follower, err));
-    }
-    return FV_OK;
+    if (!op_is_sequence(s)) return FV_OK;
+    return cli_follower_create(&s->following, first, models->poses[0], op_is_live(s),
+                               &models->follower, err);
 }
 
 fv_status op_models_open(cli_call *call, const op_settings *s, op_models *models, fv_error *err)
@@ -230,17 +215,18 @@ fv_status op_models_open(cli_call *call, const op_settings *s, op_models *models
 
 void op_models_close(op_models *models)
 {
-    for (int i = 0; i < models->lane_count; i++) cli_follower_free(models->lanes[i].follower);
+    cli_follower_free(models->follower);
     for (int i = 0; i < models->device_count; i++) {
         fv_pose_free(models->poses[i]);
         fv_context_free(models->contexts[i]);
     }
 }
 
-fv_status op_lane_find(const op_lane *lane, const fv_image *image, const fv_pose_given *given,
-                       fv_people *people, fv_error *err)
+fv_status op_models_search(const op_models *models, int lane, const fv_image *image,
+                           const fv_pose_given *given, fv_people *people, fv_error *err)
 {
-    if (lane->follower) return cli_follower_find(lane->follower, image, given, people, err);
-    return lane->pose && image ? fv_pose_detect_given(lane->pose, image, given, people, err)
-                               : FV_OK;
+    const fv_pose *pose = models->poses[lane % models->device_count];
+    if (models->follower)
+        return cli_follower_search(models->follower, pose, image, given, people, err);
+    return pose ? fv_pose_detect_given(pose, image, given, people, err) : FV_OK;
 }

@@ -18,19 +18,14 @@ const op_body_model *op_body_model_named(const char *flag_value);
 /* Whether it is that of one of OpenPose's networks. */
 bool op_is_own_skeleton(fv_skeleton skeleton);
 
-enum { OP_MAX_DEVICES = 16, OP_MAX_LANES = 2 * OP_MAX_DEVICES };
+enum { OP_MAX_DEVICES = CLI_MAX_DEVICES, OP_MAX_LANES = 2 * OP_MAX_DEVICES };
 
-/* Computes one frame at a time. */
-typedef struct op_lane {
-    const fv_pose *pose;    /* NULL if nothing is looked for */
-    cli_follower *follower; /* NULL for stills that stand alone */
-} op_lane;
-
-/* Zero at first. Frames that do not depend on each other are dealt to several lanes. */
+/* Zero at first. Frames that do not depend on each other are dealt to several lanes, each of
+ * which searches one at a time. */
 typedef struct op_models {
     fv_context *contexts[OP_MAX_DEVICES];
-    fv_pose *poses[OP_MAX_DEVICES];
-    op_lane lanes[OP_MAX_LANES];
+    fv_pose *poses[OP_MAX_DEVICES]; /* NULL if nothing is looked for */
+    cli_follower *follower;         /* NULL for stills that stand alone */
     int device_count, lane_count;
 } op_models;
 
@@ -39,8 +34,8 @@ fv_status op_models_open(cli_call *call, const op_settings *settings, op_models 
                          fv_error *err);
 void op_models_close(op_models *models);
 
-/* The people come in the model's own skeleton. `image` is NULL for one that could not be read. */
-fv_status op_lane_find(const op_lane *lane, const fv_image *image, const fv_pose_given *given,
-                       fv_people *people, fv_error *err);
+/* The people come in the model's own skeleton. */
+fv_status op_models_search(const op_models *models, int lane, const fv_image *image,
+                           const fv_pose_given *given, fv_people *people, fv_error *err);
 
 #endif

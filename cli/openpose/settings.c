@@ -118,7 +118,7 @@ enum mark {
 #define RUNNING_FLAGS(s) \
     FLAG(PLAIN, WHOLE, "num_gpu", &(s)->num_gpu, "-1", "how many GPUs; -1 is all, and 0 finds nobody", ANY), \
     FLAG(PLAIN, WHOLE, "num_gpu_start", &(s)->num_gpu_start, "0", "the first of them", 0, 1000), \
-    FLAG(PLAIN, TEXT, "device", &(s)->device_name, "auto", "auto, cpu, cuda or cuda:N", ANY), \
+    FLAG(PLAIN, TEXT, "device", &(s)->device_name, "auto", "auto, cpu, cuda, cuda:N, cuda:N,M or cuda:all", ANY), \
     FLAG(PLAIN, TEXT, "precision", &(s)->precision_name, "auto", "or float32, float16, bf16", ANY),\
     FLAG(PLAIN, WHOLE, "threads", &(s)->device.threads, "0", "CPU threads; 0 is one for each core", 0, FV_MAX_THREADS), \
     SWITCH(PLAIN, "disable_multi_thread", &(s)->disable_multi_thread, "one frame at a time, for less delay"), \

@@ -1,6 +1,7 @@
 #include "people/follow.h"
 
 #include "flags.h"
+#include "pose/memory.h"
 #include "track/options.h"
 
 #include <pthread.h>
@@ -94,30 +95,49 @@ void cli_follower_free(cli_follower *f)
     free(f);
 }
 
-static fv_status find(cli_follower *f, const fv_image *frame, const fv_pose_given *given,
-                      fv_people *people, fv_error *err)
+bool cli_follower_searches_next(cli_follower *f)
 {
-    const cli_following *asked = f->asked;
-    if (!f->tracker) FV_TRY(fv_pose_tracker_create(f->pose, &f->tracker, err));
-    if (asked->track && !f->follower)
-        FV_TRY(fv_follower_create(f->context, &asked->follower, &f->follower, err));
-    if (f->frames++ % ((int64_t)asked->skip + 1))
-        return fv_follower_carry(f->follower, frame, people, err);
-    FV_TRY(fv_pose_tracker_next_given(f->tracker, frame, given, people, err));
-    return f->follower ? fv_follower_next(f->follower, frame, people, err) : FV_OK;
+    return f->frames++ % ((int64_t)f->asked->skip + 1) == 0;
 }
 
-fv_status cli_follower_find(cli_follower *f, const fv_image *frame, const fv_pose_given *given,
+fv_status cli_follower_search(cli_follower *f, const fv_pose *pose, const fv_image *frame,
+                              const fv_pose_given *given, fv_people *people, fv_error *err)
+{
+    fv_pose_tracker *passing = NULL, **tracker = fv_pose_has_memory(pose) ? &f->tracker : &passing;
+    if (!*tracker) FV_TRY(fv_pose_tracker_create(pose, tracker, err));
+    const fv_status status = fv_pose_tracker_next_given(*tracker, frame, given, people, err);
+    fv_pose_tracker_free(passing);
+    return status;
+}
+
+static fv_status give_ids(cli_follower *f, const fv_image *frame, bool was_searched,
+                          fv_people *people, fv_error *err)
+{
+    if (!f->follower)
+        FV_TRY(fv_follower_create(f->context, &f->asked->follower, &f->follower, err));
+    return was_searched ? fv_follower_next(f->follower, frame, people, err)
+                        : fv_follower_carry(f->follower, frame, people, err);
+}
+
+fv_status cli_follower_link(cli_follower *f, const fv_image *frame, bool was_searched,
                             fv_people *people, fv_error *err)
 {
-    fv_people_reset(people, fv_pose_skeleton(f->pose));
-    if (frame) FV_TRY(find(f, frame, given, people, err));
+    if (!was_searched) fv_people_reset(people, fv_pose_skeleton(f->pose));
+    if (frame && f->asked->track) FV_TRY(give_ids(f, frame, was_searched, people, err));
     if (!f->smoother) return FV_OK;
     pthread_mutex_lock(&f->smoothing);
     const fv_status status =
         fv_smoother_add(f->smoother, people, f->cut_seconds + (frame ? frame->time : 0), err);
     pthread_mutex_unlock(&f->smoothing);
     return status;
+}
+
+fv_status cli_follower_find(cli_follower *f, const fv_image *frame, const fv_pose_given *given,
+                            fv_people *people, fv_error *err)
+{
+    const bool searches = frame && cli_follower_searches_next(f);
+    if (searches) FV_TRY(cli_follower_search(f, f->pose, frame, given, people, err));
+    return cli_follower_link(f, frame, searches, people, err);
 }
 
 fv_status cli_follower_settle(cli_follower *f, fv_people *people, fv_error *err)

@@ -40,6 +40,15 @@ void cli_follower_cut(cli_follower *follower);
 fv_status cli_follower_find(cli_follower *follower, const fv_image *frame,
                             const fv_pose_given *given, fv_people *people, fv_error *err);
 
+/* The same in steps, of which the first counts the frames for --skip. `pose` is the follower's; or,
+ * if that has no memory, the same model on any device, and then any number of frames may be
+ * searched at once. All are linked in order. */
+bool cli_follower_searches_next(cli_follower *follower);
+fv_status cli_follower_search(cli_follower *follower, const fv_pose *pose, const fv_image *frame,
+                              const fv_pose_given *given, fv_people *people, fv_error *err);
+fv_status cli_follower_link(cli_follower *follower, const fv_image *frame, bool was_searched,
+                            fv_people *people, fv_error *err);
+
 /* Then for each again, in order, on any thread: unless it is live, once `delay` more frames have
  * been found or the video has ended. */
 fv_status cli_follower_settle(cli_follower *follower, fv_people *people, fv_error *err);

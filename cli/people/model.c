@@ -43,7 +43,7 @@ static fv_status locate(cli_call *call, const cli_pose_model *model, const char 
     return name ? cli_model_path(call, name, model->device.quiet, path, err) : FV_OK;
 }
 
-static fv_status open_detector(cli_call *call, cli_pose_model *model, fv_error *err)
+static fv_status open_detector(cli_call *call, cli_pose_model *model, int device, fv_error *err)
 {
     const char *path;
     FV_TRY(locate(call, model, model->detector_name, &path, err));
@@ -52,8 +52,9 @@ static fv_status open_detector(cli_call *call, cli_pose_model *model, fv_error *
     fv_segment_options_init(&options, sizeof options);
     options.precision = model->options.precision;
     options.boxes_only = true;
-    FV_TRY(fv_segmenter_open(model->context, path, &options, &model->detector, err));
-    model->options.detector = model->detector;
+    FV_TRY(fv_segmenter_open(model->devices.contexts[device], path, &options,
+                             &model->detectors[device], err));
+    model->options.detector = model->detectors[device];
     return FV_OK;
 }
 
@@ -75,17 +76,24 @@ fv_status cli_pose_model_open(cli_call *call, cli_pose_model *model, fv_error *e
     if (model->search || !has_body)
         options->hand_locator = options->face_locator = FV_LOCATE_BY_SEARCH;
     const char *path;
-    FV_TRY(cli_device_open(&model->device, &model->context, err));
+    FV_TRY(cli_devices_open(&model->device, &model->devices, err));
     FV_TRY(locate(call, model, has_body ? model->name : NULL, &path, err));
     FV_TRY(locate(call, model, model->hand_name, &options->hand_model, err));
     FV_TRY(locate(call, model, model->face_name, &options->face_model, err));
-    FV_TRY(open_detector(call, model, err));
-    return fv_pose_open(model->context, path, options, &model->pose, err);
+    for (int i = 0; i < model->devices.count; i++) {
+        FV_TRY(open_detector(call, model, i, err));
+        FV_TRY(fv_pose_open(model->devices.contexts[i], path, options, &model->poses[i], err));
+    }
+    model->context = model->devices.contexts[0];
+    model->pose = model->poses[0];
+    return FV_OK;
 }
 
 void cli_pose_model_close(cli_pose_model *model)
 {
-    fv_pose_free(model->pose);
-    fv_segmenter_free(model->detector);
-    fv_context_free(model->context);
+    for (int i = 0; i < model->devices.count; i++) {
+        fv_pose_free(model->poses[i]);
+        fv_segmenter_free(model->detectors[i]);
+    }
+    cli_devices_close(&model->devices);
 }

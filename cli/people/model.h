@@ -13,8 +13,10 @@ typedef struct cli_pose_model {
     int32_t skeleton;
     bool maximize_positives, hands, face, search, masks, world;
     fv_pose_options options;
-    fv_context *context;
-    fv_segmenter *detector;
+    cli_devices devices;
+    fv_segmenter *detectors[CLI_MAX_DEVICES];
+    fv_pose *poses[CLI_MAX_DEVICES];
+    fv_context *context; /* these two are the first device's */
     fv_pose *pose;
 } cli_pose_model;
 

@@ -13,9 +13,9 @@ typedef struct fv_cuda fv_cuda;
 
 typedef struct fv_cuda_info {
     char name[128];
-    int32_t index;
-    int32_t capability;     /* 90 for 9.0 */
-    int32_t driver_version; /* 13000 for CUDA 13.0 */
+    int32_t index, gpu_count; /* of those that the driver shows */
+    int32_t capability;       /* 90 for 9.0 */
+    int32_t driver_version;   /* 13000 for CUDA 13.0 */
     int32_t multiprocessors;
     int32_t max_shared_bytes; /* for one block, opted in */
 } fv_cuda_info;

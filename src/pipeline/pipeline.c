@@ -7,11 +7,8 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { READ, COMPUTE, WRITE, REPORT, THREADS = REPORT };
-enum {
-    READ_AHEAD = 2,         /* a frame is computed while one waits; more would only add delay */
-    STOP_POLL_NS = 20000000 /* a signal handler can set a flag, but not wake a condition */
-};
+enum { READ, COMPUTE, WRITE, REPORT };
+enum { STOP_POLL_NS = 20000000 }; /* a signal handler can set a flag, but not wake a condition */
 
 typedef struct lane lane;
 
@@ -19,13 +16,13 @@ typedef struct run {
     const fv_pipeline *pipeline;
     pthread_mutex_t lock; /* guards what the threads of every lane share */
     pthread_cond_t reportable;
-    sem_t computing;
+    sem_t computing[FV_PIPELINE_MAX_DEVICES];
+    bool stopping;
 
     /* For the caller's thread alone. */
     lane *line; /* the open sources, in the order of their turns */
     size_t next_source;
     int open_count;
-    bool stopping;
     fv_error failure;
 } run;
 
@@ -33,7 +30,6 @@ typedef struct worker {
     lane *owner;
     int stage;
     pthread_t thread;
-    bool started;
 } worker;
 
 /* An open source. */
@@ -42,13 +38,14 @@ struct lane {
     lane *next;
     void *source;
     bool live;
-    int look_ahead;
-    worker workers[THREADS];
+    int width, look_ahead;
+    worker *workers;
+    int worker_count;
 
     pthread_cond_t changed;
-    int64_t passed[REPORT + 1]; /* frames that have left each stage */
-    bool ended[THREADS];
-    int first_working; /* stages before this one begin nothing more */
+    int64_t begun[REPORT], passed[REPORT + 1]; /* frames that have entered and left each stage */
+    int working[REPORT];                       /* threads; a stage without any has ended */
+    int first_working;                         /* stages before this one begin nothing more */
     int64_t last_frame;
     int64_t failed_frame;
     fv_error outcome;
@@ -70,44 +67,68 @@ static void halt_before(lane *l, int stage)
 
 static int slot_count(const lane *l)
 {
-    return FV_PIPELINE_SLOTS + l->look_ahead;
+    return fv_pipeline_slots(l->width, l->look_ahead);
 }
 
 /* False when the stage has nothing more to do. */
 static bool wait_for_work(lane *l, int stage)
 {
+    /* A file has one frame waiting to be computed. A live one would only grow old there. */
+    const int read_ahead = l->width + !l->live;
     for (; stage >= l->first_working; pthread_cond_wait(&l->changed, &l->all->lock)) {
-        const int64_t frame = l->passed[stage];
+        const int64_t frame = l->begun[stage];
         if (frame > l->last_frame) return false;
         if (stage == READ) {
             if (frame - l->passed[REPORT] < slot_count(l) &&
-                frame - l->passed[COMPUTE] < READ_AHEAD)
+                frame - l->passed[COMPUTE] < read_ahead)
                 return true;
         } else if (frame + (stage == WRITE ? l->look_ahead : 0) < l->passed[stage - 1] ||
-                   l->ended[stage - 1]) {
+                   !l->working[stage - 1]) {
             return frame < l->passed[stage - 1];
         }
     }
     return false;
 }
 
-static fv_status compute_in_turn(lane *l, int slot, fv_error *err)
+static bool is_wanted(lane *l, int64_t frame)
 {
-    run *r = l->all;
-    while (sem_wait(&r->computing) != 0) continue;
-    pthread_mutex_lock(&r->lock);
-    const bool wanted = l->first_working <= COMPUTE;
-    pthread_mutex_unlock(&r->lock);
-    const fv_status status = wanted ? r->pipeline->compute(l->source, slot, err) : FV_ERR_CANCELLED;
-    sem_post(&r->computing);
-    return status;
+    pthread_mutex_lock(&l->all->lock);
+    const bool wanted = !l->all->stopping && frame < l->failed_frame;
+    pthread_mutex_unlock(&l->all->lock);
+    return wanted;
 }
 
-static fv_status call_stage(lane *l, int stage, int slot, fv_reading *reading, fv_error *err)
+/* False if one of them has failed. */
+static bool wait_for_earlier_frames(lane *l, int64_t frame)
+{
+    pthread_mutex_lock(&l->all->lock);
+    while (l->passed[COMPUTE] < frame && frame < l->failed_frame)
+        pthread_cond_wait(&l->changed, &l->all->lock);
+    const bool is_next = l->passed[COMPUTE] == frame;
+    pthread_mutex_unlock(&l->all->lock);
+    return is_next;
+}
+
+static fv_status compute(lane *l, int64_t frame, int slot, fv_error *err)
+{
+    const fv_pipeline *p = l->all->pipeline;
+    sem_t *device = &l->all->computing[p->device_of ? p->device_of(l->source, slot) : 0];
+    while (sem_wait(device) != 0) continue;
+    const fv_status status =
+        is_wanted(l, frame) ? p->compute(l->source, slot, err) : FV_ERR_CANCELLED;
+    sem_post(device);
+    FV_TRY(status);
+    if (p->digest) FV_TRY(p->digest(l->source, slot, err));
+    if (!wait_for_earlier_frames(l, frame)) return FV_ERR_CANCELLED;
+    return p->follow ? p->follow(l->source, slot, err) : FV_OK;
+}
+
+static fv_status call_stage(lane *l, int stage, int64_t frame, fv_reading *reading, fv_error *err)
 {
     const fv_pipeline *pipeline = l->all->pipeline;
+    const int slot = (int)(frame % slot_count(l));
     if (stage == READ) return pipeline->read(l->source, slot, reading, err);
-    return stage == COMPUTE ? compute_in_turn(l, slot, err) : pipeline->write(l->source, slot, err);
+    return stage == COMPUTE ? compute(l, frame, slot, err) : pipeline->write(l->source, slot, err);
 }
 
 static void *work(void *argument)
@@ -117,11 +138,11 @@ static void *work(void *argument)
     const int stage = self->stage;
     pthread_mutex_lock(&l->all->lock);
     while (wait_for_work(l, stage)) {
-        const int64_t frame = l->passed[stage];
+        const int64_t frame = l->begun[stage]++;
         pthread_mutex_unlock(&l->all->lock);
         fv_error err = {0};
         fv_reading reading = FV_READ_FRAME;
-        err.status = call_stage(l, stage, (int)(frame % slot_count(l)), &reading, &err);
+        err.status = call_stage(l, stage, frame, &reading, &err);
         pthread_mutex_lock(&l->all->lock);
         if (err.status != FV_OK) {
             note_outcome(l, frame, &err);
@@ -134,7 +155,7 @@ static void *work(void *argument)
         pthread_cond_broadcast(&l->changed);
         if (stage == WRITE) pthread_cond_signal(&l->all->reportable);
     }
-    l->ended[stage] = true;
+    l->working[stage]--;
     pthread_cond_broadcast(&l->changed);
     if (stage == WRITE) pthread_cond_signal(&l->all->reportable);
     pthread_mutex_unlock(&l->all->lock);
@@ -156,6 +177,21 @@ static void join_line(run *r, lane *l)
     l->next = NULL;
 }
 
+static bool start_workers(lane *l)
+{
+    const int wanted = l->width + 2;
+    l->workers = calloc((size_t)wanted, sizeof *l->workers);
+    pthread_mutex_lock(&l->all->lock);
+    for (; l->workers && l->worker_count < wanted; l->worker_count++) {
+        worker *w = &l->workers[l->worker_count];
+        *w = (worker){.owner = l, .stage = l->worker_count <= WRITE ? l->worker_count : COMPUTE};
+        if (!fv_thread_start(&w->thread, work, w)) break;
+        l->working[w->stage]++;
+    }
+    pthread_mutex_unlock(&l->all->lock);
+    return l->worker_count == wanted;
+}
+
 static fv_status open_lane(run *r, size_t index, bool live, fv_error *err)
 {
     lane *l = malloc(sizeof *l);
@@ -173,30 +209,21 @@ static fv_status open_lane(run *r, size_t index, bool live, fv_error *err)
     }
     join_line(r, l);
     r->open_count += !live;
-
-    bool started = true;
-    pthread_mutex_lock(&r->lock);
-    for (int stage = 0; stage < THREADS; stage++) {
-        worker *w = &l->workers[stage];
-        *w = (worker){.owner = l, .stage = stage};
-        w->started = started = started && fv_thread_start(&w->thread, work, w);
-        l->ended[stage] = !started;
-    }
-    pthread_mutex_unlock(&r->lock);
-    if (started) return FV_OK;
+    l->width = r->pipeline->width_of ? r->pipeline->width_of(l->source) : 1;
+    if (start_workers(l)) return FV_OK;
     return fv_fail(err, FV_ERR_MEMORY, "No more threads can be started. Give fewer live inputs.");
 }
 
 static void close_lane(run *r, lane *l)
 {
     r->pipeline->interrupt(l->source);
-    for (int stage = 0; stage < THREADS; stage++)
-        if (l->workers[stage].started) pthread_join(l->workers[stage].thread, NULL);
+    for (int i = 0; i < l->worker_count; i++) pthread_join(l->workers[i].thread, NULL);
     fv_error err = {0};
     const bool abandoned = r->failure.status != FV_OK;
     note_failure(r, r->pipeline->close(l->source, &l->outcome, abandoned, &err), &err);
     r->open_count -= !l->live;
     pthread_cond_destroy(&l->changed);
+    free(l->workers);
     free(l);
 }
 
@@ -221,10 +248,10 @@ static void fill_line(run *r)
 static void stop_lanes(run *r)
 {
     const fv_error cancelled = {.status = FV_ERR_CANCELLED};
-    r->stopping = true;
     pthread_mutex_lock(&r->lock);
+    r->stopping = true;
     for (lane *l = r->line; l; l = l->next) {
-        if (!l->ended[READ] || l->passed[COMPUTE] < l->passed[READ])
+        if (l->working[READ] || l->passed[COMPUTE] < l->passed[READ])
             note_outcome(l, INT64_MAX - 1, &cancelled);
         halt_before(l, WRITE);
     }
@@ -238,7 +265,7 @@ static lane *take_ready(run *r)
     bool file_is_waiting = false;
     for (lane **at = &r->line; *at; at = &(*at)->next) {
         lane *l = *at;
-        const bool ready = l->passed[REPORT] < l->passed[WRITE] || l->ended[WRITE];
+        const bool ready = l->passed[REPORT] < l->passed[WRITE] || !l->working[WRITE];
         if (ready && (l->live || !file_is_waiting)) {
             *at = l->next;
             return l;
@@ -291,7 +318,9 @@ fv_status fv_pipeline_run(const fv_pipeline *pipeline, fv_error *err)
     pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
     pthread_cond_init(&r.reportable, &monotonic);
     pthread_condattr_destroy(&monotonic);
-    sem_init(&r.computing, 0, (unsigned)pipeline->most_computing);
+    const int devices = pipeline->device_count ? pipeline->device_count : 1;
+    for (int i = 0; i < devices; i++)
+        sem_init(&r.computing[i], 0, (unsigned)pipeline->most_computing);
 
     for (size_t i = 0; i < pipeline->source_count; i++) open_if(&r, i, true);
     for (fill_line(&r); r.line; fill_line(&r)) {
@@ -299,7 +328,7 @@ fv_status fv_pipeline_run(const fv_pipeline *pipeline, fv_error *err)
         take_turn(&r);
     }
 
-    sem_destroy(&r.computing);
+    for (int i = 0; i < devices; i++) sem_destroy(&r.computing[i]);
     pthread_cond_destroy(&r.reportable);
     pthread_mutex_destroy(&r.lock);
     if (err && r.failure.status != FV_OK) *err = r.failure;

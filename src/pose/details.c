@@ -27,7 +27,8 @@ fv_status fv_details_open(fv_context *context, const fv_pose_options *options, b
         FV_TRY(method->open(&setup, &model, err));
         details->kinds[kind] =
             (struct fv_detail){method, model, setup.locator, details->video_bytes};
-        details->video_bytes += fv_round_up(method->video_bytes, sizeof(max_align_t));
+        if (method == fv_mediapipe_detail_method() || setup.locator == FV_LOCATE_BY_HISTORY)
+            details->video_bytes += fv_round_up(method->video_bytes, sizeof(max_align_t));
     }
     return FV_OK;
 }

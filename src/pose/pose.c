@@ -3,6 +3,7 @@
 #include "image/stills.h"
 #include "pose/details.h"
 #include "pose/files.h"
+#include "pose/memory.h"
 #include "pose/options.h"
 #include "pose/rtmo/rtmo.h"
 
@@ -206,6 +207,11 @@ fv_status fv_pose_submit(const fv_pose *pose, const fv_image *images, size_t cou
     const fv_stills stills = {pose,   empty_result,          find_in_still,
                               images, (void *const *)people, count};
     return fv_stills_submit(pose->context, &stills, job, err);
+}
+
+bool fv_pose_has_memory(const fv_pose *pose)
+{
+    return pose->details.video_bytes || (pose->method && pose->method->video_bytes);
 }
 
 fv_status fv_pose_tracker_create(const fv_pose *pose, fv_pose_tracker **out, fv_error *err)

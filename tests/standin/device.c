@@ -7,10 +7,13 @@
 #include <string.h>
 #include <unistd.h>
 
+enum { MOST_PUSHED = 16 };
+
 standin_counts standin_count;
 
 static pthread_mutex_t big_lock = PTHREAD_MUTEX_INITIALIZER;
-static _Thread_local int contexts_pushed;
+static char contexts[STANDIN_MAX_GPUS]; /* their addresses are the handles */
+static _Thread_local int contexts_pushed, gpus_pushed[MOST_PUSHED];
 static pid_t started_in;
 static int calls; /* of the function that is to fail */
 
@@ -27,12 +30,18 @@ int standin_capability(void)
     return (int)standin_setting("CAPABILITY", 61);
 }
 
+int standin_current_gpu(void)
+{
+    return contexts_pushed ? gpus_pushed[contexts_pushed - 1] : STANDIN_NO_GPU;
+}
+
 fv_cu_result standin_enter(const char *function, bool needs_context)
 {
     pthread_mutex_lock(&big_lock);
     const char *fail = getenv("FOVEAL_STANDIN_FAIL");
     const size_t length = strlen(function);
     if (fail && strncmp(fail, function, length) == 0 && fail[length] == ':' &&
+        standin_setting("FAIL_GPU", standin_current_gpu()) == standin_current_gpu() &&
         calls++ >= standin_setting("FAIL_AFTER", 0)) {
         standin_count.refusals++;
         return (fv_cu_result)strtol(fail + length + 1, NULL, 10);
@@ -133,7 +142,7 @@ fv_cu_result cuDeviceGetAttribute(int *value, int attribute, int device)
 fv_cu_result cuDevicePrimaryCtxRetain(void **context, int device)
 {
     STANDIN_BEGIN(false);
-    *context = &started_in;
+    *context = &contexts[device];
     standin_count.live_objects++;
     return FV_CU_SUCCESS;
 }
@@ -148,16 +157,16 @@ fv_cu_result cuDevicePrimaryCtxRelease_v2(int device)
 fv_cu_result cuCtxPushCurrent_v2(void *context)
 {
     STANDIN_BEGIN(false);
-    if (context != &started_in) return FV_CU_INVALID_CONTEXT;
-    contexts_pushed++;
+    const uintptr_t gpu = (uintptr_t)context - (uintptr_t)contexts;
+    if (gpu >= STANDIN_MAX_GPUS || contexts_pushed == MOST_PUSHED) return FV_CU_INVALID_CONTEXT;
+    gpus_pushed[contexts_pushed++] = (int)gpu;
     return FV_CU_SUCCESS;
 }
 
 fv_cu_result cuCtxPopCurrent_v2(void **context)
 {
     STANDIN_BEGIN(true);
-    *context = &started_in;
-    contexts_pushed--;
+    *context = &contexts[gpus_pushed[--contexts_pushed]];
     return FV_CU_SUCCESS;
 }
 

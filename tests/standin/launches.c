@@ -12,6 +12,7 @@ typedef struct function {
     struct function *next;
     const standin_kernel *kernel;
     unsigned max_shared_bytes;
+    int gpu;
 } function;
 
 typedef struct module {
@@ -23,6 +24,7 @@ typedef struct launch {
     standin_index grid, block;
     unsigned shared_bytes;
     bool early;
+    int gpu;
     uintptr_t after; /* a node, or 0 */
     char args[MAX_ARGS_BYTES];
 } launch;
@@ -41,7 +43,9 @@ static fv_cu_result describe(launch *l, const function *f, const uint32_t *grid,
         grid[0] > INT32_MAX || grid[1] > 65535 || grid[2] > 65535 ||
         shared_bytes > f->max_shared_bytes || f->kernel->args_bytes > MAX_ARGS_BYTES)
         return FV_CU_INVALID_VALUE;
+    if (f->gpu != standin_current_gpu()) return FV_CU_INVALID_HANDLE;
     *l = (launch){.kernel = f->kernel,
+                  .gpu = f->gpu,
                   .grid = {grid[0], grid[1], grid[2]},
                   .block = {block[0], block[1], block[2]},
                   .shared_bytes = shared_bytes};
@@ -53,11 +57,11 @@ static fv_cu_result run(const void *job)
 {
     const launch *l = job;
     if (standin_setting("TRACE", 0))
-        fprintf(stderr, "stand-in: %s <<<(%u, %u, %u), (%u, %u, %u), %u>>>\n", l->kernel->name,
-                l->grid.x, l->grid.y, l->grid.z, l->block.x, l->block.y, l->block.z,
-                l->shared_bytes);
+        fprintf(stderr, "stand-in: %s <<<(%u, %u, %u), (%u, %u, %u), %u>>> on cuda:%d\n",
+                l->kernel->name, l->grid.x, l->grid.y, l->grid.z, l->block.x, l->block.y,
+                l->block.z, l->shared_bytes, l->gpu);
     standin_count.early_launches += l->early;
-    standin_open_device_memory(true);
+    standin_open_device_memory(l->gpu);
     char *shared = standin_shared_memory_end() - ((l->shared_bytes + 15) & ~15u);
     if (standin_run_grid(l->kernel, l->grid, l->block, shared, l->shared_bytes, l->args))
         return FV_CU_SUCCESS;
@@ -90,7 +94,7 @@ fv_cu_result cuModuleGetFunction(void **handle, void *module_handle, const char 
     if (!kernel) return FV_CU_NOT_FOUND;
     module *owner = module_handle;
     function *f = standin_create(sizeof *f);
-    *f = (function){owner->functions, kernel, DEFAULT_SHARED_BYTES};
+    *f = (function){owner->functions, kernel, DEFAULT_SHARED_BYTES, standin_current_gpu()};
     *handle = owner->functions = f;
     return FV_CU_SUCCESS;
 }

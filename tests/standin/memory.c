@@ -15,11 +15,12 @@ typedef struct allocation {
     char *pages, *data;
     size_t page_bytes, bytes;
     bool on_device;
+    int gpu;
 } allocation;
 
 static allocation *allocations;
-static size_t device_bytes;
-static bool device_memory_is_open;
+static size_t device_bytes[STANDIN_MAX_GPUS];
+static int open_gpu = STANDIN_NO_GPU;
 
 static size_t page_size(void)
 {
@@ -57,12 +58,12 @@ char *standin_shared_memory_end(void)
     return shared.data + shared.bytes;
 }
 
-void standin_open_device_memory(bool open)
+void standin_open_device_memory(int gpu)
 {
-    if (device_memory_is_open == open) return;
-    device_memory_is_open = open;
+    if (open_gpu == gpu) return;
+    open_gpu = gpu;
     for (const allocation *a = allocations; a; a = a->next)
-        if (a->on_device) allow(a, open);
+        if (a->on_device) allow(a, a->gpu == gpu);
 }
 
 /* The link to what holds `pointer`, or to NULL for ordinary host memory. */
@@ -83,16 +84,18 @@ static bool overruns(const void *pointer, size_t bytes)
 static fv_cu_result allocate(void **pointer, size_t bytes, bool on_device)
 {
     if (bytes == 0) return FV_CU_INVALID_VALUE;
-    if (bytes > MOST_BYTES || (on_device && device_bytes + bytes > total_bytes()))
+    const int gpu = standin_current_gpu();
+    if (bytes > MOST_BYTES || (on_device && device_bytes[gpu] + bytes > total_bytes()))
         return FV_CU_OUT_OF_MEMORY;
     allocation *a = standin_create(sizeof *a);
     *a = map_guarded(bytes);
     a->on_device = on_device;
+    a->gpu = gpu;
     a->next = allocations;
     allocations = a;
     if (on_device) {
         allow(a, false);
-        device_bytes += bytes;
+        device_bytes[gpu] += bytes;
     }
     *pointer = a->data;
     return FV_CU_SUCCESS;
@@ -103,7 +106,7 @@ static fv_cu_result release(void *pointer, bool on_device)
     allocation **link = find(pointer), *a = *link;
     if (!a || a->data != pointer || a->on_device != on_device) return FV_CU_INVALID_VALUE;
     standin_finish_all();
-    if (on_device) device_bytes -= a->bytes;
+    if (on_device) device_bytes[a->gpu] -= a->bytes;
     *link = a->next;
     munmap(a->pages - page_size(), a->page_bytes + 2 * page_size());
     return standin_destroy(a);
@@ -113,7 +116,8 @@ fv_cu_result cuMemGetInfo_v2(size_t *available, size_t *total)
 {
     STANDIN_BEGIN(true);
     *total = total_bytes();
-    *available = *total > device_bytes ? *total - device_bytes : 0;
+    const size_t used = device_bytes[standin_current_gpu()];
+    *available = *total > used ? *total - used : 0;
     return FV_CU_SUCCESS;
 }
 
@@ -154,7 +158,7 @@ typedef struct transfer {
 static void allow_at(const void *pointer, bool access)
 {
     const allocation *a = *find(pointer);
-    if (a && a->on_device && !device_memory_is_open) allow(a, access);
+    if (a && a->on_device && a->gpu != open_gpu) allow(a, access);
 }
 
 static fv_cu_result carry_out(const void *job)

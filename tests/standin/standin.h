@@ -26,7 +26,10 @@ extern standin_counts standin_count;
 /* The number in $FOVEAL_STANDIN_<name>. */
 long standin_setting(const char *name, long otherwise);
 int standin_capability(void);
-enum { STANDIN_MAX_SHARED_BYTES = 96 * 1024 };
+enum { STANDIN_MAX_SHARED_BYTES = 96 * 1024, STANDIN_MAX_GPUS = 64, STANDIN_NO_GPU = -1 };
+
+/* That of the calling thread's context. */
+int standin_current_gpu(void);
 
 /* Every call holds one lock throughout, kernels included. Entering gives the failure that
  * $FOVEAL_STANDIN_FAIL asks of this function, or that of a missing context. */
@@ -52,8 +55,9 @@ fv_cu_result standin_enqueue(void *handle, standin_work_fn *work, const void *jo
 fv_cu_result standin_finish(void *handle);
 void standin_finish_all(void);
 
-/* Device memory is unmapped except while the device works, so that the host cannot touch it. */
-void standin_open_device_memory(bool open);
+/* Device memory is unmapped except while the device works, so that neither the host nor another
+ * GPU can touch it. STANDIN_NO_GPU closes all. */
+void standin_open_device_memory(int gpu);
 
 /* The end of STANDIN_MAX_SHARED_BYTES that are followed by an unmapped page. */
 char *standin_shared_memory_end(void);

@@ -14,6 +14,7 @@ typedef struct stream {
     struct stream *next;
     uint64_t serial, added, started; /* the last two count work */
     queued *first, **end;
+    int gpu; /* the default stream is every GPU's */
 } stream;
 
 /* A place in a stream, which may have been destroyed since. */
@@ -59,7 +60,8 @@ static fv_cu_result reach(const void *job)
 fv_cu_result standin_enqueue(void *handle, standin_work_fn *work, const void *job, size_t bytes)
 {
     stream *s = *link_to(handle);
-    if (!s) return FV_CU_INVALID_HANDLE;
+    if (!s || (s != &default_stream && s->gpu != standin_current_gpu()))
+        return FV_CU_INVALID_HANDLE;
     queued *item = standin_resize(NULL, sizeof *item + bytes);
     *item = (queued){.work = work};
     memcpy(item->job, job, bytes);
@@ -73,7 +75,7 @@ fv_cu_result standin_finish(void *handle)
 {
     const stream *s = *link_to(handle);
     if (s) reach(&(mark){s->serial, s->added});
-    standin_open_device_memory(false);
+    standin_open_device_memory(STANDIN_NO_GPU);
     return crash;
 }
 
@@ -86,7 +88,8 @@ fv_cu_result cuStreamCreate(void **handle, unsigned flags)
 {
     STANDIN_BEGIN(true);
     stream *s = standin_create(sizeof *s);
-    *s = (stream){.next = streams, .serial = ++last_serial, .end = &s->first};
+    *s = (stream){
+        .next = streams, .serial = ++last_serial, .end = &s->first, .gpu = standin_current_gpu()};
     *handle = streams = s;
     return FV_CU_SUCCESS;
 }

@@ -60,6 +60,7 @@ static fv_status choose_device(fv_cuda *cuda, fv_error *err)
                        "There is no GPU cuda:%d: the driver shows %d, counted from cuda:0. Choose "
                        "another, or check CUDA_VISIBLE_DEVICES.",
                        info->index, count);
+    cuda->info.gpu_count = count;
     return fv_cu_check(driver, read_info(cuda), "query the GPU", err);
 }
 
