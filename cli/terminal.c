@@ -104,3 +104,10 @@ void cli_progress_clear(cli_progress *progress)
     progress->visible = false;
     progress->next_draw = 0;
 }
+
+void cli_progress_interrupt(void)
+{
+    cli_progress bar = cli_progress_start("", NULL, false);
+    bar.visible = bar.enabled;
+    cli_progress_clear(&bar);
+}

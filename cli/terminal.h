@@ -30,6 +30,9 @@ void cli_progress_update(cli_progress *progress, uint64_t done, uint64_t total);
 /* Wipes the bar: call it before printing anything, and at the end. An update brings it back. */
 void cli_progress_clear(cli_progress *progress);
 
+/* The same for any other thread, which does not know whether there is a bar. */
+void cli_progress_interrupt(void);
+
 /* "1 frame" or "2 frames": printf("%zu frame%s", count, cli_plural(count)). */
 static inline const char *cli_plural(uint64_t count)
 {

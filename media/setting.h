@@ -2,6 +2,7 @@
 #ifndef FV_MEDIA_SETTING_H
 #define FV_MEDIA_SETTING_H
 
+#include <limits.h>
 #include <stdbool.h>
 #include <stdlib.h>
 
@@ -24,6 +25,15 @@ static inline int fv_timeout_s(void)
     const char *text = fv_environment("FOVEAL_TIMEOUT");
     const long seconds = text ? strtol(text, NULL, 10) : 0;
     return seconds > 0 && seconds <= 86400 ? (int)seconds : 30;
+}
+
+/* For how many seconds a camera or a stream that was lost is tried again. */
+static inline int fv_reconnect_s(void)
+{
+    const char *text = fv_environment("FOVEAL_RECONNECT");
+    char *end = NULL;
+    const long seconds = text ? strtol(text, &end, 10) : -1;
+    return seconds < 0 || end == text ? 60 : seconds < INT_MAX ? (int)seconds : INT_MAX;
 }
 
 #endif

@@ -122,4 +122,4 @@ def stand_in(folder, program, script):
 def camera_977(folder, clip):
     """The environment in which the real ffmpeg finds a file in the place of that camera."""
     script = f'a=("${{@/#v4l2/mp4}}"); exec {shutil.which("ffmpeg")} "${{a[@]/*video977/$CLIP}}"'
-    return {**stand_in(folder, "ffmpeg", script), "CLIP": clip}
+    return {**stand_in(folder, "ffmpeg", script), "CLIP": clip, "FOVEAL_RECONNECT": "0"}

@@ -109,7 +109,7 @@ def test_a_camera_is_smoothed_by_the_past_alone(pose, openpose, tmp_path):
     clip("v.mp4", 3)
     as_a_file = "${*/-f v4l2*-i ?dev?video977/-i v.mp4}"
     script = f'set -f -- "$*"; exec {shutil.which("ffmpeg")} {as_a_file}'
-    env = stand_in(tmp_path, "ffmpeg", script)
+    env = {**stand_in(tmp_path, "ffmpeg", script), "FOVEAL_RECONNECT": 0}
     pose("camera:977 --smooth --csv a.csv", env=env, status=None)  # a camera must not end
     openpose("--camera 977 --frame_last 1 --smooth --csv b.csv", env=env)
     pose("v.mp4 --csv raw.csv")

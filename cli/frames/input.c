@@ -5,27 +5,39 @@
 void cli_input_open(cli_input *input, const cli_source *source, int32_t bits, fv_context *context)
 {
     *input = (cli_input){.source = source, .context = context, .depth.bits = bits};
-    if (source->kind != FV_MEDIA_PICTURE)
-        fv_video_open_sized(source->input, source->camera_size[0], source->camera_size[1],
-                            &input->video, &input->refusal);
+    if (source->kind != FV_MEDIA_PICTURE) cli_feed_open(&input->feed, source, &input->refusal);
+}
+
+static fv_status make_room(const cli_input *input, cli_frame *frame, fv_error *err)
+{
+    const size_t bytes = input->feed.info.frame_bytes;
+    if (frame->pixels && frame->pixel_bytes >= bytes) return FV_OK;
+    if (frame->pixels) fv_context_release(input->context, FV_MEMORY_PINNED, frame->pixels);
+    frame->pixels = NULL;
+    frame->pixel_bytes = bytes;
+    return fv_context_alloc(input->context, FV_MEMORY_PINNED, bytes, &frame->pixels, err);
 }
 
 static fv_status read_video(cli_input *input, cli_frame *frame, bool *ended, fv_error *err)
 {
-    if (!input->video) {
+    if (input->refusal.status != FV_OK) {
         *err = input->refusal;
         return err->status;
     }
-    if (input->next_number == 0) FV_TRY(fv_video_describe(input->video, &input->info, err));
-    if (!frame->pixels)
-        FV_TRY(fv_context_alloc(input->context, FV_MEMORY_PINNED, input->info.frame_bytes,
-                                &frame->pixels, err));
-    for (bool skips = true; skips;) {
+    for (bool is_kept = false; !is_kept;) {
+        FV_TRY(cli_feed_await(&input->feed, ended, err));
+        if (*ended) return FV_OK;
+        if (!input->info.frame_bytes) input->info = input->feed.info;
+        FV_TRY(make_room(input, frame, err));
         const double asked = fv_seconds();
-        FV_TRY(fv_video_read(input->video, frame->pixels, &frame->image, ended, err));
+        FV_TRY(cli_feed_read(&input->feed, frame->pixels, &frame->image, &is_kept, err));
+        if (!is_kept) {
+            input->pace = (fv_pace){0};
+            continue;
+        }
         frame->number = input->next_number++;
-        skips = !*ended && input->info.live &&
-                fv_pace_skips(&input->pace, frame->image.time, asked, fv_seconds());
+        is_kept = !input->info.live ||
+                  !fv_pace_skips(&input->pace, frame->image.time, asked, fv_seconds());
     }
     if (fv_context_device(input->context) == FV_DEVICE_CUDA) frame->image.memory = FV_MEMORY_PINNED;
     return FV_OK;
@@ -47,12 +59,12 @@ fv_status cli_input_read(cli_input *input, cli_frame *frame, fv_reading *reading
 
 void cli_input_interrupt(cli_input *input)
 {
-    if (input->video) fv_video_interrupt(input->video);
+    cli_feed_interrupt(&input->feed);
 }
 
 void cli_input_close(cli_input *input)
 {
-    fv_video_close(input->video);
+    cli_feed_close(&input->feed);
 }
 
 void cli_frame_free(const cli_input *input, cli_frame *frame)

@@ -23,7 +23,7 @@ static uint64_t expected_frames(const cli_tally *tally)
 void cli_tally_frame(cli_tally *tally, cli_counts *counts, const cli_input *input,
                      const cli_frame *frame, size_t found)
 {
-    if (input->video && !counts->frames) {
+    if (input->source->kind != FV_MEDIA_PICTURE && !counts->frames) {
         const double claimed = input->info.duration * input->info.rate;
         tally->videos_begun++;
         tally->video_frames += claimed;

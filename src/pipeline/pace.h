@@ -1,7 +1,9 @@
 /* Decides which frames of a live source to skip, so that results stay close behind it.
  *
  * The source's clock is never compared with ours: they drift, and streams stall or come in bursts.
- * What counts is how long we have kept the source waiting, less the time that its frames cover. */
+ * What counts is how long we have kept the source waiting, less the time that its frames cover.
+ * That misses frames which were old already when they came, after a stall or at the start. So each
+ * skip earns another, which is taken only if its frame is there at once. */
 #ifndef FV_PIPELINE_PACE_H
 #define FV_PIPELINE_PACE_H
 
@@ -10,7 +12,7 @@
 /* Zero is the start. */
 typedef struct fv_pace {
     bool started;
-    double last_time, last_arrival, behind;
+    double last_time, last_arrival, behind, catching_up;
 } fv_pace;
 
 /* Call it for every frame: `time` is its own, and it was asked for and arrived at the other two

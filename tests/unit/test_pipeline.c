@@ -339,14 +339,15 @@ static void a_failure_on_the_callers_thread_ends_the_run(void **state)
 
 /* A camera of 30 frames a second whose frames all wait for us, for ten minutes. */
 typedef struct camera {
-    double work_seconds;  /* on a frame that is kept */
-    double burst_seconds; /* it hands over so much at a time; 0 for each frame at once */
-    double clock_speed;   /* of its time stamps */
-    double stall_seconds; /* halfway it stops, and its time stamps with it */
+    double work_seconds;    /* on a frame that is kept */
+    double burst_seconds;   /* it hands over so much at a time; 0 for each frame at once */
+    double clock_speed;     /* of its time stamps */
+    double stall_seconds;   /* halfway it stops, and its time stamps with it */
+    double backlog_seconds; /* of frames that are waiting when we begin */
 } camera;
 
 typedef struct pacing {
-    double kept_share, worst_delay;
+    double kept_share, worst_delay, last_delay;
 } pacing;
 
 static pacing follow(camera c)
@@ -355,7 +356,7 @@ static pacing follow(camera c)
     const double read_seconds = 0.002;
     fv_pace pace = {0};
     pacing result = {0};
-    double now = 0;
+    double now = c.backlog_seconds;
     for (int i = 0; i < FRAMES; i++) {
         const double time = i / 30.0, asked = now;
         double ready = c.burst_seconds > 0 ? ceil(time / c.burst_seconds) * c.burst_seconds : time;
@@ -364,6 +365,7 @@ static pacing follow(camera c)
         if (fv_pace_skips(&pace, time * c.clock_speed, asked, now)) continue;
         result.kept_share += 1.0 / FRAMES;
         result.worst_delay = fmax(result.worst_delay, now - ready);
+        result.last_delay = now - ready;
         now += c.work_seconds;
     }
     return result;
@@ -372,8 +374,9 @@ static pacing follow(camera c)
 static void no_frame_is_skipped_while_we_keep_up(void **state)
 {
     (void)state;
-    const camera cameras[] = {{0.02, 0, 1, 0},   {0.02, 6, 1, 0},  {0.02, 0, 0.9, 0},
-                              {0.02, 0, 1.1, 0}, {0.02, 0, 1, 30}, {0.02, 0, 0, 0}};
+    const camera cameras[] = {{0.02, 0, 1, 0, 0},   {0.02, 6, 1, 0, 0},  {0.02, 0, 0.9, 0, 0},
+                              {0.02, 0, 1.1, 0, 0}, {0.02, 0, 1, 30, 0}, {0.02, 0, 0, 0, 0},
+                              {0.02, 0, 1, 0, 5}};
     for (size_t i = 0; i < FV_COUNT_OF(cameras); i++)
         assert_true(follow(cameras[i]).kept_share > 0.999999);
 }
@@ -383,9 +386,10 @@ static void slow_work_skips_enough_to_stay_close_and_no_more(void **state)
     (void)state;
     const double work[] = {0.04, 0.1, 1.5};
     for (size_t i = 0; i < FV_COUNT_OF(work); i++) {
-        const pacing result = follow((camera){work[i], 0, 1, 30});
+        const pacing result = follow((camera){work[i], 0, 1, 30, 0});
         assert_true(result.worst_delay < 0.2);
         assert_true(result.kept_share > 0.9 / (30 * work[i]));
+        assert_true(follow((camera){work[i], 0, 1, 0, 5}).last_delay < 0.2);
     }
 }
 
