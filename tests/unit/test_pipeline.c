@@ -350,10 +350,9 @@ typedef struct pacing {
     double kept_share, worst_delay, last_delay;
 } pacing;
 
-static pacing follow(camera c)
+static pacing follow_reading(camera c, double read_seconds)
 {
     enum { FRAMES = 18000 };
-    const double read_seconds = 0.002;
     fv_pace pace = {0};
     pacing result = {0};
     double now = c.backlog_seconds;
@@ -369,6 +368,11 @@ static pacing follow(camera c)
         now += c.work_seconds;
     }
     return result;
+}
+
+static pacing follow(camera c)
+{
+    return follow_reading(c, 0.002);
 }
 
 static void no_frame_is_skipped_while_we_keep_up(void **state)
@@ -390,6 +394,7 @@ static void slow_work_skips_enough_to_stay_close_and_no_more(void **state)
         assert_true(result.worst_delay < 0.2);
         assert_true(result.kept_share > 0.9 / (30 * work[i]));
         assert_true(follow((camera){work[i], 0, 1, 0, 5}).last_delay < 0.2);
+        assert_true(follow_reading((camera){work[i], 0, 1, 0, 0}, 0.02).last_delay < 0.2);
     }
 }
 
