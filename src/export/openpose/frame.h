@@ -14,4 +14,9 @@ fv_status fv_openpose_read_options(const fv_openpose_options *given, fv_openpose
 /* Output pixels to one of the image's. */
 double fv_openpose_output_scale(const fv_openpose_frame *frame, const fv_openpose_options *options);
 
+/* As fv_openpose_json, with the first person's finite 3-D points for each fv_part_set. The list and
+ * its items may be NULL. */
+fv_status fv_openpose_json_3d(const fv_openpose_frame *frame, const fv_world_point *const *solids,
+                              char **text, fv_error *err);
+
 #endif

@@ -17,6 +17,7 @@ typedef struct list {
 
 typedef struct content {
     const fv_openpose_frame *frame;
+    const fv_world_point *const *solids; /* the first person's, for each list */
     int32_t parts;
     list lists[LISTS];
 } content;
@@ -29,6 +30,14 @@ static void print_points(FILE *to, const fv_keypoint *points, size_t first, size
     fputc(']', to);
 }
 
+static void print_solid(FILE *to, const fv_world_point *points, size_t count)
+{
+    fputc('[', to);
+    for (const fv_world_point *p = points; points && p < points + count; p++)
+        fprintf(to, "%s%g,%g,%g,%g", p > points ? "," : "", p->x, p->y, p->z, p->score);
+    fputc(']', to);
+}
+
 static void print_person(FILE *to, const content *c, size_t person)
 {
     fprintf(to, "{\"person_id\":[%" PRId64 "]", c->frame->ids ? c->frame->ids[person] : -1);
@@ -36,8 +45,10 @@ static void print_person(FILE *to, const content *c, size_t person)
         fprintf(to, ",\"%s_keypoints_2d\":", l->name);
         print_points(to, l->points, person * l->each, l->each);
     }
-    for (const list *l = c->lists; l < c->lists + LISTS; l++)
-        fprintf(to, ",\"%s_keypoints_3d\":[]", l->name);
+    for (const list *l = c->lists; l < c->lists + LISTS; l++) {
+        fprintf(to, ",\"%s_keypoints_3d\":", l->name);
+        print_solid(to, c->solids && !person ? c->solids[l - c->lists] : NULL, l->each);
+    }
     fputc('}', to);
 }
 
@@ -93,7 +104,8 @@ static fv_status check_candidates(const content *c, fv_error *err)
     return check_points(c->frame->candidates, total, "candidate", err);
 }
 
-fv_status fv_openpose_json(const fv_openpose_frame *frame, char **text, fv_error *err)
+fv_status fv_openpose_json_3d(const fv_openpose_frame *frame, const fv_world_point *const *solids,
+                              char **text, fv_error *err)
 {
     if (!text) return fv_fail_null(err);
     *text = NULL;
@@ -101,6 +113,7 @@ fv_status fv_openpose_json(const fv_openpose_frame *frame, char **text, fv_error
     const fv_skeleton_info *skeleton = fv_skeleton_describe(frame->skeleton);
     const int32_t parts = skeleton ? skeleton->part_count : 0;
     const content c = {frame,
+                       solids,
                        parts,
                        {{"pose", frame->bodies, (size_t)parts},
                         {"face", frame->faces, FV_FACE_PARTS},
@@ -110,4 +123,9 @@ fv_status fv_openpose_json(const fv_openpose_frame *frame, char **text, fv_error
         FV_TRY(check_points(l->points, (size_t)frame->count * l->each, l->name, err));
     FV_TRY(check_candidates(&c, err));
     return fv_print_text(print, &c, text, err);
+}
+
+fv_status fv_openpose_json(const fv_openpose_frame *frame, char **text, fv_error *err)
+{
+    return fv_openpose_json_3d(frame, NULL, text, err);
 }
