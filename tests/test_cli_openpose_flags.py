@@ -136,8 +136,6 @@ def test_a_flag_file_is_never_written_over(openpose):
         ("--alpha_pose nan", 1, "a number from 0 to 1"),
         ("--net_resolution 368", 1, "WxH"),
         ("--fromenv hand", 1, "FLAGS_hand"),
-        ("--3d", 255, "--3d is refused"),
-        ("--frame_undistort", 255, "--frame_undistort is refused"),
         ("--flir_camera", 255, "--flir_camera is refused"),
         ("--udp_port 1", 255, "--udp_port is refused"),
         ("--display 3", 255, "--display 3"),

@@ -245,7 +245,7 @@ def test_maps_go_out_and_come_in_and_a_bad_frame_spoils_only_itself(command):
 
 def test_refusals_name_the_flag_or_the_file(command, capfd):
     for flags, complaint in [
-        ({"3d": True}, "--3d is refused"),
+        ({"flir_camera": True}, "--flir_camera is refused"),
         ({"hands": True}, "no flag --hands. Did you mean --hand"),
         ({"net_resolution": 368}, "--net_resolution cannot be '368'"),
     ]:

@@ -1,5 +1,7 @@
 #include "openpose/caller.h"
 
+#include "core/arith.h"
+
 #include <ctype.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -31,6 +33,13 @@ void op_caller_tell(const op_caller *caller, fv_status status, const char *messa
     op_wire_end(caller->replies);
 }
 
+void op_caller_tell_ready(const op_caller *caller, const op_settings *s)
+{
+    if (!caller->replies) return;
+    op_wire_put(caller->replies, (op_header){"views", "i4", {1}}, &(int32_t){op_most_views(s)});
+    op_caller_tell(caller, FV_OK, NULL);
+}
+
 void op_caller_close(op_caller *caller, fv_status status, const fv_error *err)
 {
     if (caller->replies) {
@@ -44,10 +53,12 @@ void op_caller_close(op_caller *caller, fv_status status, const fv_error *err)
 fv_status op_caller_read(const op_caller *caller, op_request *r, fv_image *image, bool *ended,
                          fv_error *err)
 {
-    op_array *const arrays[] = {&r->name, &r->image, &r->faces, &r->hands, &r->maps};
+    op_array *const arrays[] = {&r->name, &r->image,  &r->faces, &r->hands,
+                                &r->maps, &r->camera, &r->views};
+    static const char *const types[] = {"u1", "u1", "f4", "f4", "f4", "f8", "i4"};
     fv_status status = FV_OK;
     for (size_t i = 0; status == FV_OK && i < sizeof arrays / sizeof *arrays; i++)
-        status = op_wire_get(caller->requests, i < 2 ? "u1" : "f4", arrays[i], err);
+        status = op_wire_get(caller->requests, types[i], arrays[i], err);
     /* A script that dies in the middle of a frame still gets the files of those before it. */
     *ended = status == FV_ERR_IO;
     const int32_t *dims = r->image.header.dims;
@@ -89,6 +100,10 @@ fv_status op_request_check(op_request *r, const op_settings *s, fv_error *err)
     if (s->body != 2 && dims[0])
         return fv_fail(err, FV_ERR_ARGUMENT,
                        "Datum.poseNetOutput is read only with --body 2. Give that, or None.");
+    const int32_t *matrix = r->camera.header.dims;
+    if (s->is_3d && matrix[0] && (matrix[0] != 3 || matrix[1] != 4 || matrix[2]))
+        return fv_fail(err, FV_ERR_ARGUMENT,
+                       "Datum.cameraMatrix is not 3x4. Give the intrinsics times [R|t].");
     r->given = (fv_pose_given){.size = sizeof r->given,
                                .faces = r->faces.values,
                                .hands = r->hands.values,
@@ -101,6 +116,12 @@ fv_status op_request_check(op_request *r, const op_settings *s, fv_error *err)
     return check_name(r->name.values, s, err);
 }
 
+int op_request_views(const op_request *r)
+{
+    const int32_t views = r->views.header.dims[0] ? *(const int32_t *)r->views.values : 1;
+    return (int)fv_max(fv_min(views, FV_RIG_MAX_CAMERAS), 1);
+}
+
 void op_request_free(op_request *r)
 {
     free(r->name.values);
@@ -108,4 +129,6 @@ void op_request_free(op_request *r)
     free(r->faces.values);
     free(r->hands.values);
     free(r->maps.values);
+    free(r->camera.values);
+    free(r->views.values);
 }

@@ -16,7 +16,8 @@ typedef struct op_caller {
 
 /* One frame of the caller's. Zero at first; it keeps its memory from one to the next. */
 typedef struct op_request {
-    op_array name, image, faces, hands, maps;
+    op_array name, image, faces, hands, maps, camera;
+    op_array views; /* how many frames came in the same call */
     fv_pose_given given;
 } op_request;
 
@@ -34,7 +35,13 @@ fv_status op_caller_read(const op_caller *caller, op_request *request, fv_image 
 
 /* Refuses a frame that lacks what the flags need. Otherwise it sets `given`. */
 fv_status op_request_check(op_request *request, const op_settings *settings, fv_error *err);
+
+/* From 1 to FV_RIG_MAX_CAMERAS. */
+int op_request_views(const op_request *request);
 void op_request_free(op_request *request);
+
+/* The first reply, which says how frames belong together. */
+void op_caller_tell_ready(const op_caller *caller, const op_settings *settings);
 
 /* A reply that is only an outcome. */
 void op_caller_tell(const op_caller *caller, fv_status status, const char *message);

@@ -30,10 +30,10 @@ static void leave_input_to_caller(op_settings *s)
     if (*s->source_flags && !s->device.quiet)
         cli_note("Frames that a script gives have no use for %s.", s->source_flags);
     s->image_dir = s->video = s->ip_camera = NULL;
-    s->camera = s->frame_last = -1;
+    s->camera = s->frame_last = s->views = -1;
     s->frame_first = s->frame_rotate = 0;
     s->frame_step = 1;
-    s->frame_flip = s->frames_repeat = s->process_real_time = false;
+    s->frame_flip = s->frames_repeat = s->process_real_time = s->frame_undistort = false;
 }
 
 static fv_status check_input(op_settings *s, fv_error *err)
@@ -47,11 +47,12 @@ static fv_status check_input(op_settings *s, fv_error *err)
     if (s->frame_last < s->frame_first)
         return refuse(err, "--frame_last %d comes before --frame_first %d. Swap them.",
                       s->frame_last, s->frame_first);
-    if (s->frames_repeat && (s->write_video || s->write_coco_json || s->csv))
+    if (s->frames_repeat && (s->write_video || s->write_video_3d || s->write_coco_json || s->csv))
         return refuse(err, "With --frames_repeat, %s would grow without end. Leave one out.",
-                      s->write_video ? "--write_video"
-                      : s->csv       ? "--csv"
-                                     : "--write_coco_json");
+                      s->write_video      ? "--write_video"
+                      : s->write_video_3d ? "--write_video_3d"
+                      : s->csv            ? "--csv"
+                                          : "--write_coco_json");
     return check_size(s->camera_resolution, "camera_resolution", err);
 }
 
@@ -152,14 +153,15 @@ static fv_openpose_look look_of(int32_t render, fv_openpose_look otherwise)
 
 static fv_status check_drawing(op_settings *s, fv_error *err)
 {
-    if (s->display == 3)
-        return refuse(err,
-                      "--display 3 needs 3-D reconstruction, which foveal lacks. Give 0 or 2.");
+    if (s->display == 3 && !s->is_3d)
+        return refuse(err, "--display 3 shows the view of --3d. Add that, or give 0 or 2.");
     if (s->display && !fv_has_screen()) {
         s->display = 0;
         if (!s->device.quiet)
             cli_note("There is no screen, so no window opens. --display 0 saves this note.");
     }
+    s->displays_3d = s->is_3d && s->display && s->display != 2;
+    if (s->display == 3) s->display = 0;
     fv_openpose_options *output = &s->output;
     output->body.look = look_of(s->render_pose, FV_OPENPOSE_ELLIPSES);
     output->face.look = look_of(s->face.render, output->body.look);
@@ -192,14 +194,17 @@ static fv_status check_heatmaps(op_settings *s, fv_error *err)
     return check_picture_format(s->write_heatmaps_format, "write_heatmaps_format", err);
 }
 
+static fv_status check_video_name(const char *path, const char *flag, fv_error *err)
+{
+    if (fv_video_can_write(path)) return FV_OK;
+    return refuse(err,
+                  "--%s cannot write %s. End the name in .avi, .mp4, .mov, .mkv, .webm or .gif.",
+                  flag, path);
+}
+
 static fv_status check_video(const op_settings *s, fv_error *err)
 {
-    if (!fv_video_can_write(s->write_video))
-        return refuse(
-            err,
-            "--write_video cannot write %s. End the name in .avi, .mp4, .mov, .mkv, .webm "
-            "or .gif.",
-            s->write_video);
+    FV_TRY(check_video_name(s->write_video, "write_video", err));
     if (!s->write_video_with_audio) return FV_OK;
     if (s->video && fv_input_kind(s->video) == FV_MEDIA_VIDEO &&
         !fv_has_extension(s->write_video, "gif"))
@@ -215,6 +220,7 @@ static fv_status check_files(op_settings *s, fv_error *err)
         FV_TRY(check_picture_format(s->write_images_format, "write_images_format", err));
     if (s->write_heatmaps) FV_TRY(check_heatmaps(s, err));
     if (s->write_video) FV_TRY(check_video(s, err));
+    if (s->write_video_3d) FV_TRY(check_video_name(s->write_video_3d, "write_video_3d", err));
     if (s->write_keypoint && !op_storage_can_write(s->write_keypoint_format))
         return refuse(err, "--write_keypoint_format must be yml, yaml, xml or json.");
     return FV_OK;
@@ -224,7 +230,7 @@ fv_status op_settings_check(op_settings *s, fv_error *err)
 {
     if (s->refused) return refuse(err, "--%s is refused: %s. Leave it out.", s->refused, s->why);
     if (s->caller.only_asks) return FV_OK;
-    if (s->no_display && s->display != 3) s->display = 0;
+    if (s->no_display && (s->display != 3 || s->is_3d)) s->display = 0;
     if (s->body_disable) s->body = 0;
     if (s->hand_tracking) s->hand.detector = FV_LOCATE_BY_HISTORY;
     s->device.quiet = s->logging_level > 3;

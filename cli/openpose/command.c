@@ -2,6 +2,7 @@
 #include "core/clock.h"
 #include "interrupt.h"
 #include "openpose/crew.h"
+#include "openpose/rig.h"
 
 #include <inttypes.h>
 
@@ -31,13 +32,14 @@ static fv_status process(cli_call *call, run *r, fv_error *err)
 {
     FV_TRY(op_settings_check(&r->settings, err));
     if (r->settings.caller.only_asks) return FV_OK;
+    FV_TRY(op_rig_plan(call, &r->settings, err));
     FV_TRY(op_source_plan(call, &r->settings, &r->caller, &r->source, err));
     FV_TRY(op_models_open(call, &r->settings, &r->models, err));
     const atomic_bool *stop = cli_catch_interrupts();
     FV_TRY(op_outputs_open(call, &r->source, &r->outputs, err));
     op_source_start(&r->source, r->models.contexts[0]);
     if (*stop) return FV_OK;
-    op_caller_tell(&r->caller, FV_OK, NULL);
+    op_caller_tell_ready(&r->caller, &r->settings);
 
     fv_error source_failure = {0};
     FV_TRY(op_crew_run(&r->source, &r->models, &r->outputs, stop, &source_failure, err));

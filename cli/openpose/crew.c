@@ -31,7 +31,7 @@ typedef struct member {
     crew *all;
     int64_t ticket; /* which of the run's frames it carries */
     pthread_t thread;
-    op_work work;
+    op_instant instant;
 } member;
 
 /* Waits until `*counter` is `count`, or all frames that there will be. False if the member's frame
@@ -77,23 +77,22 @@ static bool read_frame(member *m)
     if (!await(m, is_urgent ? &c->begun : &c->read, m->ticket)) return false;
     bool ended = false;
     fv_error err = {0};
-    err.status = op_source_next(c->source, &m->work.frame, &ended, &err);
+    err.status = op_instant_read(&m->instant, c->source, &ended, &err);
     if (err.status != FV_OK || ended) {
         end_at(c, &m->ticket, &err, true);
         return false;
     }
-    m->work.rate = c->source->input.info.rate;
-    m->work.expected = op_source_expected(c->source);
     advance(c, &c->read);
     return true;
 }
 
 /* What is wrong with one frame of a caller's spoils only that frame. */
-static fv_status confine(const crew *c, op_work *work, fv_status status, const fv_error *err)
+static fv_status confine(member *m, fv_status status, const fv_error *err)
 {
+    const crew *c = m->all;
     if (!c->source->settings->caller.gives || (status != FV_ERR_ARGUMENT && status != FV_ERR_LIMIT))
         return status;
-    work->unread = *err;
+    m->instant.unread = *err;
     return FV_OK;
 }
 
@@ -101,14 +100,16 @@ static fv_status confine(const crew *c, op_work *work, fv_status status, const f
 static bool begin_frame(member *m, int *lane)
 {
     crew *c = m->all;
-    cli_follower *follower = c->models->follower;
+    cli_follower *follower = c->models->followers[0];
+    const op_still *still = m->instant.views->frame.still;
     if (!await(m, &c->begun, m->ticket)) return false;
-    if (follower && m->work.frame.still && m->work.frame.still->starts_folder) {
+    if (follower && still && still->starts_folder) {
         if (!await(m, &c->linked, m->ticket)) return false;
-        cli_follower_cut(follower);
+        for (int view = 0; view < m->instant.count; view++)
+            cli_follower_cut(c->models->followers[view]);
     }
     *lane = -1;
-    if (m->work.unread.status == FV_OK && (!follower || cli_follower_searches_next(follower))) {
+    if (m->instant.unread.status == FV_OK && (!follower || cli_follower_searches_next(follower))) {
         *lane = (int)(c->searches % c->models->lane_count);
         if (!await(m, &c->found[*lane], c->searches++ / c->models->lane_count)) return false;
     }
@@ -119,45 +120,46 @@ static bool begin_frame(member *m, int *lane)
 static fv_status search_frame(member *m, int lane, fv_error *err)
 {
     crew *c = m->all;
-    op_work *work = &m->work;
-    const fv_pose_given *given =
-        c->source->settings->caller.gives ? &work->frame.request.given : NULL;
-    const fv_status status = op_models_search(c->models, lane, &work->frame.read.image, given,
-                                              work->findings.people, err);
-    FV_TRY(confine(c, work, status, err));
+    for (int view = 0; view < m->instant.count; view++) {
+        op_work *work = &m->instant.views[view];
+        const fv_pose_given *given =
+            c->source->settings->caller.gives ? &work->frame.request.given : NULL;
+        const fv_status status = op_models_search(c->models, lane, view, &work->frame.read.image,
+                                                  given, work->findings.people, err);
+        FV_TRY(confine(m, status, err));
+    }
     advance(c, &c->found[lane]);
     return FV_OK;
 }
 
-static fv_status link_frame(member *m, bool was_searched, fv_error *err)
+static fv_status link_view(member *m, int view, bool was_searched, fv_error *err)
 {
-    crew *c = m->all;
-    op_work *work = &m->work;
-    cli_follower *follower = c->models->follower;
+    const op_work *work = &m->instant.views[view];
+    cli_follower *follower = m->all->models->followers[view];
     fv_people *people = work->findings.people;
-    if (work->unread.status == FV_OK) {
+    if (m->instant.unread.status == FV_OK) {
         const fv_image *image = &work->frame.read.image;
-        FV_TRY(
-            confine(c, work, cli_follower_link(follower, image, was_searched, people, err), err));
+        FV_TRY(confine(m, cli_follower_link(follower, image, was_searched, people, err), err));
     }
-    if (work->unread.status != FV_OK) FV_TRY(cli_follower_link(follower, NULL, false, people, err));
-    advance(c, &c->linked);
-    return FV_OK;
+    if (m->instant.unread.status == FV_OK) return FV_OK;
+    return cli_follower_link(follower, NULL, false, people, err);
 }
 
 /* A frame that is given up on the way is no failure. */
 static fv_status carry_frame(member *m, fv_error *err)
 {
     crew *c = m->all;
-    op_work *work = &m->work;
-    work->unread.status = op_source_prepare(c->source, &work->frame, &work->unread);
+    op_instant *instant = &m->instant;
+    FV_TRY(op_instant_prepare(instant, c->source, err));
 
     int lane;
     if (!begin_frame(m, &lane)) return FV_OK;
     if (lane >= 0) FV_TRY(search_frame(m, lane, err));
-    if (c->models->follower) {
+    if (c->models->followers[0]) {
         if (!await(m, &c->linked, m->ticket)) return FV_OK;
-        FV_TRY(link_frame(m, lane >= 0, err));
+        for (int view = 0; view < instant->count; view++)
+            FV_TRY(link_view(m, view, lane >= 0, err));
+        advance(c, &c->linked);
     }
 
     const cli_following *following = &c->source->settings->following;
@@ -165,13 +167,15 @@ static fv_status carry_frame(member *m, fv_error *err)
         if (!await(m, &c->linked, m->ticket + following->delay + 1) ||
             !await(m, &c->settled, m->ticket))
             return FV_OK;
-        FV_TRY(cli_follower_settle(c->models->follower, work->findings.people, err));
+        for (int view = 0; view < instant->count; view++)
+            FV_TRY(cli_follower_settle(c->models->followers[view],
+                                       instant->views[view].findings.people, err));
         advance(c, &c->settled);
     }
 
-    if (work->unread.status == FV_OK) FV_TRY(op_outputs_write(c->outputs, work, err));
+    if (instant->unread.status == FV_OK) FV_TRY(op_outputs_write(c->outputs, instant, err));
     if (!await(m, &c->appended, m->ticket)) return FV_OK;
-    FV_TRY(op_outputs_append(c->outputs, work, err));
+    FV_TRY(op_outputs_append(c->outputs, instant, err));
     advance(c, &c->appended);
     return FV_OK;
 }
@@ -180,8 +184,7 @@ static void *serve(void *argument)
 {
     member *m = argument;
     fv_error err = {0};
-    m->work.findings.people = fv_people_create();
-    if (!m->work.findings.people) err.status = fv_fail_memory(&err);
+    err.status = op_instant_init(&m->instant, m->all->source->settings, &err);
     while (err.status == FV_OK && read_frame(m) && (err.status = carry_frame(m, &err)) == FV_OK)
         m->ticket += m->all->size;
     if (err.status != FV_OK) end_at(m->all, &m->ticket, &err, false);
@@ -194,7 +197,7 @@ static int crew_size(const op_settings *s, const op_models *models)
     const int cores = fv_threads_count(models->contexts[0]->threads);
     const bool handles_pictures = s->image_dir || op_draws(s) || s->write_heatmaps;
     const int most = s->pose.keep_maps ? MOST_WITH_MAPS : handles_pictures ? MOST_WRITERS : 2;
-    return models->lane_count + 1 + (int)fv_min(cores, most);
+    return models->lane_count + 1 + (int)fv_min(cores, fv_ceil_div(most, s->views));
 }
 
 static bool has_ended(crew *c)
@@ -247,13 +250,7 @@ fv_status op_crew_run(op_source *source, const op_models *models, op_outputs *ou
         break;
     }
     for (int i = 0; i < started; i++) see_out(&c, &members[i], stop);
-    for (int i = 0; i < started; i++) {
-        op_work *work = &members[i].work;
-        op_frame_free(source, &work->frame);
-        op_findings_free(&work->findings);
-        fv_picture_free(work->drawing);
-        fv_picture_free(work->undrawn);
-    }
+    for (int i = 0; i < started; i++) op_instant_free(&members[i].instant, source);
     free(members);
     *(c.source_failed ? source_failure : err) = c.outcome;
     return c.source_failed ? FV_OK : c.outcome.status;

@@ -21,6 +21,14 @@ typedef struct op_findings {
 /* Puts `people`, found in `image`, into the skeleton of --model_pose, and sets the rest. */
 fv_status op_findings_arrange(op_findings *findings, const op_settings *settings,
                               const fv_image *image, fv_error *err);
+
+/* Everyone's points of a set, or NULL. */
+static inline const fv_keypoint *op_points_of(const fv_openpose_frame *frame, fv_part_set set)
+{
+    return (const fv_keypoint *[]){frame->bodies, frame->faces, frame->left_hands,
+                                   frame->right_hands}[set];
+}
+
 void op_findings_free(op_findings *findings);
 
 #endif

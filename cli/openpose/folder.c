@@ -140,14 +140,19 @@ static fv_status add_folder(cli_call *call, const op_settings *s, const char *fo
     size_t count = choose(paths, listed, false, stills);
     if (!count) count = choose(paths, listed, true, stills);
     if (!drop_earlier_outputs(s, stills, &count)) return fv_fail_memory(err);
+    if (count % (size_t)s->views)
+        return fv_fail(err, FV_ERR_ARGUMENT,
+                       "%s has %zu pictures, which are not %d for each instant. Check --3d_views.",
+                       folder, count, s->views);
     qsort(stills, count, sizeof *stills, compare_naturally);
     for (size_t i = 0; i < count; i++) {
         stills[i].below = cli_path_below(s->image_dir, stills[i].path);
         stills[i].starts_folder = i == 0;
+        stills[i].superseded = false;
         FV_TRY(cli_claim_input(call, stills[i].path, err));
     }
     list->count += count;
-    return mark_superseded(stills, count) ? FV_OK : fv_fail_memory(err);
+    return s->views > 1 || mark_superseded(stills, count) ? FV_OK : fv_fail_memory(err);
 }
 
 fv_status op_list_stills(cli_call *call, const op_settings *s, op_still **stills, size_t *count,
@@ -157,6 +162,11 @@ fv_status op_list_stills(cli_call *call, const op_settings *s, op_still **stills
     if (fv_extension_kind(root) != FV_MEDIA_OTHER && !fv_is_folder(root))
         return fv_fail(err, FV_ERR_IO,
                        "%s is not a folder. Name the folder, or give one file to --video.", root);
+    if (s->views > 1 && (is_same_folder(root, outputs[0]) || is_same_folder(root, outputs[1])))
+        return fv_fail(err, FV_ERR_ARGUMENT,
+                       "Pictures that are written into %s would be taken for views. Name another "
+                       "folder.",
+                       root);
     cli_words folders;
     still_list list = {0};
     fv_status status =

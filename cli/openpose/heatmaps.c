@@ -137,11 +137,11 @@ void op_heatmaps_put_heat(const op_settings *s, const float *values, size_t coun
     put_channel(&(maps){s, values, .channels = 1, .parts = 1, .height = 1, .width = count}, 0, to);
 }
 
-fv_status op_heatmaps_write(const op_settings *s, const char *name, const op_findings *findings,
-                            fv_error *err)
+fv_status op_heatmaps_write(const op_settings *s, const char *name, int view,
+                            const op_findings *findings, fv_error *err)
 {
     const maps m = maps_of(s, findings);
     op_path path;
-    op_path_in(&path, s->write_heatmaps, name, OP_HEATMAPS_TAG, s->write_heatmaps_format);
+    op_view_path(&path, s->write_heatmaps, name, OP_HEATMAPS_TAG, view, s->write_heatmaps_format);
     return (op_heatmaps_are_floats(s) ? write_floats : write_picture)(&m, path.text, err);
 }

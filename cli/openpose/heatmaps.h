@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-fv_status op_heatmaps_write(const op_settings *settings, const char *name,
+fv_status op_heatmaps_write(const op_settings *settings, const char *name, int view,
                             const op_findings *findings, fv_error *err);
 
 /* The channels, height and width of the chosen maps, and their values. */

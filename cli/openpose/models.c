@@ -188,9 +188,10 @@ static fv_status open_poses(const op_settings *s, op_models *models, const char 
         if (on_gpu || fv_threads_count(first->threads) > 1)
             models->lane_count = 2 * models->device_count;
     }
-    if (!op_is_sequence(s)) return FV_OK;
-    return cli_follower_create(&s->following, first, models->poses[0], op_is_live(s),
-                               &models->follower, err);
+    for (int view = 0; op_is_sequence(s) && view < op_most_views(s); view++)
+        FV_TRY(cli_follower_create(&s->following, first, models->poses[0], op_is_live(s),
+                                   &models->followers[view], err));
+    return FV_OK;
 }
 
 fv_status op_models_open(cli_call *call, const op_settings *s, op_models *models, fv_error *err)
@@ -215,18 +216,18 @@ fv_status op_models_open(cli_call *call, const op_settings *s, op_models *models
 
 void op_models_close(op_models *models)
 {
-    cli_follower_free(models->follower);
+    for (int i = 0; i < FV_RIG_MAX_CAMERAS; i++) cli_follower_free(models->followers[i]);
     for (int i = 0; i < models->device_count; i++) {
         fv_pose_free(models->poses[i]);
         fv_context_free(models->contexts[i]);
     }
 }
 
-fv_status op_models_search(const op_models *models, int lane, const fv_image *image,
+fv_status op_models_search(const op_models *models, int lane, int view, const fv_image *image,
                            const fv_pose_given *given, fv_people *people, fv_error *err)
 {
     const fv_pose *pose = models->poses[lane % models->device_count];
-    if (models->follower)
-        return cli_follower_search(models->follower, pose, image, given, people, err);
+    if (models->followers[view])
+        return cli_follower_search(models->followers[view], pose, image, given, people, err);
     return pose ? fv_pose_detect_given(pose, image, given, people, err) : FV_OK;
 }

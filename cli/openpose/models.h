@@ -24,8 +24,8 @@ enum { OP_MAX_DEVICES = CLI_MAX_DEVICES, OP_MAX_LANES = 2 * OP_MAX_DEVICES };
  * which searches one at a time. */
 typedef struct op_models {
     fv_context *contexts[OP_MAX_DEVICES];
-    fv_pose *poses[OP_MAX_DEVICES]; /* NULL if nothing is looked for */
-    cli_follower *follower;         /* NULL for stills that stand alone */
+    fv_pose *poses[OP_MAX_DEVICES];              /* NULL if nothing is looked for */
+    cli_follower *followers[FV_RIG_MAX_CAMERAS]; /* of each view; NULL for lone stills */
     int device_count, lane_count;
 } op_models;
 
@@ -35,7 +35,7 @@ fv_status op_models_open(cli_call *call, const op_settings *settings, op_models 
 void op_models_close(op_models *models);
 
 /* The people come in the model's own skeleton. */
-fv_status op_models_search(const op_models *models, int lane, const fv_image *image,
+fv_status op_models_search(const op_models *models, int lane, int view, const fv_image *image,
                            const fv_pose_given *given, fv_people *people, fv_error *err);
 
 #endif

@@ -1,11 +1,13 @@
 #include "openpose/outputs.h"
 
 #include "core/arith.h"
+#include "export/openpose/frame.h"
 #include "frames/walk.h"
 #include "openpose/heatmaps.h"
 #include "openpose/models.h"
 #include "openpose/path.h"
 #include "openpose/reply.h"
+#include "openpose/rig.h"
 #include "openpose/storage.h"
 #include "output.h"
 
@@ -32,7 +34,7 @@ fv_status op_outputs_open(cli_call *call, const op_source *source, op_outputs *o
         FV_TRY(cli_device_open(&(cli_device){.kind = FV_DEVICE_CPU, .threads = 1, .quiet = true},
                                &o->cpu, err));
     FV_TRY(op_coco_open(call, source, &o->coco, err));
-    if (s->write_video) FV_TRY(op_prepare_file(call, s->write_video, "--write_video", err));
+    FV_TRY(op_films_open(call, s, &o->films, err));
     FV_TRY(make_folders(s, NULL, err));
     o->source_name = source->about.name;
     o->table = (cli_table){.path = s->csv,
@@ -42,23 +44,29 @@ fv_status op_outputs_open(cli_call *call, const op_source *source, op_outputs *o
     FV_TRY(cli_table_claim(call, s->csv, err));
     if (s->csv) FV_TRY(cli_mirror_folders(*s->csv == '/' ? "" : ".", s->csv, err));
     FV_TRY(cli_table_open(&o->table, err));
-    o->film = (cli_film){.path = s->write_video,
-                         .title = s->display ? "foveal openpose" : NULL,
-                         .extras = {.sound = s->write_video_with_audio ? s->video : NULL,
-                                    .motion_jpeg = true,
-                                    .fullscreen = s->fullscreen}};
     o->bar =
         cli_progress_start("openpose", "frames", !op_reports_progress(s) || s->cli_verbose > 0);
     return FV_OK;
 }
 
-static fv_status write_json(const op_settings *s, const op_work *work, fv_error *err)
+/* Every view's file has the person in 3-D, even if that view found nobody. */
+static fv_status write_json(const op_settings *s, const op_work *work, const fv_scene *scene,
+                            fv_error *err)
 {
+    fv_openpose_frame frame = work->findings.written;
+    if (scene->count && !frame.count) {
+        frame.count = 1;
+        frame.bodies = frame.faces = frame.left_hands = frame.right_hands = NULL;
+        frame.ids = NULL;
+    }
+    const fv_world_point *solids[FV_SET_COUNT];
+    for (fv_part_set set = FV_SET_BODY; set <= FV_SET_RIGHT_HAND; set++)
+        solids[set] = fv_scene_parts(scene, 0, set);
     char *text;
-    FV_TRY(fv_openpose_json(&work->findings.written, &text, err));
+    FV_TRY(fv_openpose_json_3d(&frame, solids, &text, err));
     op_path path;
-    const fv_status status = cli_output_save(
-        op_path_in(&path, s->write_json, work->frame.name, "_keypoints.", "json"), text, err);
+    op_view_path(&path, s->write_json, work->frame.name, "_keypoints.", work->frame.view, "json");
+    const fv_status status = cli_output_save(path.text, text, err);
     fv_export_free(text);
     return status;
 }
@@ -80,39 +88,33 @@ static fv_status draw(const op_settings *s, op_work *work, fv_error *err)
     return fv_picture_draw_ids(work->drawing, work->findings.people, scale, err);
 }
 
-fv_status op_outputs_write(const op_outputs *o, op_work *work, fv_error *err)
+static fv_status write_view(const op_settings *s, const op_work *work, const fv_scene *scene,
+                            fv_error *err)
 {
-    const op_settings *s = o->settings;
     const char *name = work->frame.name;
-    FV_TRY(op_findings_arrange(&work->findings, s, &work->frame.read.image, err));
-    if (op_draws(s)) FV_TRY(draw(s, work, err));
-    if (work->frame.still && work->frame.still->superseded) return FV_OK;
-    FV_TRY(make_folders(s, name, err));
-    if (s->write_json) FV_TRY(write_json(s, work, err));
-    if (s->write_keypoint) FV_TRY(op_storage_write(s, name, &work->findings.written, err));
-    if (s->write_heatmaps) FV_TRY(op_heatmaps_write(s, name, &work->findings, err));
+    const int view = work->frame.view;
+    if (s->write_json) FV_TRY(write_json(s, work, scene, err));
+    if (s->write_heatmaps) FV_TRY(op_heatmaps_write(s, name, view, &work->findings, err));
     if (!s->write_images) return FV_OK;
     op_path path;
-    op_path_in(&path, s->write_images, name, OP_DRAWING_TAG, s->write_images_format);
+    op_view_path(&path, s->write_images, name, OP_DRAWING_TAG, view, s->write_images_format);
     return fv_still_write(&(fv_still){work->drawing->image, OP_JPEG_QUALITY}, path.text, err);
 }
 
-/* As in OpenPose, leaving frames out makes the video quicker, unless it has sound to keep to. */
-static fv_status add_to_film(op_outputs *o, const op_work *work, fv_error *err)
+fv_status op_outputs_write(const op_outputs *o, op_instant *instant, fv_error *err)
 {
     const op_settings *s = o->settings;
-    const double own_rate = work->rate > 0 ? work->rate : OP_STILLS_A_SECOND;
-    const bool is_retimed = s->write_video_fps > 0 || work->frame.still ||
-                            (s->frame_step > 1 && !s->write_video_with_audio);
-    double time = work->frame.read.image.time;
-    if (!o->frames) {
-        o->film.rate = s->write_video_fps > 0 ? s->write_video_fps
-                       : is_retimed           ? own_rate
-                                              : own_rate / s->frame_step;
-        o->first_time = time;
+    op_work *first = instant->views, *end = first + instant->count;
+    for (op_work *work = first; work < end; work++) {
+        FV_TRY(op_findings_arrange(&work->findings, s, &work->frame.read.image, err));
+        if (op_draws(s)) FV_TRY(draw(s, work, err));
     }
-    if (is_retimed) time = o->first_time + (double)o->frames / o->film.rate;
-    return cli_film_add(&o->film, work->drawing, time, err);
+    if (s->is_3d) op_rig_triangulate(s, instant);
+    if (first->frame.still && first->frame.still->superseded) return FV_OK;
+    FV_TRY(make_folders(s, first->frame.name, err));
+    for (const op_work *work = first; work < end; work++)
+        FV_TRY(write_view(s, work, &instant->scene, err));
+    return s->write_keypoint ? op_storage_write(s, instant, err) : FV_OK;
 }
 
 static void report_progress(op_outputs *o, int64_t expected)
@@ -128,21 +130,30 @@ static void report_progress(op_outputs *o, int64_t expected)
     fflush(stdout);
 }
 
-fv_status op_outputs_append(op_outputs *o, op_work *work, fv_error *err)
+/* The caller gets one reply for each view. */
+static fv_status answer(const op_outputs *o, op_instant *instant, fv_error *err)
 {
+    const op_caller_role *role = &o->settings->caller;
+    const fv_error *unread = &instant->unread;
+    for (int view = 0; view < instant->count; view++)
+        if (role->takes && unread->status == FV_OK)
+            FV_TRY(op_reply(o->caller, o->settings, o->cpu, instant, view, err));
+        else if (role->gives)
+            op_caller_tell(o->caller, role->takes ? unread->status : FV_OK, unread->message);
+    return FV_OK;
+}
+
+fv_status op_outputs_append(op_outputs *o, op_instant *instant, fv_error *err)
+{
+    const op_work *work = instant->views;
     const op_still *still = work->frame.still;
     const op_caller_role *role = &o->settings->caller;
-    if (work->unread.status != FV_OK && role->gives && role->takes) {
-        op_caller_tell(o->caller, work->unread.status, work->unread.message);
-        return FV_OK;
-    }
-    if (work->unread.status != FV_OK) {
+    if (instant->unread.status != FV_OK && !(role->gives && role->takes)) {
         cli_progress_clear(&o->bar);
-        cli_note("%s", work->unread.message);
+        cli_note("%s", instant->unread.message);
         o->unread++;
-        if (role->gives) op_caller_tell(o->caller, FV_OK, NULL);
-        return FV_OK;
     }
+    if (instant->unread.status != FV_OK) return answer(o, instant, err);
     if (still && still->superseded) {
         cli_progress_clear(&o->bar);
         cli_note("%s gets no files, as a later picture is called %s too. Rename one of them.",
@@ -152,13 +163,11 @@ fv_status op_outputs_append(op_outputs *o, op_work *work, fv_error *err)
     const char *source = still ? still->path : role->gives ? work->frame.name : o->source_name;
     FV_TRY(cli_table_add(&o->table, source, work->frame.read.number, work->frame.read.image.time,
                          work->findings.people, err));
-    if (o->film.path || o->film.title) FV_TRY(add_to_film(o, work, err));
+    FV_TRY(op_films_add(&o->films, instant, err));
     o->frames++;
     o->people += work->findings.pixels.count;
-    report_progress(o, work->expected);
-    if (role->takes) return op_reply(o->caller, o->settings, o->cpu, work, err);
-    if (role->gives) op_caller_tell(o->caller, FV_OK, NULL);
-    return FV_OK;
+    report_progress(o, instant->expected);
+    return answer(o, instant, err);
 }
 
 fv_status op_outputs_finish(op_outputs *o, fv_error *err)
@@ -167,7 +176,7 @@ fv_status op_outputs_finish(op_outputs *o, fv_error *err)
     if (!o->frames) return FV_OK;
     FV_TRY(cli_table_finish(&o->table, err));
     FV_TRY(op_coco_finish(&o->coco, err));
-    return cli_film_finish(&o->film, false, err);
+    return op_films_finish(&o->films, err);
 }
 
 void op_outputs_close(op_outputs *o)
@@ -175,6 +184,6 @@ void op_outputs_close(op_outputs *o)
     cli_progress_clear(&o->bar);
     cli_table_drop(&o->table);
     op_coco_drop(&o->coco);
-    cli_film_free(&o->film);
+    op_films_free(&o->films);
     fv_context_free(o->cpu);
 }

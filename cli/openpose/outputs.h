@@ -2,23 +2,10 @@
 #ifndef CLI_OPENPOSE_OUTPUTS_H
 #define CLI_OPENPOSE_OUTPUTS_H
 
-#include "frames/film.h"
 #include "openpose/coco.h"
+#include "openpose/films.h"
 #include "people/table.h"
 #include "terminal.h"
-
-/* One frame on its way. Zero at first; it keeps its memory from one to the next. */
-typedef struct op_work {
-    op_frame frame;
-    fv_error unread; /* why a still is passed over */
-    op_findings findings;
-    fv_picture *drawing;
-    fv_picture *undrawn; /* for a caller */
-
-    /* Of the source, once the frame has been read. */
-    double rate;
-    int64_t expected;
-} op_work;
 
 /* Zero at first. */
 typedef struct op_outputs {
@@ -28,8 +15,7 @@ typedef struct op_outputs {
     op_coco coco;
     cli_table table;
     const char *source_name;
-    cli_film film;
-    double first_time;
+    op_films films;
     cli_progress bar;
     int64_t frames, people, unread;
 } op_outputs;
@@ -38,11 +24,11 @@ typedef struct op_outputs {
 fv_status op_outputs_open(cli_call *call, const op_source *source, op_outputs *outputs,
                           fv_error *err);
 
-/* Draws a frame and writes its own files. Any number of threads, in any order. */
-fv_status op_outputs_write(const op_outputs *outputs, op_work *work, fv_error *err);
+/* Draws an instant and writes its own files. Any number of threads, in any order. */
+fv_status op_outputs_write(const op_outputs *outputs, op_instant *instant, fv_error *err);
 
 /* Then adds it to what all frames share. One at a time, in order. */
-fv_status op_outputs_append(op_outputs *outputs, op_work *work, fv_error *err);
+fv_status op_outputs_append(op_outputs *outputs, op_instant *instant, fv_error *err);
 
 /* Completes the shared files, unless there was no frame. */
 fv_status op_outputs_finish(op_outputs *outputs, fv_error *err);

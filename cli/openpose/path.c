@@ -13,6 +13,14 @@ const char *op_path_in(op_path *path, const char *folder, const char *start, con
     return path->text;
 }
 
+const char *op_view_path(op_path *path, const char *folder, const char *name, const char *tag,
+                         int view, const char *extension)
+{
+    char numbered[64];
+    snprintf(numbered, sizeof numbered, "%.*s_%d.", (int)strlen(tag) - 1, tag, view);
+    return op_path_in(path, folder, name, view ? numbered : tag, extension);
+}
+
 fv_status op_prepare_file(cli_call *call, const char *path, const char *flag, fv_error *err)
 {
     char *kept = fv_region_text(&call->memory, path, strlen(path));

@@ -3,6 +3,7 @@
 #include "device/workspace.h"
 #include "interrupt.h"
 #include "openpose/heatmaps.h"
+#include "openpose/rig.h"
 #include "pose/openpose/geometry.h"
 #include "pose/options.h"
 
@@ -140,22 +141,49 @@ static fv_status put_net_inputs(FILE *to, const op_settings *s, fv_context *cpu,
     return FV_OK;
 }
 
-fv_status op_reply(const op_caller *caller, const op_settings *s, fv_context *cpu, op_work *work,
-                   fv_error *err)
+static void put_solids(FILE *to, const fv_scene *scene)
+{
+    static const char *const names[FV_SET_COUNT] = {"pose", "face", "left", "right"};
+    for (fv_part_set set = FV_SET_BODY; set <= FV_SET_RIGHT_HAND; set++) {
+        const fv_world_point *points = fv_scene_parts(scene, 0, set);
+        if (!points) continue;
+        op_header header = {"", "f4", {1, fv_scene_set(scene, set)->part_count, 4}};
+        snprintf(header.name, sizeof header.name, "%sKeypoints3D", names[set]);
+        op_wire_put(to, header, points);
+    }
+}
+
+static void put_camera(FILE *to, const fv_camera *c)
+{
+    double matrix[12];
+    op_wire_put(to, (op_header){"cameraIntrinsics", "f8", {3, 3}},
+                (double[]){c->fx, c->skew, c->cx, 0, c->fy, c->cy, 0, 0, 1});
+    op_projection_of(c, matrix);
+    op_wire_put(to, (op_header){"cameraMatrix", "f8", {3, 4}}, matrix);
+    op_projection_of(&(fv_camera){.fx = 1, .fy = 1, .pose = c->pose}, matrix);
+    op_wire_put(to, (op_header){"cameraExtrinsics", "f8", {3, 4}}, matrix);
+}
+
+fv_status op_reply(const op_caller *caller, const op_settings *s, fv_context *cpu,
+                   op_instant *instant, int view, fv_error *err)
 {
     FILE *to = caller->replies;
+    op_work *work = &instant->views[view];
     const cli_frame *read = &work->frame.read;
     if (!s->caller.gives) {
         FV_TRY(fv_picture_assign(&work->undrawn, &read->image, err));
         put_bgr(to, (op_header){"cvInputData", "u1", {0}}, work->undrawn);
         op_wire_put_text(to, (op_header){.name = "name"}, work->frame.name);
         op_wire_put(to, (op_header){"frameNumber", "i8", {1}}, &read->number);
+        if (s->cameras.count) put_camera(to, &s->cameras.cameras[view]);
     }
     FV_TRY(put_net_inputs(to, s, cpu, &read->image, err));
     if (op_draws(s)) put_bgr(to, (op_header){"cvOutputData", "u1", {0}}, work->drawing);
     op_wire_put(to, (op_header){"mapScale", "f4", {1}}, &work->findings.pixels.map_scale);
     op_wire_put(to, (op_header){"partShown", "i4", {1}}, &s->output.part_to_show);
     put_people(to, &work->findings);
+    put_solids(to, &instant->scene);
+    op_wire_put(to, (op_header){"subIds", "i4", {2}}, (int32_t[]){view, instant->count - 1});
     if (op_gives_maps(s)) put_maps(to, s, &work->findings);
     op_caller_tell(caller, FV_OK, NULL);
     /* A caller that has gone ends the run as Ctrl-C does, so the files are completed. */

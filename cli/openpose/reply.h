@@ -6,6 +6,6 @@
 
 /* `cpu` converts pixels. */
 fv_status op_reply(const op_caller *caller, const op_settings *settings, fv_context *cpu,
-                   op_work *work, fv_error *err);
+                   op_instant *instant, int view, fv_error *err);
 
 #endif

@@ -24,7 +24,6 @@ enum mark {
 #define FROM(least) least, INFINITY
 #define SIDES (-1), FV_MAX_IMAGE_SIDE
 
-#define NO_RIGS "foveal has no 3-D reconstruction and no calibration"
 #define NO_FLIR "foveal reads no FLIR cameras; give a V4L2 camera to --camera"
 #define NO_CROP_MAPS "no maps of hands or faces are drawn, as in OpenPose"
 #define UNRELEASED "OpenPose never released what it belongs to"
@@ -84,7 +83,7 @@ enum mark {
     FLAG(CROPS, REAL, "hand_scale_range", &(s)->pose.hand_scale_range, "0.4", "the share that they span", 0, 2)
 
 #define DRAWING_FLAGS(s) \
-    FLAG(PLAIN, WHOLE, "display", &(s)->display, "-1", "0 opens no window", -1, 3), \
+    FLAG(PLAIN, WHOLE, "display", &(s)->display, "-1", "0 opens no window; with --3d, 2 only frames, 3 only 3-D", -1, 3), \
     SWITCH(PLAIN, "fullscreen", &(s)->fullscreen, "the window fills the screen"), \
     SWITCH(PLAIN, "no_gui_verbose", NULL, "no text over the frames, as is always so"), \
     FLAG(PLAIN, WHOLE, "render_pose", &(s)->render_pose, "-1", "draw 0 nothing, 1 lines, 2 or -1 ellipses", -1, 2), \
@@ -148,13 +147,15 @@ enum mark {
     FLAG(PLAIN, TEXT, "person", &(s)->following.person, "", CLI_PERSON_HELP, ANY), \
     FLAG(PLAIN, TEXT, "csv", &(s)->csv, "", CLI_TABLE_HELP, ANY)
 
+#define RIG_FLAGS(s) \
+    SWITCH(PLAIN, "3d", &(s)->is_3d, "place one person in 3-D, from several views"), \
+    FLAG(SOURCE, WHOLE, "3d_views", &(s)->views, "-1", "views side by side, or pictures in a row; -1 counts the cameras", -1, FV_RIG_MAX_CAMERAS), \
+    FLAG(PLAIN, WHOLE, "3d_min_views", &(s)->min_views, "-1", "that must see a point; -1 is all but one, from 2 to 4", FROM(-1)), \
+    FLAG(PLAIN, FOLDER, "camera_parameter_path", &(s)->camera_parameter_path, OP_USUAL_CAMERAS, "XML files, or one", ANY), \
+    SWITCH(SOURCE, "frame_undistort", &(s)->frame_undistort, "take the lens's distortion out of each frame"), \
+    FLAG(PLAIN, TEXT, "write_video_3d", &(s)->write_video_3d, "", "a video of the 3-D view", ANY)
+
 #define REFUSED_FLAGS \
-    REFUSE(BOOL, "3d", "false", NO_RIGS), \
-    REFUSE(WHOLE, "3d_min_views", "-1", NO_RIGS), \
-    REFUSE(WHOLE, "3d_views", "-1", NO_RIGS), \
-    REFUSE(TEXT, "write_video_3d", "", NO_RIGS), \
-    REFUSE(TEXT, "camera_parameter_path", "models/cameraParameters/flir/", NO_RIGS), \
-    REFUSE(BOOL, "frame_undistort", "false", NO_RIGS), \
     REFUSE(BOOL, "flir_camera", "false", NO_FLIR), \
     REFUSE(WHOLE, "flir_camera_index", "-1", NO_FLIR), \
     REFUSE(WHOLE, "write_coco_json_variant", "0", "it is for the models of cars"), \
@@ -175,7 +176,7 @@ static void print_help(const cli_command *command, const cli_gflag *table)
         const char *preset = *flag->preset ? flag->preset : "...";
         snprintf(shown, sizeof shown, "--%s %s", flag->name,
                  flag->type == CLI_GFLAG_BOOL ? "" : preset);
-        printf("  %-30s%s\n", shown, flag->help);
+        printf("  %-29s %s\n", shown, flag->help);
     }
     int column = printf("\nRefused:");
     for (const cli_gflag *flag = table; flag->name; flag++) {
@@ -209,17 +210,10 @@ fv_status op_settings_parse(cli_call *call, op_settings *s, fv_error *err)
     *s = (op_settings){.caller.socket = -1, .following = cli_following_defaults()};
     fv_pose_options_init(&s->pose, sizeof s->pose);
     fv_openpose_options_init(&s->output, sizeof s->output);
-    cli_gflag table[] = {INPUT_FLAGS(s),
-                         BODY_FLAGS(s),
-                         HAND_AND_FACE_FLAGS(s),
-                         TRACKING_FLAGS(s),
-                         DRAWING_FLAGS(s),
-                         FILE_FLAGS(s),
-                         RUNNING_FLAGS(s),
-                         OLD_FLAGS(s),
-                         CALLER_FLAGS(s),
-                         REFUSED_FLAGS,
-                         {0}};
+    cli_gflag table[] = {INPUT_FLAGS(s),    BODY_FLAGS(s),    HAND_AND_FACE_FLAGS(s),
+                         TRACKING_FLAGS(s), RIG_FLAGS(s),     DRAWING_FLAGS(s),
+                         FILE_FLAGS(s),     RUNNING_FLAGS(s), OLD_FLAGS(s),
+                         CALLER_FLAGS(s),   REFUSED_FLAGS,    {0}};
     cli_gflags flags = {.table = table, .memory = &call->memory, .note = cli_note};
     FV_TRY(cli_gflags_parse(&flags, call->argc - 1, call->argv + 1, err));
     for (int i = 0; i < flags.files_read; i++) FV_TRY(cli_claim_input(call, flags.files[i], err));

@@ -3,11 +3,15 @@
 #define CLI_OPENPOSE_SETTINGS_H
 
 #include "device.h"
+#include "media/rig/cameras.h"
 #include "people/follow.h"
 
 #include <foveal/openpose.h>
+#include <foveal/rig.h>
 
 #include <strings.h>
+
+#define OP_USUAL_CAMERAS "models/cameraParameters/flir/"
 
 enum { OP_JPEG_QUALITY = 100, OP_FLAG_LIST_BYTES = 256 };
 
@@ -44,6 +48,10 @@ typedef struct op_settings {
     cli_following following;
     const char *csv;
 
+    const char *camera_parameter_path, *write_video_3d;
+    bool is_3d, frame_undistort;
+    int32_t views, min_views;
+
     const char *device_name, *precision_name;
     int32_t num_gpu, num_gpu_start;
     bool disable_multi_thread;
@@ -70,6 +78,8 @@ typedef struct op_settings {
     char body_tuning[OP_FLAG_LIST_BYTES], crop_tuning[OP_FLAG_LIST_BYTES];
     char source_flags[OP_FLAG_LIST_BYTES]; /* and those that choose the input */
     const struct op_body_model *body_model;
+    fv_cameras cameras; /* none unless they are needed */
+    bool displays_3d;   /* `display` is for the other window */
 } op_settings;
 
 /* Errors: those of the syntax. */
@@ -88,6 +98,12 @@ static inline bool op_is_sequence(const op_settings *s)
 {
     return !(s->image_dir || s->caller.gives) || s->following.track ||
            s->pose.hand_locator == FV_LOCATE_BY_HISTORY;
+}
+
+/* A caller's may differ from one instant to the next. */
+static inline int op_most_views(const op_settings *s)
+{
+    return s->caller.gives && s->is_3d ? FV_RIG_MAX_CAMERAS : s->views;
 }
 
 static inline bool op_changes_pixels(const op_settings *s)

@@ -3,6 +3,7 @@
 #include "claims.h"
 #include "core/arith.h"
 #include "core/clock.h"
+#include "media/picture/undistort.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -55,7 +56,9 @@ fv_status op_source_plan(cli_call *call, const op_settings *s, const op_caller *
     if (s->caller.gives) return FV_OK;
     if (!s->image_dir) return plan_video(call, s, &source->about, err);
     source->about.name = s->image_dir;
-    return op_list_stills(call, s, &source->stills, &source->still_count, err);
+    FV_TRY(op_list_stills(call, s, &source->stills, &source->still_count, err));
+    source->still_count /= (size_t)s->views;
+    return FV_OK;
 }
 
 void op_source_start(op_source *source, fv_context *context)
@@ -98,7 +101,7 @@ static fv_status read_any(op_source *source, op_frame *frame, bool *ended, fv_er
     *ended = is_past_last || (source->stills && (size_t)number >= source->still_count);
     if (*ended) return FV_OK;
     if (source->stills) {
-        frame->still = &source->stills[number];
+        frame->still = &source->stills[number * source->settings->views];
     } else {
         fv_reading reading;
         FV_TRY(cli_input_read(&source->input, &frame->read, &reading, err));
@@ -182,12 +185,14 @@ fv_status op_source_prepare(const op_source *source, op_frame *frame, fv_error *
     if (frame->still) {
         fv_picture_free(read->picture);
         FV_TRY(fv_picture_read(frame->still->path, &read->picture, err));
-    } else if (orientation != 1) {
+    } else if (orientation != 1 || s->frame_undistort) {
         FV_TRY(fv_picture_assign(&read->picture, &read->image, err));
     } else {
         return FV_OK;
     }
     const double time = read->image.time;
+    if (s->frame_undistort)
+        FV_TRY(fv_picture_undistort(&read->picture, &s->cameras.cameras[frame->view], err));
     FV_TRY(fv_picture_turn_upright(&read->picture, orientation, err));
     read->image = *fv_picture_image(read->picture);
     read->image.time = time;

@@ -18,6 +18,7 @@ typedef struct op_frame {
     const op_still *still; /* NULL for a video's */
     op_request request;    /* a caller's */
     char name[PATH_MAX + 24];
+    int view;
 } op_frame;
 
 /* Zero at first. */
@@ -26,7 +27,7 @@ typedef struct op_source {
     const op_caller *caller;
     cli_source about;
     op_still *stills;
-    size_t still_count;
+    size_t still_count; /* of each view */
 
     cli_input input;
     pthread_mutex_t opening; /* an interruption must not meet a video that is starting again */
@@ -43,7 +44,7 @@ void op_source_start(op_source *source, fv_context *context);
 /* Takes the next frame, or sets `*ended`. One thread at a time. */
 fv_status op_source_next(op_source *source, op_frame *frame, bool *ended, fv_error *err);
 
-/* Completes `frame->read.image`: decodes a still, and flips and turns. Any number of threads. */
+/* Completes `frame->read.image`: decodes a still, undistorts, flips and turns. Any thread. */
 fv_status op_source_prepare(const op_source *source, op_frame *frame, fv_error *err);
 void op_frame_free(const op_source *source, op_frame *frame);
 

@@ -2,13 +2,13 @@
 #ifndef CLI_OPENPOSE_STORAGE_H
 #define CLI_OPENPOSE_STORAGE_H
 
-#include "openpose/settings.h"
+#include "openpose/instant.h"
 
 /* `format` may be NULL. */
 bool op_storage_can_write(const char *format);
 
-/* One file for the bodies, and one for each other set that was asked for. */
-fv_status op_storage_write(const op_settings *settings, const char *name,
-                           const fv_openpose_frame *frame, fv_error *err);
+/* One file for the bodies, and one for each other set that was asked for. Each has a matrix for
+ * each view. */
+fv_status op_storage_write(const op_settings *settings, const op_instant *instant, fv_error *err);
 
 #endif

@@ -12,7 +12,6 @@
 #define LONGEST_STALL 1.0 /* seconds for which live views wait for one another */
 #define LONGEST_LAG 5.0   /* seconds, beyond which a live source has started anew */
 #define CLOCK_DRIFT 1e-4
-enum { PADDING = 16 }; /* encoders round a side up to a multiple of this */
 
 /* As a word of its own: "cam1" is in "walk_cam1.mp4", and not in "cam10.mp4". */
 static bool has_word(const char *text, const char *word)
@@ -135,8 +134,7 @@ fv_status cli_views_pair(cli_call *call, cli_views *views, const char *folder,
 /* Without a size in its file, a camera's centre is still near the middle of its pictures. */
 static bool fits(const fv_camera *camera, int32_t width, int32_t height)
 {
-    if (camera->width)
-        return abs(camera->width - width) < PADDING && abs(camera->height - height) < PADDING;
+    if (camera->width) return fv_camera_has_size(camera, width, height);
     return fabs(camera->cx / width - 0.5) < 0.12 && fabs(camera->cy / height - 0.5) < 0.12;
 }
 

@@ -235,6 +235,7 @@ static fv_status draw_shadows(fv_stage *s, const fv_scene *scene, fv_error *err)
     cairo_set_line_cap(cairo, CAIRO_LINE_CAP_ROUND);
     for (size_t person = 0; person < fv_scene_count(scene); person++) {
         const fv_world_point *body = fv_scene_parts(scene, person, FV_SET_BODY);
+        if (!body) continue;
         for (const uint8_t *limb = info->limbs; limb < info->limbs + 2 * info->limb_count;
              limb += 2) {
             fv_vec3 a = upright_point(s, body[limb[0]]), b = upright_point(s, body[limb[1]]);

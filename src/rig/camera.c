@@ -1,6 +1,6 @@
 #include "rig/camera.h"
 
-#include <stddef.h>
+#include <stdlib.h>
 
 fv_vec3 fv_rigid_apply(const fv_rigid *motion, const double point[3])
 {
@@ -88,6 +88,12 @@ bool fv_camera_project(const fv_camera *camera, const double point[3], double pi
     const double ray[2] = {seen.at[0] / seen.at[2], seen.at[1] / seen.at[2]};
     fv_camera_distort(camera, ray, pixel, NULL);
     return true;
+}
+
+bool fv_camera_has_size(const fv_camera *camera, int32_t width, int32_t height)
+{
+    enum { BLOCK = 16 };
+    return abs(camera->width - width) < BLOCK && abs(camera->height - height) < BLOCK;
 }
 
 fv_vec3 fv_camera_centre(const fv_camera *camera)

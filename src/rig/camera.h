@@ -44,6 +44,9 @@ bool fv_camera_undistort(const fv_camera *camera, const double pixel[2], double 
 /* The pixel of a point of the world. False if it is not in front of the camera. */
 bool fv_camera_project(const fv_camera *camera, const double point[3], double pixel[2]);
 
+/* Whether it was calibrated at this size, but for the padding that encoders add. */
+bool fv_camera_has_size(const fv_camera *camera, int32_t width, int32_t height);
+
 /* Where the camera is in the world. */
 fv_vec3 fv_camera_centre(const fv_camera *camera);
 

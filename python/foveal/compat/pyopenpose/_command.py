@@ -72,13 +72,15 @@ class Command:
                 start_new_session=gives or takes,
             )
         try:
-            is_ready = self._next_reply() is not None
+            ready = self._next_reply()
         except BaseException:
             self._process.kill()
             self._end(None)
             raise
         self.raise_failure()
-        if is_ready:
+        # Of one instant: how many the command's own source has, or the most that a script may give.
+        self.views = int(ready["views"].item()) if ready else 1
+        if ready:
             Courier(target=self._receive_all, daemon=True).start()
             Courier(target=self._send_all, daemon=True).start()
 
@@ -132,6 +134,11 @@ class Command:
             if request is not None:
                 self._requests.put(request)
         return future
+
+    def ask_all(self, requests: Sequence[Sequence[NDArray[Any]] | None]) -> list[Future[Arrays]]:
+        """With no other thread's frames between them."""
+        with self._lock:
+            return [self.ask(request) for request in requests]
 
     def raise_failure(self) -> None:
         """Raises, once, what ended the command."""

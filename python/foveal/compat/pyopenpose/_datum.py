@@ -76,7 +76,7 @@ class Datum:
     scaleNetToOutput: float = 1.0
     elementRendered: tuple[int, str] = (0, "")
 
-    # For rigs of cameras, which foveal does not have.
+    # For the views of a rig.
     subId: int = 0
     subIdMax: int = 0
     cvOutputData3D: _Array = None
@@ -96,7 +96,7 @@ class Datum:
 RESULTS = [
     each.name
     for each in fields(Datum)
-    if each.name not in ("cvInputData", "name", "id", "poseNetOutput")
+    if each.name not in ("cvInputData", "name", "id", "poseNetOutput", "cameraMatrix")
 ]
 
 
@@ -112,6 +112,8 @@ class Request(NamedTuple):
     faces: NDArray[np.float32]
     hands: NDArray[np.float32]
     maps: NDArray[np.float32]
+    camera: NDArray[np.float64]
+    views: NDArray[np.int32]
 
 
 def _pixels(image: object) -> NDArray[np.uint8]:
@@ -149,17 +151,22 @@ def number(datum: Datum, place: int) -> None:
         datum.id = _GivenId(place)
 
 
-def request(datum: Datum, *, copy: bool) -> Request:
-    """With `copy`, the script may change its arrays at once."""
+def request(datum: Datum, views: int, *, copy: bool) -> Request:
+    """Its instant has so many `views`. With `copy`, the script may change its arrays at once."""
     if any(isinstance(pair, Rectangle) or len(pair) != 2 for pair in datum.handRectangles):
         raise TypeError("Datum.handRectangles takes a [left, right] of Rectangles for each person.")
     faces = [_square(box, "faceRectangles") for box in datum.faceRectangles]
     hands = [[_square(box, "handRectangles") for box in pair] for pair in datum.handRectangles]
     pack: Any = np.array if copy else np.asarray
+    camera = [] if datum.cameraMatrix is None or views == 1 else datum.cameraMatrix
     return Request(
         np.frombuffer(os.fsencode(datum.name or str(datum.id)), np.uint8),
         pack(_pixels(datum.cvInputData), order="C"),
-        *(pack(part, np.float32, order="C") for part in (faces, hands, _maps(datum.poseNetOutput))),
+        pack(faces, np.float32),
+        pack(hands, np.float32),
+        pack(_maps(datum.poseNetOutput), np.float32, order="C"),
+        np.array(camera, np.float64, order="C", ndmin=2),
+        np.array([views], np.int32),
     )
 
 
@@ -204,10 +211,13 @@ def fill(datum: Datum, reply: Arrays, pixels: _Array) -> Datum:
         pixels = datum.cvInputData = reply["cvInputData"]
         datum.frameNumber = reply["frameNumber"].item()
         datum.name = os.fsdecode(bytes(reply.get("name", b"")))
+        for name in "cameraMatrix", "cameraExtrinsics", "cameraIntrinsics":
+            setattr(datum, name, reply.get(name))
+    datum.subId, datum.subIdMax = reply["subIds"].tolist()
     drawing = reply.get("cvOutputData")
     datum.cvOutputData = _as_bgr(pixels) if drawing is None else drawing
     datum.elementRendered = reply["partShown"].item(), ""
-    for name in "Keypoints", "HeatMaps":
+    for name in "Keypoints", "HeatMaps", "Keypoints3D":
         setattr(datum, f"pose{name}", reply.get(f"pose{name}"))
         setattr(datum, f"face{name}", reply.get(f"face{name}"))
         setattr(datum, f"hand{name}", [reply.get(f"left{name}"), reply.get(f"right{name}")])

@@ -144,12 +144,18 @@ class WrapperPython:
     def _send(self, command: Command, datums: Sequence[Datum], *, keep: bool) -> list[_Sent]:
         if isinstance(datums, Datum) or not all(isinstance(datum, Datum) for datum in datums):
             raise TypeError("Give a list of Datums, such as VectorDatum([datum]).")
-        for datum in datums:
-            _datum.number(datum, next(self._places))
-        requests = [_datum.request(datum, copy=keep) for datum in datums]
+        views = len(datums) if command.views > 1 else 1
+        if views > command.views:
+            raise LimitError(f"There are {views} Datums, and a rig can have {command.views} views.")
+        for index, datum in enumerate(datums):
+            if index % views == 0:
+                place = next(self._places)
+            _datum.number(datum, place)
+        requests = [_datum.request(datum, views, copy=keep) for datum in datums]
+        replies = command.ask_all(requests)
         return [
-            _Sent(datum, copy.copy(datum), command.ask(request), request.pixels)
-            for datum, request in zip(datums, requests, strict=True)
+            _Sent(datum, copy.copy(datum), reply, request.pixels)
+            for datum, reply, request in zip(datums, replies, requests, strict=True)
         ]
 
     @staticmethod
@@ -193,8 +199,8 @@ class WrapperPython:
 
     def _take(self, command: Command) -> list[_Sent]:
         if not command.gives:
-            datum = Datum(id=next(self._places))
-            return [_Sent(datum, datum, command.ask())]
+            place, replies = next(self._places), command.ask_all([None] * command.views)
+            return [_Sent(datum := Datum(id=place), datum, reply) for reply in replies]
         with self._changed:
             while not (self._queued or command.ended.is_set() or _is_alone()):
                 self._changed.wait(0.1)
