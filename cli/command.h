@@ -33,6 +33,6 @@ extern const cli_command cli_pose_command, cli_run_command, cli_inspect_command,
 extern const cli_command cli_openpose_command, cli_models_command, cli_doctor_command,
     cli_bench_pose_command;
 extern const cli_command cli_orb_command, cli_match_command, cli_bench_orb_command;
-extern const cli_command cli_segment_command, cli_bench_segment_command;
+extern const cli_command cli_segment_command, cli_bench_segment_command, cli_calibrate_command;
 
 #endif

@@ -15,9 +15,9 @@
 enum { EXIT_FAILED = 1, EXIT_WRONG_CALL = 2 };
 
 static const cli_command *const commands[] = {
-    &cli_pose_command,   &cli_segment_command,  &cli_orb_command,    &cli_match_command,
-    &cli_run_command,    &cli_inspect_command,  &cli_models_command, &cli_bench_command,
-    &cli_doctor_command, &cli_openpose_command,
+    &cli_pose_command,      &cli_segment_command, &cli_orb_command,      &cli_match_command,
+    &cli_calibrate_command, &cli_run_command,     &cli_inspect_command,  &cli_models_command,
+    &cli_bench_command,     &cli_doctor_command,  &cli_openpose_command,
 };
 
 static void print_commands(FILE *to)
@@ -27,7 +27,7 @@ static void print_commands(FILE *to)
           "networks, on any CPU or NVIDIA GPU.\n\nCommands:\n",
           to);
     for (size_t i = 0; i < FV_COUNT_OF(commands); i++)
-        fprintf(to, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
+        fprintf(to, "  %-11s%s\n", commands[i]->name, commands[i]->summary);
     fputs("\nTry:  foveal pose photo.jpg --draw people.jpg\n"
           "'foveal COMMAND --help' lists a command's flags; 'foveal --version' describes this "
           "build.\n",

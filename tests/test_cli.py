@@ -5,7 +5,18 @@ import re
 import pytest
 from conftest import ROOT
 
-COMMANDS = ["pose", "segment", "orb", "match", "run", "inspect", "models", "bench", "doctor"]
+COMMANDS = [
+    "pose",
+    "segment",
+    "orb",
+    "match",
+    "calibrate",
+    "run",
+    "inspect",
+    "models",
+    "bench",
+    "doctor",
+]
 
 
 def test_help_lists_every_command_and_no_call_is_a_wrong_call(foveal):

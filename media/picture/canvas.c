@@ -31,6 +31,16 @@ fv_status fv_canvas_end(cairo_t *cairo, fv_error *err)
                    "Drawing failed: %s.", cairo_status_to_string(status));
 }
 
+void fv_canvas_stroke(cairo_t *cairo, const double rgb[3], double width)
+{
+    cairo_set_source_rgba(cairo, 0, 0, 0, 0.45);
+    cairo_set_line_width(cairo, width * 2.2);
+    cairo_stroke_preserve(cairo);
+    cairo_set_source_rgb(cairo, rgb[0], rgb[1], rgb[2]);
+    cairo_set_line_width(cairo, width);
+    cairo_stroke(cairo);
+}
+
 bool fv_canvas_holds(float x, float y)
 {
     const float far = 4.0f * FV_MAX_IMAGE_SIDE;

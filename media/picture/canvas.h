@@ -11,6 +11,9 @@ cairo_t *fv_canvas_begin(fv_picture *picture);
 /* Frees `cairo`, and says whether anything failed since it began. */
 fv_status fv_canvas_end(cairo_t *cairo, fv_error *err);
 
+/* Strokes the path with a dark rim, so that it shows on any ground. */
+void fv_canvas_stroke(cairo_t *cairo, const double rgb[3], double width);
+
 /* False for NaN, and for what cairo's fixed-point coordinates cannot hold. */
 bool fv_canvas_holds(float x, float y);
 

@@ -32,12 +32,7 @@ static double pen_width(const fv_image *image)
 
 static void stroke(cairo_t *cairo, colour ink, double width)
 {
-    cairo_set_source_rgba(cairo, 0, 0, 0, 0.45);
-    cairo_set_line_width(cairo, width * 2.2);
-    cairo_stroke_preserve(cairo);
-    cairo_set_source_rgb(cairo, ink.red, ink.green, ink.blue);
-    cairo_set_line_width(cairo, width);
-    cairo_stroke(cairo);
+    fv_canvas_stroke(cairo, (const double[]){ink.red, ink.green, ink.blue}, width);
 }
 
 /* Stroking every ring anew would hold back a camera. */

@@ -5,6 +5,7 @@
 #include "core/output.h"
 #include "export/text.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -71,16 +72,37 @@ static void print_camera(FILE *to, const void *content)
     fputs("</opencv_storage>\n", to);
 }
 
-fv_status fv_camera_write(const fv_camera *camera, const char *path, fv_error *err)
+/* Leaves the file open, with all its bytes written. */
+static fv_status begin_file(const fv_camera *camera, const char *path, fv_output *output,
+                            fv_error *err)
 {
     char *text;
-    fv_output output;
     FV_TRY(fv_print_text(print_camera, camera, &text, err));
-    fv_status status = fv_output_open(&output, path, err);
+    fv_status status = fv_output_open(output, path, err);
     if (status == FV_OK) {
-        fputs(text, output.stream);
-        status = fv_output_commit(&output, err);
+        fputs(text, output->stream);
+        fflush(output->stream);
+        status = fv_output_check(output, err);
     }
     free(text);
+    return status;
+}
+
+fv_status fv_cameras_write(const fv_cameras *all, const char *folder, fv_error *err)
+{
+    fv_output *outputs = calloc(all->count, sizeof *outputs);
+    if (!outputs) return fv_fail_memory(err);
+    fv_status status = FV_OK;
+    for (size_t i = 0; i < all->count && status == FV_OK; i++) {
+        char path[PATH_MAX];
+        status = snprintf(path, sizeof path, "%s/%s.xml", folder, all->names[i]) < PATH_MAX
+                     ? begin_file(&all->cameras[i], path, &outputs[i], err)
+                     : fv_fail_write(folder, ENAMETOOLONG, err);
+    }
+    for (size_t i = 0; i < all->count; i++) {
+        if (status == FV_OK) status = fv_output_commit(&outputs[i], err);
+        fv_output_discard(&outputs[i]);
+    }
+    free(outputs);
     return status;
 }

@@ -12,7 +12,6 @@ enum { FV_MAX_CAMERA_FILE_BYTES = 16 << 20 };
 
 fv_status fv_camera_parse(const char *text, size_t size, fv_camera *camera, fv_error *err);
 fv_status fv_camera_read(const char *path, fv_camera *camera, fv_error *err);
-fv_status fv_camera_write(const fv_camera *camera, const char *path, fv_error *err);
 
 typedef struct fv_cameras {
     fv_camera *cameras;
@@ -23,5 +22,8 @@ typedef struct fv_cameras {
 /* One file, or the .xml files of a folder in the byte order of their names, of which there must be
  * one at least. The result lives in `memory`. */
 fv_status fv_cameras_read(const char *path, fv_region *memory, fv_cameras *out, fv_error *err);
+
+/* As NAME.xml, in a folder that exists. None is put in place until all have been written. */
+fv_status fv_cameras_write(const fv_cameras *all, const char *folder, fv_error *err);
 
 #endif
