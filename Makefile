@@ -115,6 +115,8 @@ fuzz: test-build
 	scripts/fuzz.sh $(BUILD)/fuzz/bin/fuzz_model $(BUILD)/fuzz/corpus $(FUZZ_SECONDS)
 	@mkdir -p $(BUILD)/fuzz/texts/flag_file
 	scripts/fuzz.sh $(BUILD)/fuzz/bin/fuzz_flags $(BUILD)/fuzz/texts $(FUZZ_SECONDS)
+	@mkdir -p $(BUILD)/fuzz/rig && cp -r tests/media/cameras $(BUILD)/fuzz/rig
+	scripts/fuzz.sh $(BUILD)/fuzz/bin/fuzz_camera $(BUILD)/fuzz/rig $(FUZZ_SECONDS)
 	@mkdir -p $(BUILD)/fuzz/doctor/log && cp tests/doctor/cases/*.log $(BUILD)/fuzz/doctor/log
 	scripts/fuzz.sh $(BUILD)/fuzz/bin/fuzz_log $(BUILD)/fuzz/doctor $(FUZZ_SECONDS) log
 	PYTHONPATH=tests $(VENV)/bin/python tests/doctor/gather_binaries.py $(BUILD)/fuzz/doctor/binary

@@ -69,7 +69,7 @@ static void print_camera(FILE *to, const void *content)
         fprintf(to, "<ImageWidth>%d</ImageWidth>\n<ImageHeight>%d</ImageHeight>\n", c->width,
                 c->height);
     if (c->on_floor) fputs("<OnFloor>1</OnFloor>\n", to);
-    fputs("</opencv_storage>\n", to);
+    fprintf(to, "<FovealVersion>%d</FovealVersion>\n</opencv_storage>\n", FV_CAMERA_FILE_VERSION);
 }
 
 /* Leaves the file open, with all its bytes written. */

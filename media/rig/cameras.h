@@ -1,5 +1,5 @@
 /* OpenPose's camera files: OpenCV's XML with CameraMatrix, Intrinsics and Distortion. Ours add
- * ImageWidth, ImageHeight and OnFloor, which OpenPose ignores. */
+ * ImageWidth, ImageHeight, OnFloor and FovealVersion, which OpenPose ignores. */
 #ifndef FV_MEDIA_RIG_CAMERAS_H
 #define FV_MEDIA_RIG_CAMERAS_H
 
@@ -8,7 +8,7 @@
 
 #include <foveal/core.h>
 
-enum { FV_MAX_CAMERA_FILE_BYTES = 16 << 20 };
+enum { FV_MAX_CAMERA_FILE_BYTES = 16 << 20, FV_CAMERA_FILE_VERSION = 1 };
 
 fv_status fv_camera_parse(const char *text, size_t size, fv_camera *camera, fv_error *err);
 fv_status fv_camera_read(const char *path, fv_camera *camera, fv_error *err);

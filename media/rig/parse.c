@@ -8,12 +8,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { POSE, INTRINSICS, DISTORTION, WIDTH, HEIGHT, ON_FLOOR, NODE_COUNT };
+enum { POSE, INTRINSICS, DISTORTION, WIDTH, HEIGHT, ON_FLOOR, VERSION, NODE_COUNT };
 enum { ROOT_DEPTH = 1, NODE_DEPTH, FIELD_DEPTH, MAX_DEPTH = 64 };
 enum { MAX_NUMBERS = 16, MAX_WORD = 100, MAX_SIDE = 1 << 20 };
 
 static const char *const node_names[NODE_COUNT] = {"CameraMatrix", "Intrinsics",  "Distortion",
-                                                   "ImageWidth",   "ImageHeight", "OnFloor"};
+                                                   "ImageWidth",   "ImageHeight", "OnFloor",
+                                                   "FovealVersion"};
 
 typedef struct numbers {
     double at[MAX_NUMBERS];
@@ -188,6 +189,9 @@ fv_status fv_camera_parse(const char *text, size_t size, fv_camera *camera, fv_e
     XML_ParserFree(p.parser);
     if (p.plain) freelocale(p.plain);
     FV_TRY(status);
+    if (p.nodes[VERSION].at[0] > FV_CAMERA_FILE_VERSION)
+        return fv_fail(err, FV_ERR_UNSUPPORTED,
+                       "a later release of foveal wrote it. Upgrade, or calibrate again.");
     *camera = (fv_camera){.on_floor = p.nodes[ON_FLOOR].at[0] != 0};
     FV_TRY(take_lens(p.nodes, camera, err));
     FV_TRY(take_pose(p.nodes, &camera->pose, err));

@@ -21,6 +21,13 @@ if(FOVEAL_SANITIZE MATCHES "fuzzer")
   target_link_libraries(fuzz_flags PRIVATE foveal_fuzz_support foveal_objects)
   target_link_options(fuzz_flags PRIVATE -fsanitize=fuzzer)
   add_dependencies(fuzz_model fuzz_flags)
+  if(TARGET foveal_media_objects)
+    add_executable(fuzz_camera camera_target.c ${PROJECT_SOURCE_DIR}/media/rig/parse.c)
+    target_include_directories(fuzz_camera PRIVATE ${PROJECT_SOURCE_DIR})
+    target_link_libraries(fuzz_camera PRIVATE foveal_objects PkgConfig::media_libraries)
+    target_link_options(fuzz_camera PRIVATE -fsanitize=fuzzer)
+    add_dependencies(fuzz_model fuzz_camera)
+  endif()
   # Clang takes many minutes to instrument the unrolled kernels, which have tests of their own.
   file(GLOB unrolled ${PROJECT_SOURCE_DIR}/src/ops/conv/cpu/kernels_*.c)
   set_property(SOURCE ${unrolled} TARGET_DIRECTORY foveal_objects

@@ -1,0 +1,36 @@
+<?xml version="1.0"?>
+<opencv_storage>
+<CameraMatrix type_id="opencv-matrix">
+  <rows>3</rows>
+  <cols>4</cols>
+  <dt>d</dt>
+  <data>
+    -8.6021639043316156e-01 -5.0992916544358924e-01 -8.8657466663977225e-05 2.4879455472694834e-01
+    -3.2519946411239203e-01 5.4872364370918159e-01 -7.7016080877666759e-01 6.0135775968050309e-02
+    3.9277610692499626e-01 -6.6247611961830033e-01 -6.3784976347437938e-01 2.1226180348980983e+00</data></CameraMatrix>
+<Intrinsics type_id="opencv-matrix">
+  <rows>3</rows>
+  <cols>3</cols>
+  <dt>d</dt>
+  <data>
+    3.5506075698642019e+02 0.0000000000000000e+00 2.0395415511976145e+02
+    0.0000000000000000e+00 3.5646122924171135e+02 1.4393366156633485e+02
+    0.0000000000000000e+00 0.0000000000000000e+00 1.0000000000000000e+00</data></Intrinsics>
+<Distortion type_id="opencv-matrix">
+  <rows>8</rows>
+  <cols>1</cols>
+  <dt>d</dt>
+  <data>
+    -2.0051323122821091e-01
+    5.9036857257907804e-02
+    9.3765626342138847e-04
+    -2.0418036865261584e-03
+    1.4237725258913028e-02
+    0.0000000000000000e+00
+    0.0000000000000000e+00
+    0.0000000000000000e+00</data></Distortion>
+<ImageWidth>400</ImageWidth>
+<ImageHeight>300</ImageHeight>
+<OnFloor>1</OnFloor>
+<FovealVersion>1</FovealVersion>
+</opencv_storage>
