@@ -65,6 +65,12 @@ static const layer grouped_layers[] = {
     {"resnext", 50, 76, 1024, 1024, 3, 1}, {"resnext", 25, 38, 2048, 2048, 3, 1},
 };
 
+/* Shapes of no network in particular. */
+static const layer wide_layers[] = {{"wide", 48, 64, 80, 0, 7, 1},  {"wide", 12, 16, 320, 0, 7, 1},
+                                    {"wide", 48, 64, 80, 0, 7, 2},  {"wide", 48, 64, 80, 0, 9, 1},
+                                    {"wide", 48, 64, 80, 0, 13, 1}, {"wide", 48, 64, 80, 0, 31, 1}};
+static const int group_widths[] = {4, 8, 16, 20, 40, 56, 112};
+
 static void time_layer(const bench *b, const layer *l, int groups)
 {
     const int out = l->out ? l->out : l->in, depth = l->out ? l->in / groups : 1;
@@ -83,6 +89,19 @@ static void time_layer(const bench *b, const layer *l, int groups)
     if (l->taps == 1 || depth < 8 || out < 8) return;
     test.plan = fv_conv_plan_direct;
     report(b, label, &test, operations, "GFLOP/s");
+}
+
+static void time_groups(const bench *b)
+{
+    for (size_t i = 0; i < FV_COUNT_OF(group_widths); i++)
+        for (int stride = 1; stride <= 2; stride++) {
+            const int groups = 320 / group_widths[i] / 4 * 4 + 4,
+                      channels = groups * group_widths[i];
+            char name[32];
+            snprintf(name, sizeof name, "groups of %d", group_widths[i]);
+            time_layer(b, &(layer){name, 24 * stride, 32 * stride, channels, channels, 3, stride},
+                       groups);
+        }
 }
 
 static void time_other_operators(const bench *b)
@@ -134,6 +153,8 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < FV_COUNT_OF(layers); i++) time_layer(&b, &layers[i], 1);
     for (size_t i = 0; i < FV_COUNT_OF(grouped_layers); i++)
         time_layer(&b, &grouped_layers[i], RESNEXT_GROUPS);
+    for (size_t i = 0; i < FV_COUNT_OF(wide_layers); i++) time_layer(&b, &wide_layers[i], 1);
+    time_groups(&b);
     time_other_operators(&b);
     fv_context_free(b.context);
     return 0;

@@ -48,7 +48,7 @@ static fv_graph *random_block(uint64_t seed, bool exposed, fv_shape *shape)
 
 typedef struct outcome {
     fv_outputs *outputs;
-    size_t chains;
+    size_t chains, scaled;
     double multiply_adds;
 } outcome;
 
@@ -58,6 +58,7 @@ static fv_status count_work(const fv_run *run, void *work, fv_error *err)
     outcome *result = work;
     for (size_t i = 0; i < fv_run_step_count(run); i++) {
         result->chains += !strcmp(fv_run_step(run, i).kernel, "bands");
+        result->scaled += !strcmp(fv_run_step(run, i).kernel, "scaled");
         result->multiply_adds += fv_run_step(run, i).multiply_adds;
     }
     return FV_OK;
@@ -129,6 +130,40 @@ static void every_stage_of_a_chain_can_add_a_residual(void **state)
     fv_outputs_free(result.outputs);
 }
 
+static fv_graph *excited_block(uint64_t seed, bool exposed, fv_shape *shape)
+{
+    fv_map x = {.channels = seed == 1 ? 1100 : 3 + 7 * (int64_t)seed};
+    fv_test_network network = fv_network_start(seed, false, &x);
+    *shape =
+        FV_SHAPE(1 + (int64_t)seed % 3, pick(&network, 2, 6), pick(&network, 2, 40), x.channels);
+    const fv_attrs mean = {.pool = {.window = {{1, 1}, {1, 1}}, .global = true, .average = true}};
+    const fv_id scales = FV_NODE(network.graph, FV_OP_POOL, &mean, x.id);
+    x.id = seed % 2 ? fv_graph_binary(network.graph, FV_MULTIPLY, scales, x.id)
+                    : fv_graph_binary(network.graph, FV_MULTIPLY, x.id, scales);
+    const int32_t outputs = pick(&network, 1, 70);
+    fv_network_output(&network, fv_network_conv(&network, x, outputs, seed == 4 ? 3 : 1));
+    if (exposed) fv_network_output(&network, x);
+    return network.graph;
+}
+
+static void a_1x1_convolution_scales_its_own_input(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 0; seed < 10; seed++) {
+        const fv_cpu_level level = seed % 3 ? FV_CPU_BEST : FV_CPU_PORTABLE;
+        fv_shape shape;
+        const outcome apart = check(excited_block(seed, true, &shape), &shape, level, 1, seed);
+        const outcome joined = check(excited_block(seed, false, &shape), &shape, level, 3, seed);
+        const fv_view want = fv_tensor_view(fv_outputs_get(apart.outputs, 0));
+        assert_memory_equal(fv_outputs_get(joined.outputs, 0)->data, want.data,
+                            fv_view_bytes(&want));
+        assert_int_equal(apart.scaled, 0);
+        assert_int_equal(joined.scaled, seed != 4);
+        fv_outputs_free(apart.outputs);
+        fv_outputs_free(joined.outputs);
+    }
+}
+
 static void only_a_1x1_convolution_moves_before_an_enlargement(void **state)
 {
     (void)state;
@@ -149,4 +184,5 @@ static void only_a_1x1_convolution_moves_before_an_enlargement(void **state)
 
 FV_TEST_MAIN(cmocka_unit_test(chains_give_the_bytes_of_separate_layers),
              cmocka_unit_test(every_stage_of_a_chain_can_add_a_residual),
+             cmocka_unit_test(a_1x1_convolution_scales_its_own_input),
              cmocka_unit_test(only_a_1x1_convolution_moves_before_an_enlargement))

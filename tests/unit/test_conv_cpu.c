@@ -84,6 +84,8 @@ static void depthwise_takes_any_window(void **state)
             l.height = 1 + l.height / 2;
             l.width = fv_random_int(&random, 1, 30);
         }
+        if (i % 5 == 1) l.taps[1] = i == 1 ? 47 : i == 6 ? 48 : 1 + i / 5; /* and those in pieces */
+        if (i % 5 == 1) l.window.padding = FV_PAD_SAME_UPPER;
         check(&random, l, fv_conv_plan_depthwise);
     }
 }

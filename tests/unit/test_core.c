@@ -1,12 +1,16 @@
+#include "core/arith.h"
 #include "core/half.h"
 #include "core/names.h"
 #include "core/options.h"
 #include "core/tensor.h"
 #include "device/cpu.h"
+#include "device/threads.h"
 #include "support/support.h"
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
+#include <unistd.h>
 
 static void halves_have_the_values_that_ieee_754_gives_them(void **state)
 {
@@ -78,7 +82,57 @@ static void shapes_past_the_limit_are_not_valid(void **state)
     assert_string_equal(fv_shape_text(&FV_SHAPE(1, -1, 368)).text, "1x?x368");
 }
 
-FV_TEST_MAIN(cmocka_unit_test(halves_have_the_values_that_ieee_754_gives_them),
+enum { POOL_THREADS = 3, MOST_TASKS = 15000 };
+
+typedef struct caller {
+    fv_threads *threads;
+    uint64_t seed;
+    int mistakes;
+    int visits[MOST_TASKS], by_worker[POOL_THREADS]; /* not atomic, as no two may share one */
+} caller;
+
+static void visit(const void *work, int64_t task, int worker)
+{
+    caller *self = (caller *)work;
+    self->visits[task]++;
+    self->by_worker[worker]++;
+}
+
+static void *run_loops(void *argument)
+{
+    caller *self = argument;
+    fv_random random = fv_random_seeded(self->seed);
+    for (int loop = 0; loop < 400; loop++) {
+        const int count = loop % 100 ? fv_random_int(&random, 0, 40) : MOST_TASKS - loop;
+        if (loop % 50 == 0) usleep(4000); /* the pool falls asleep */
+        memset(self->by_worker, 0, sizeof self->by_worker);
+        fv_parallel_for(self->threads, count, visit, self);
+        for (int i = 0; i < count; i++) self->mistakes += self->visits[i]-- != 1;
+        self->mistakes += self->by_worker[0] + self->by_worker[1] + self->by_worker[2] != count;
+    }
+    return NULL;
+}
+
+static void callers_who_share_a_pool_have_each_task_done_once(void **state)
+{
+    (void)state;
+    static caller callers[3];
+    pthread_t started[FV_COUNT_OF(callers)];
+    fv_threads *threads;
+    fv_error err;
+    FV_ASSERT_OK(fv_threads_create(POOL_THREADS, &threads, &err));
+    for (size_t i = 0; i < FV_COUNT_OF(callers); i++) {
+        callers[i].threads = threads;
+        callers[i].seed = i;
+        assert_true(fv_thread_start(&started[i], run_loops, &callers[i]));
+    }
+    for (size_t i = 0; i < FV_COUNT_OF(callers); i++) pthread_join(started[i], NULL);
+    fv_threads_free(threads);
+    for (size_t i = 0; i < FV_COUNT_OF(callers); i++) assert_int_equal(callers[i].mistakes, 0);
+}
+
+FV_TEST_MAIN(cmocka_unit_test(callers_who_share_a_pool_have_each_task_done_once),
+             cmocka_unit_test(halves_have_the_values_that_ieee_754_gives_them),
              cmocka_unit_test(a_level_of_another_architecture_is_refused),
              cmocka_unit_test(names_are_found_after_the_table_has_grown),
              cmocka_unit_test(options_of_an_older_or_newer_caller_are_read),

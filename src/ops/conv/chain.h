@@ -5,7 +5,9 @@
 
 #include "ops/conv/conv.h"
 
-enum { FV_CHAIN_OPERANDS = FV_CHAIN_STAGES * FV_CONV_OPERANDS };
+/* Each stage has a convolution's operands. After those may come a factor for each image and channel
+ * of x, as in a squeeze-and-excitation block; the chain is then a single 1x1 convolution. */
+enum { FV_CHAIN_SCALES = FV_CHAIN_STAGES * FV_CONV_OPERANDS, FV_CHAIN_OPERANDS };
 
 /* One stage as a call of FV_OP_CONV, which lives in `stage`. Tensors between stages have no data.
  */

@@ -18,11 +18,11 @@ FV_INLINE fv_vec fv_vec_activate(fv_activation activation, fv_vec x)
     case FV_ACT_HARD_SWISH:
         return x * fv_vec_clip(x * fv_vec_all(1.0f / 6) + fv_vec_all(0.5f), 0, 1);
     case FV_ACT_RSQRT: return fv_vec_all(1) / fv_vec_sqrt(x);
-    case FV_ACT_SWISH: return x * fv_vec_sigmoid(alpha * x);
+    case FV_ACT_SWISH: return fv_vec_gate_by_sigmoid(x, -alpha * x);
     case FV_ACT_GELU: return fv_vec_gelu(x);
     case FV_ACT_GELU_TANH:
-        return x * fv_vec_sigmoid(
-                       x * fv_vec_fma(x * x, fv_vec_all(0.0713548163f), fv_vec_all(1.59576912f)));
+        return fv_vec_gate_by_sigmoid(
+            x, x * fv_vec_fma(x * x, fv_vec_all(-0.0713548163f), fv_vec_all(-1.59576912f)));
     case FV_ACT_ELU:
         return fv_vec_all(activation.beta) *
                fv_vec_if_less(x, fv_vec_all(0), alpha * fv_vec_expm1(fv_vec_negative_abs(x)), x);

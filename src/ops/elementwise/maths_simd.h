@@ -45,15 +45,22 @@ FV_INLINE fv_vec fv_vec_exp_parts(fv_vec x, fv_vec *power)
     return fv_vec_fma(series * r, r, r);
 }
 
-/* For x <= 88, by a minimax polynomial. */
-FV_INLINE fv_vec fv_vec_small_exp(fv_vec x)
+/* Within ln 2 / 2 of it, by a minimax polynomial. */
+FV_INLINE fv_vec fv_vec_exp_near_zero(fv_vec x)
 {
     const float terms[] = {0.00831252518f, 0.0418903105f, 0.166671151f, 0.499992304f, 1, 1};
-    fv_vec power, series = fv_vec_all(terms[0]);
-    const fv_vec r = fv_vec_reduce_exponent(x, &power);
+    fv_vec series = fv_vec_all(terms[0]);
     FV_UNROLL
-    for (int i = 1; i < 6; i++) series = fv_vec_fma(series, r, fv_vec_all(terms[i]));
-    return series * power;
+    for (int i = 1; i < 6; i++) series = fv_vec_fma(series, x, fv_vec_all(terms[i]));
+    return series;
+}
+
+/* For x <= 88. */
+FV_INLINE fv_vec fv_vec_small_exp(fv_vec x)
+{
+    fv_vec power;
+    const fv_vec r = fv_vec_reduce_exponent(x, &power);
+    return fv_vec_exp_near_zero(r) * power;
 }
 
 /* For x <= 0. */
@@ -68,6 +75,14 @@ FV_INLINE fv_vec fv_vec_sigmoid(fv_vec x)
 {
     const fv_vec small = fv_vec_small_exp(fv_vec_negative_abs(x)), one = fv_vec_all(1);
     return fv_vec_if_less(x, fv_vec_all(0), small, one) / (one + small);
+}
+
+/* x times the sigmoid of -`negated`, in fewer steps. An exponential too large becomes infinity. */
+FV_INLINE fv_vec fv_vec_gate_by_sigmoid(fv_vec x, fv_vec negated)
+{
+    fv_vec power;
+    const fv_vec r = fv_vec_reduce_exponent(fv_vec_min(fv_vec_all(89), negated), &power);
+    return x / fv_vec_fma(fv_vec_exp_near_zero(r), power, fv_vec_all(1));
 }
 
 FV_INLINE fv_vec fv_vec_tanh(fv_vec x)

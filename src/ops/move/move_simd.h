@@ -46,6 +46,14 @@ FV_INLINE void transpose_square(float *to, int64_t to_pitch, const float *from, 
         if (i < rows) fv_vec_store_some(to + i * to_pitch, square[i], columns);
 }
 
+/* Planes of red, green and blue, as most networks are fed. Compilers make vectors of this. */
+static void interleave_three(float *restrict to, const float *restrict from, int64_t from_pitch,
+                             int64_t rows)
+{
+    for (int64_t r = 0; r < rows; r++)
+        for (int c = 0; c < 3; c++) to[3 * r + c] = from[c * from_pitch + r];
+}
+
 void FV_SIMD_NAME(fv_transpose_sheet)(const void *argument, const fv_sheet *sheet)
 {
     enum { STRIP = 64 }; /* columns whose cache lines are used up before the next are read */
@@ -54,6 +62,10 @@ void FV_SIMD_NAME(fv_transpose_sheet)(const void *argument, const fv_sheet *shee
     const int64_t columns = sheet->columns.size, from_pitch = sheet->columns.strides[FV_MOVE_FROM];
     float *const first_to = (float *)work->to + sheet->offsets[FV_MOVE_TO];
     const float *const first_from = (const float *)work->from + sheet->offsets[FV_MOVE_FROM];
+    if (columns == 3 && to_pitch == 3) {
+        interleave_three(first_to, first_from, from_pitch, rows);
+        return;
+    }
     for (int64_t strip = 0; strip < columns; strip += STRIP)
         for (int64_t r = 0; r < rows; r += FV_LANES)
             for (int64_t c = strip; c < fv_min(strip + STRIP, columns); c += FV_LANES) {

@@ -192,6 +192,7 @@ static void cut_into_bands(chain_plan *plan, const fv_shape *output, int threads
 fv_status fv_conv_chain_plan_cpu(const fv_planner *planner, const fv_call *call, fv_kernel *kernel,
                                  fv_error *err)
 {
+    if (call->inputs[FV_CHAIN_SCALES].dtype) return fv_conv_plan_scaled(planner, call, kernel, err);
     const int threads = fv_threads_count(planner->context->threads);
     chain_plan plan = measure(call);
     cut_into_bands(&plan, &call->output->shape, threads);

@@ -1,8 +1,7 @@
-/* Depthwise convolution: a vector of channels, for a few pixels along a row. With the usual
- * windows, each input is loaded once for all the outputs that it feeds; if the window is dilated,
- * these are as far apart as its taps. The
- * same channels then go down a few rows, whose inputs are mostly in the first-level cache by then.
- * Padding is skipped rather than stored. */
+/* Depthwise convolution: a vector of channels, for a few pixels along a row. Each input is loaded
+ * once for all the outputs that it feeds; if the window is dilated, these are as far apart as its
+ * taps. The same channels then go down a few rows, whose inputs are mostly in the first-level cache
+ * by then. Padding is skipped rather than stored. */
 #ifndef FV_OPS_CONV_CPU_DEPTHWISE_SIMD_H
 #define FV_OPS_CONV_CPU_DEPTHWISE_SIMD_H
 
@@ -10,6 +9,9 @@
 #include "ops/cpu/taps_inside.h"
 
 enum { BLOCK = 8, BLOCK_ROWS = 4, MAX_SLIDING_TAPS = 7 };
+
+/* In place of a count of taps: a window that slides in pieces, or one that does not slide. */
+enum { IN_PIECES = -1, ANY_WINDOW = 0, MAX_TAPS_IN_PIECES = 63 - 2 * BLOCK };
 
 /* The part of the window that lies on the image, for one row of outputs. */
 typedef struct depthwise_row {
@@ -24,24 +26,27 @@ typedef struct depthwise_block {
     int64_t pixel;   /* the first output */
     int64_t spacing; /* of the outputs */
     int outputs;
-    uint32_t inside; /* bit i: column left + i * spacing is on the image */
+    uint64_t inside; /* bit i: column left + i * spacing is on the image */
 } depthwise_block;
 
+/* Adds so many `taps` of each row of the filter, from `first_tap`. */
 FV_INLINE void slide(const fv_patches *in, const depthwise_block *block, const depthwise_row *row,
-                     int64_t channel, fv_vec sums[BLOCK], int taps, int stride, bool whole)
+                     int64_t channel, fv_vec sums[BLOCK], int first_tap, int taps, int stride,
+                     bool whole)
 {
     const int64_t pitch = in->pitch, step = pitch * block->spacing, channels = in->channels;
     const int64_t line_step = in->y.dilation * (in->x.in * pitch);
-    uint32_t inside = block->inside;
-    const float *filter = row->filter + channel;
-    int64_t start = block->left * pitch + channel;
-    for (int64_t y = row->filter_rows; y > 0; y--, start += line_step) {
+    uint32_t inside = (uint32_t)(block->inside >> first_tap);
+    const float *filter = row->filter + first_tap * channels + channel;
+    int64_t start = block->left * pitch + first_tap * step + channel;
+    for (int64_t y = row->filter_rows; y > 0;
+         y--, start += line_step, filter += in->x.taps * channels) {
 #ifdef FV_NEON
         if (!whole) FV_KEEP(inside); /* or each of its bits gets a register */
 #endif
         fv_vec weights[MAX_SLIDING_TAPS];
         FV_UNROLL
-        for (int t = 0; t < taps; t++, filter += channels) weights[t] = fv_vec_load(filter);
+        for (int t = 0; t < taps; t++) weights[t] = fv_vec_load(filter + t * channels);
         int64_t at = start * PER_FLOAT;
         FV_UNROLL
         for (int i = 0; i < (BLOCK - 1) * stride + taps; i++, at += step * PER_FLOAT) {
@@ -54,6 +59,18 @@ FV_INLINE void slide(const fv_patches *in, const depthwise_block *block, const d
                     sums[(i - t) / stride] = fv_vec_fma(input, weights[t], sums[(i - t) / stride]);
         }
     }
+}
+
+FV_INLINE void slide_in_pieces(const fv_patches *in, const depthwise_block *block,
+                               const depthwise_row *row, int64_t channel, fv_vec sums[BLOCK],
+                               int stride)
+{
+    int tap = 0;
+    for (; tap + 4 <= in->x.taps; tap += 4)
+        slide(in, block, row, channel, sums, tap, 4, stride, false);
+    for (; tap + 3 <= in->x.taps; tap += 3)
+        slide(in, block, row, channel, sums, tap, 3, stride, false);
+    for (; tap < in->x.taps; tap++) slide(in, block, row, channel, sums, tap, 1, stride, false);
 }
 
 FV_INLINE void add_any_taps(const fv_patches *in, const depthwise_block *block,
@@ -76,7 +93,7 @@ FV_INLINE void add_any_taps(const fv_patches *in, const depthwise_block *block,
     }
 }
 
-/* With 0 for `taps`, any window and any channels. */
+/* Only ANY_WINDOW takes fewer channels than a vector has. */
 FV_INLINE void depthwise_channels(const fv_patches *in, const depthwise_block *block,
                                   const fv_conv_output *out, int taps, int stride, bool whole)
 {
@@ -90,8 +107,10 @@ FV_INLINE void depthwise_channels(const fv_patches *in, const depthwise_block *b
             fv_vec sums[BLOCK];
             FV_UNROLL
             for (int i = 0; i < BLOCK; i++) sums[i] = terms.bias;
-            if (taps)
-                slide(in, block, &block->rows[r], channel, sums, taps, stride, whole);
+            if (taps == IN_PIECES)
+                slide_in_pieces(in, block, &block->rows[r], channel, sums, stride);
+            else if (taps)
+                slide(in, block, &block->rows[r], channel, sums, 0, taps, stride, whole);
             else
                 add_any_taps(in, block, &block->rows[r], channel, count, sums);
             add_residual(&out->epilogue, pixel, channel, count, sums, BLOCK, outputs);
@@ -112,7 +131,7 @@ FV_INLINE int count_before(int64_t end, int64_t spacing, int most)
 FV_INLINE void depthwise_rows(const fv_patches *in, const float *filter, const fv_conv_output *out,
                               fv_span rows, int taps, int stride)
 {
-    const int reach = (BLOCK - 1) * stride + taps;
+    const int reach = (BLOCK - 1) * stride + (taps == IN_PIECES ? in->x.taps : taps);
     const int64_t spacing = taps && stride == 1 ? in->x.dilation : 1;
     for (int64_t row = rows.first; row < rows.end; row += BLOCK_ROWS) {
         depthwise_block block = {.row_count = fv_min(BLOCK_ROWS, rows.end - row),
@@ -129,9 +148,10 @@ FV_INLINE void depthwise_rows(const fv_patches *in, const float *filter, const f
                 block.left = x * in->x.stride - in->x.before;
                 block.pixel = row * in->x.out + x;
                 block.outputs = count_before(in->x.out - x, spacing, BLOCK);
-                block.inside = (1u << count_before(in->x.in - block.left, spacing, reach)) -
-                               (1u << count_before(-block.left, spacing, reach));
-                if (taps && block.outputs == BLOCK && block.inside == (1u << reach) - 1)
+                block.inside =
+                    (UINT64_C(1) << count_before(in->x.in - block.left, spacing, reach)) -
+                    (UINT64_C(1) << count_before(-block.left, spacing, reach));
+                if (taps > 0 && block.outputs == BLOCK && block.inside == (1u << reach) - 1)
                     depthwise_channels(in, &block, out, taps, stride, true);
                 else
                     depthwise_channels(in, &block, out, taps, stride, false);
@@ -161,8 +181,12 @@ static void depthwise(const fv_patches *patches, const float *filter, const fv_c
         depthwise_rows(&in, filter, &out, rows, 5, 2);
     else if (taps == 7 && in.x.stride == 1)
         depthwise_rows(&in, filter, &out, rows, 7, 1);
+    else if (taps && taps <= MAX_TAPS_IN_PIECES && in.x.stride == 1)
+        depthwise_rows(&in, filter, &out, rows, IN_PIECES, 1);
+    else if (taps && taps <= MAX_TAPS_IN_PIECES && in.x.stride == 2)
+        depthwise_rows(&in, filter, &out, rows, IN_PIECES, 2);
     else
-        depthwise_rows(&in, filter, &out, rows, 0, 1);
+        depthwise_rows(&in, filter, &out, rows, ANY_WINDOW, 1);
 }
 
 #endif

@@ -1,6 +1,7 @@
 /* Runs a direct convolution: for a block of pixels at a time, each pass over the depth, and in that
  * each panel of the filter. While one panel is multiplied, the next is fetched. */
 #include "ops/conv/cpu/direct.h"
+#include "ops/conv/chain.h"
 
 typedef struct direct_work {
     const fv_direct_plan *plan;
@@ -8,6 +9,7 @@ typedef struct direct_work {
     fv_patches in;
     fv_conv_output out;
     const fv_step *step;
+    const fv_view *scales;
 } direct_work;
 
 /* Some pixels, for some panels of one group. */
@@ -98,8 +100,12 @@ static void multiply(const direct_work *work, const block *b, const pass *at, fl
 {
     const fv_direct_plan *plan = work->plan;
     const fv_patches in = patches_of(work, b->group, at);
-    const bool gathers = plan->reading == FV_READ_GATHERED;
-    if (gathers) plan->kernels->gather(&in, b->pixels, at->filter_rows, matrix);
+    const bool gathers = fv_direct_reads_a_copy(plan);
+    if (work->scales)
+        plan->kernels->scale(&in, b->pixels, (const float *)work->scales->data + at->channel,
+                             work->scales->pitch, matrix);
+    else if (gathers)
+        plan->kernels->gather(&in, b->pixels, at->filter_rows, matrix);
     fv_gemm gemm = {.a = gathers ? matrix : in.images + b->pixels.first * in.pitch,
                     .a_pitch = gathers ? at->depth : in.pitch,
                     .rows = b->pixels.end - b->pixels.first,
@@ -250,17 +256,33 @@ void fv_conv_stage_direct(const void *state, const fv_patches *in, const fv_conv
 {
     const fv_direct_plan *plan = state;
     const fv_span pixels = {0, (int64_t)in->y.out * in->x.out};
-    convolve_part(&(direct_work){plan, plan->filter.data, *in, *out, NULL},
+    convolve_part(&(direct_work){plan, plan->filter.data, *in, *out, NULL, NULL},
                   &(part){pixels, {0, plan->grid.columns}, true, scratch, worker});
+}
+
+static void convolve(const fv_call *call, const fv_view *scales, const fv_step *step)
+{
+    const fv_direct_plan *plan = step->state;
+    const direct_work work = {plan,
+                              fv_conv_packed_filter(call, &plan->filter),
+                              fv_conv_patches_of(call, &plan->geometry),
+                              fv_conv_output_of(call),
+                              step,
+                              scales};
+    fv_parallel_for(step->threads, fv_grid_tasks(&plan->grid), convolve_cells, &work);
 }
 
 fv_status fv_conv_run_direct(const fv_call *call, const fv_step *step, fv_error *err)
 {
     (void)err;
-    const fv_direct_plan *plan = step->state;
-    const direct_work work = {plan, fv_conv_packed_filter(call, &plan->filter),
-                              fv_conv_patches_of(call, &plan->geometry), fv_conv_output_of(call),
-                              step};
-    fv_parallel_for(step->threads, fv_grid_tasks(&plan->grid), convolve_cells, &work);
+    convolve(call, NULL, step);
+    return FV_OK;
+}
+
+fv_status fv_conv_run_scaled(const fv_call *call, const fv_step *step, fv_error *err)
+{
+    (void)err;
+    fv_conv_call stage;
+    convolve(fv_chain_stage_at(call, 0, &stage), &call->inputs[FV_CHAIN_SCALES], step);
     return FV_OK;
 }

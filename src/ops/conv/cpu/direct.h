@@ -9,6 +9,7 @@ enum { FV_CACHED_FILTER_FLOATS = 128 * 1024 };
 
 typedef enum fv_direct_reading {
     FV_READ_IN_PLACE, /* a 1x1 filter that visits every pixel */
+    FV_READ_SCALED,   /* likewise, but multiplied by a factor for each channel, into a matrix */
     FV_READ_GATHERED, /* patches are copied into a matrix */
     FV_READ_BY_RUNS   /* in place, tap by tap, where a tap falls on the image */
 } fv_direct_reading;
@@ -29,6 +30,11 @@ typedef struct fv_direct_plan {
     fv_grid grid;  /* tiles of pixels, by the panels of all groups */
 } fv_direct_plan;
 
-fv_kernel_fn fv_conv_run_direct;
+static inline bool fv_direct_reads_a_copy(const fv_direct_plan *plan)
+{
+    return plan->reading == FV_READ_GATHERED || plan->reading == FV_READ_SCALED;
+}
+
+fv_kernel_fn fv_conv_run_direct, fv_conv_run_scaled;
 
 #endif

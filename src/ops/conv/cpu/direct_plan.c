@@ -1,4 +1,5 @@
 /* Cutting a direct convolution into passes, blocks and tasks, and packing its filter. */
+#include "ops/conv/chain.h"
 #include "ops/conv/cpu/direct.h"
 #include "ops/cpu/taps_inside.h"
 
@@ -14,6 +15,8 @@ enum {
     CACHED_RESULT_FLOATS = 256 * 1024,
     LEAST_RUN_CHANNELS = 64
 };
+
+typedef enum use { ALONE, AS_STAGE, WITH_SCALES } use;
 
 /* Groups too narrow for a vector are joined, with zeros for weights between them. */
 static int64_t groups_to_merge(const fv_planner *planner, const fv_conv_geometry *g)
@@ -94,7 +97,7 @@ static fv_grid grid_for(const fv_direct_plan *plan, const fv_panels *panels, int
     const double vectors = (double)panels->width / plan->kernels->lanes;
     const double pixels_read =
         (double)(fv_min(g->y.taps, g->y.stride + 1) * fv_min(g->x.taps, g->x.stride));
-    const double patch_cycles = plan->reading == FV_READ_GATHERED ? rows * depth / 8 : 0;
+    const double patch_cycles = fv_direct_reads_a_copy(plan) ? rows * depth / 8 : 0;
     const double row_bytes = rows * pixels_read * (double)plan->inputs * sizeof(float);
     fv_grid_costs costs = {.rows = fv_ceil_div(plan->pixels, panels->rows),
                            .columns = g->groups * panels->count,
@@ -131,7 +134,7 @@ static void cut_into_tasks(fv_direct_plan *plan, int threads)
                                : 1;
     const int64_t pixels = tiles * plan->panels.rows;
     grid->row_cuts = fv_clamp(2 * pixels / plan->block_pixels, 1, fv_min(wanted, tiles));
-    if (plan->reading != FV_READ_GATHERED || plan->geometry.groups > 1)
+    if (!fv_direct_reads_a_copy(plan) || plan->geometry.groups > 1)
         grid->column_cuts = fv_min(fv_ceil_div(wanted, grid->row_cuts), panels);
     /* Groups share lines and pages of the image, so all take their turn while those are cached. */
     if (plan->geometry.groups > 1 && plan->is_large)
@@ -174,8 +177,9 @@ static void cut_into_passes(fv_direct_plan *plan)
 }
 
 static fv_direct_plan lay_out(const fv_planner *planner, const fv_conv_geometry *g, int64_t merged,
-                              int threads)
+                              use how)
 {
+    const int threads = how == AS_STAGE ? 1 : fv_threads_count(planner->context->threads);
     const int64_t inputs = g->in_channels / g->groups, out = g->out_channels / g->groups;
     const int64_t depth = inputs * g->y.taps * g->x.taps;
     const bool by_columns = merged == 1 && out <= 2 && depth >= 16;
@@ -183,7 +187,7 @@ static fv_direct_plan lay_out(const fv_planner *planner, const fv_conv_geometry 
                                fv_conv_kernels_for(planner, by_columns ? g->in_channels : out),
                            .geometry = *g,
                            .merged = merged,
-                           .reading = reading_for(g),
+                           .reading = how == WITH_SCALES ? FV_READ_SCALED : reading_for(g),
                            .pixels = (int64_t)g->batch * g->y.out * g->x.out,
                            .inputs = inputs,
                            .depth = depth};
@@ -204,30 +208,32 @@ static fv_direct_plan lay_out(const fv_planner *planner, const fv_conv_geometry 
 /* Of each thread. */
 static int64_t scratch_floats(const fv_direct_plan *plan)
 {
-    if (plan->reading != FV_READ_GATHERED) return 0;
+    if (!fv_direct_reads_a_copy(plan)) return 0;
     const int64_t rows = fv_min(plan->block_pixels, plan->pixels);
     return fv_round_up(rows * pass_depth(plan) + plan->kernels->lanes, 16);
 }
 
-static fv_status plan_direct(const fv_planner *planner, const fv_call *call, bool is_stage,
+static fv_status plan_direct(const fv_planner *planner, const fv_call *call, use how,
                              fv_kernel *kernel, fv_error *err)
 {
-    static const char *const names[][2] = {
-        {"pointwise", "bf16 pointwise"}, {"direct", "bf16 direct"}, {"runs", "bf16 runs"}};
+    static const char *const names[][2] = {{"pointwise", "bf16 pointwise"},
+                                           {"scaled", "bf16 scaled"},
+                                           {"direct", "bf16 direct"},
+                                           {"runs", "bf16 runs"}};
     if (call->attrs->conv.max_pool) return FV_OK;
     fv_conv_geometry g = fv_conv_geometry_of(call);
     const int64_t groups = g.groups;
     g.groups /= (int32_t)groups_to_merge(planner, &g);
     const int threads = fv_threads_count(planner->context->threads);
-    fv_direct_plan plan = lay_out(planner, &g, groups / g.groups, is_stage ? 1 : threads);
+    fv_direct_plan plan = lay_out(planner, &g, groups / g.groups, how);
     /* No pair may lie across two passes. */
     if (call->inputs[FV_CONV_FILTER].constant && plan.merged == 1 && plan.panels.width > 1 &&
         (plan.passes == 1 || plan.inputs % 2 == 0))
         plan.dots = fv_dots_for(planner, plan.kernels, plan.depth);
-    plan.filter =
-        (fv_filter){.unit_floats = plan.panels.width * fv_panel_rows(plan.dots, plan.depth),
-                    .parts = (int32_t)plan.grid.across,
-                    .readers = is_stage ? threads : (int32_t)(plan.grid.down * plan.grid.across)};
+    plan.filter = (fv_filter){
+        .unit_floats = plan.panels.width * fv_panel_rows(plan.dots, plan.depth),
+        .parts = (int32_t)plan.grid.across,
+        .readers = how == AS_STAGE ? threads : (int32_t)(plan.grid.down * plan.grid.across)};
     const fv_packing packing = {
         .source = &call->inputs[FV_CONV_FILTER],
         .form = plan.dots ? "cpu direct pairs" : "cpu direct",
@@ -236,7 +242,8 @@ static fv_status plan_direct(const fv_planner *planner, const fv_call *call, boo
                           fv_panel_rows(plan.dots, plan.depth)) *
                  sizeof(float),
         .fill = pack_filter};
-    const fv_kernel chosen = {names[plan.reading][plan.dots != NULL], fv_conv_run_direct, &plan,
+    const fv_kernel chosen = {names[plan.reading][plan.dots != NULL],
+                              how == WITH_SCALES ? fv_conv_run_scaled : fv_conv_run_direct, &plan,
                               (size_t)(threads * scratch_floats(&plan)) * sizeof(float)};
     return fv_conv_keep(planner, chosen, sizeof plan, packing, &plan.filter, kernel, err);
 }
@@ -244,11 +251,18 @@ static fv_status plan_direct(const fv_planner *planner, const fv_call *call, boo
 fv_status fv_conv_plan_direct(const fv_planner *planner, const fv_call *call, fv_kernel *kernel,
                               fv_error *err)
 {
-    return plan_direct(planner, call, false, kernel, err);
+    return plan_direct(planner, call, ALONE, kernel, err);
 }
 
 fv_status fv_conv_plan_direct_stage(const fv_planner *planner, const fv_call *call,
                                     fv_kernel *kernel, fv_error *err)
 {
-    return plan_direct(planner, call, true, kernel, err);
+    return plan_direct(planner, call, AS_STAGE, kernel, err);
+}
+
+fv_status fv_conv_plan_scaled(const fv_planner *planner, const fv_call *call, fv_kernel *kernel,
+                              fv_error *err)
+{
+    fv_conv_call stage;
+    return plan_direct(planner, fv_chain_stage_at(call, 0, &stage), WITH_SCALES, kernel, err);
 }

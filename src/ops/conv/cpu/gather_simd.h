@@ -98,4 +98,24 @@ static void gather(const fv_patches *patches, fv_span pixels, fv_span filter_row
     }
 }
 
+static void scale(const fv_patches *in, fv_span pixels, const float *factors, int64_t factor_pitch,
+                  float *matrix)
+{
+    const int64_t area = (int64_t)in->y.in * in->x.in, channels = in->channels, pitch = in->pitch;
+    const int64_t whole = channels / FV_LANES * FV_LANES;
+    const int rest = (int)(channels - whole);
+    const float *from = in->images + pixels.first * pitch;
+    for (int64_t pixel = pixels.first; pixel < pixels.end;) {
+        const float *own = factors + pixel / area * factor_pitch;
+        const int64_t end = fv_min(pixels.end, fv_round_up(pixel + 1, area));
+        for (; pixel < end; pixel++, from += pitch, matrix += channels) {
+            for (int64_t i = 0; i < whole; i += FV_LANES)
+                fv_vec_store(matrix + i, fv_vec_load(from + i) * fv_vec_load(own + i));
+            if (rest)
+                fv_vec_store(matrix + whole, fv_vec_load_some(from + whole, rest) *
+                                                 fv_vec_load_some(own + whole, rest));
+        }
+    }
+}
+
 #endif

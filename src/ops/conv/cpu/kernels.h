@@ -88,6 +88,10 @@ typedef struct fv_conv_kernels {
      * up to a vector past its end. */
     void (*gather)(const fv_patches *in, fv_span pixels, fv_span filter_rows, float *matrix);
 
+    /* Likewise for a 1x1 window, with each channel times its factor for that image. */
+    void (*scale)(const fv_patches *in, fv_span pixels, const float *factors, int64_t factor_pitch,
+                  float *matrix);
+
     /* Output `rows`, counted through the batch. The filter is taps by channels. */
     void (*depthwise)(const fv_patches *in, const float *filter, const fv_conv_output *out,
                       fv_span rows);

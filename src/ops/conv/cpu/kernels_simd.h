@@ -13,6 +13,7 @@ const fv_conv_kernels FV_SIMD_NAME(fv_conv_kernels) = {
     .gemm_rows = {COLUMN_ROWS, GEMM_ROWS(1), GEMM_ROWS(2), GEMM_ROWS(3), GEMM_ROWS(4)},
     .pack = pack,
     .gather = gather,
+    .scale = scale,
     .depthwise = depthwise,
     .winograd = {{3, 4, 36, filter_3x3, in_3x3, out_3x3},
                  {3, 2, 16, filter_small, in_small, out_small},

@@ -9,6 +9,7 @@
 #include "ops/weights.h"
 
 fv_plan_fn fv_conv_plan_direct, fv_conv_plan_depthwise, fv_conv_plan_winograd;
+fv_plan_fn fv_conv_plan_scaled;       /* for a chain that has FV_CHAIN_SCALES */
 fv_plan_fn fv_conv_plan_direct_stage; /* of a chain, where each thread reads all of the filter */
 
 bool fv_conv_winograd_pays(const fv_conv_geometry *geometry);
