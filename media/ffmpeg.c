@@ -181,6 +181,8 @@ static void reap(fv_ffmpeg *child)
     while (waitpid(child->pid, &status, 0) < 0 && errno == EINTR) continue;
     child->pid = 0;
     child->succeeded = status == 0;
+    /* ffmpeg catches a polite signal, and then exits with 255. */
+    child->was_killed = WIFSIGNALED(status) || WEXITSTATUS(status) == 255;
 }
 
 void fv_ffmpeg_linger(fv_ffmpeg *child)
@@ -203,6 +205,8 @@ fv_status fv_ffmpeg_finish_writing(fv_ffmpeg *child, const char *path, fv_error 
     if (fv_ffmpeg_finish(child) && !*child->first_error) return FV_OK;
     if (strstr(child->first_error, "No space left")) return fv_fail_write(path, ENOSPC, err);
     if (strstr(child->first_error, "File too large")) return fv_fail_write(path, EFBIG, err);
+    if (child->was_killed && !*child->first_error)
+        return fv_fail(err, FV_ERR_IO, "%s cannot be written: " FV_FFMPEG_KILLED, path);
     return fv_fail(err, FV_ERR_IO,
                    "%s cannot be written (ffmpeg: %s). Try another place or another extension.",
                    path, fv_ffmpeg_reason(child));
@@ -210,7 +214,8 @@ fv_status fv_ffmpeg_finish_writing(fv_ffmpeg *child, const char *path, fv_error 
 
 const char *fv_ffmpeg_reason(const fv_ffmpeg *child)
 {
-    return *child->first_error ? child->first_error : "it stopped without saying why";
+    if (*child->first_error) return child->first_error;
+    return child->was_killed ? "it was killed" : "it stopped without saying why";
 }
 
 void fv_ffmpeg_stop(fv_ffmpeg *child)

@@ -16,6 +16,9 @@
 #define FV_FFMPEG_FILE "file:/dev/fd/3"
 #define FV_FFMPEG_SECOND_FILE "file:/dev/fd/4"
 
+#define FV_FFMPEG_KILLED \
+    "ffmpeg was killed or has crashed. Check that there is enough memory, and run this again."
+
 /* Zero it, and set the first five fields if they are wanted. */
 typedef struct fv_ffmpeg {
     void (*on_line)(void *user, const char *level, const char *text);
@@ -26,6 +29,7 @@ typedef struct fv_ffmpeg {
 
     pid_t pid; /* 0 once it has been waited for */
     bool started, timed_out, succeeded;
+    bool was_killed; /* by a signal that was not ours */
     int data, log;
     char first_error[256]; /* empty if it has logged none */
     char line[512];

@@ -152,6 +152,9 @@ static fv_status explain_end(fv_video *video, fv_error *err)
                        video->child.patience_s);
     const bool clean = !video->interrupted && fv_ffmpeg_finish(&video->child);
     if (video->interrupted) return fv_fail(err, FV_ERR_CANCELLED, "Reading was cancelled.");
+    if (video->child.was_killed && !*video->child.first_error)
+        return fv_fail(err, FV_ERR_IO, "After %lld frames, " FV_FFMPEG_KILLED,
+                       (long long)video->frames);
     if (!video->frames) return explain_no_frame(video, err);
     /* A live source loses a packet now and then, but a camera has no end. */
     const bool damaged = *video->report.damage && !video->info.live;
