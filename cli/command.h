@@ -13,11 +13,12 @@ typedef struct cli_words {
 typedef struct cli_call {
     const struct cli_command *command;
     int argc;
-    char **argv;               /* argv[0] is the command's name */
-    cli_words operands;        /* what is not a flag; set by cli_parse */
-    fv_region memory;          /* freed when the command has returned */
-    struct cli_claims *claims; /* likewise; see claims.h */
-    int failure_status;        /* if a command sets it, the exit status of any failure */
+    char **argv;                       /* argv[0] is the command's name */
+    cli_words operands;                /* what is not a flag; set by cli_parse */
+    cli_words flag_names, flag_values; /* likewise, in order; a switch's value is NULL */
+    fv_region memory;                  /* freed when the command has returned */
+    struct cli_claims *claims;         /* likewise; see claims.h */
+    int failure_status;                /* if a command sets it, the exit status of any failure */
 } cli_call;
 
 typedef struct cli_command {

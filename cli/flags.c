@@ -211,7 +211,10 @@ void cli_parse(cli_call *call, const cli_flag *flags)
         if (code == ':') code = optopt;
         if (code < FIRST_CODE || !is_spelled_out(word, flags[code - FIRST_CODE].name))
             refuse_unknown(call, flags, word);
-        apply(call, &flags[code - FIRST_CODE], value);
+        const cli_flag *flag = &flags[code - FIRST_CODE];
+        apply(call, flag, value);
+        append(call, &call->flag_names, flag->name);
+        append(call, &call->flag_values, flag->on ? NULL : value);
     }
     while (optind < call->argc) append(call, &call->operands, call->argv[optind++]);
 }

@@ -104,7 +104,8 @@ static fv_status search_inputs(cli_call *call, orb_search *search, cli_frames *f
                          .count = count_features,
                          .describe = describe_features,
                          .draw = draw_features,
-                         .save = search->files.path ? save_features : NULL};
+                         .save = search->files.path ? save_features : NULL,
+                         .save_folder = search->files.is_folder ? search->files.path : NULL};
     return cli_frames_run(call, frames, &job, &detector->devices, detector->device.quiet, err);
 }
 

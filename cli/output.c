@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #define STANDARD_OUTPUT "Standard output"
 
@@ -40,6 +41,17 @@ fv_status cli_output_open(cli_output *output, const char *path, cli_output_kind 
     return FV_OK;
 }
 
+fv_status cli_output_continue(cli_output *output, const char *path, cli_extent kept, fv_error *err)
+{
+    *output = (cli_output){
+        .is_new_and_empty = access(path, F_OK) != 0, .is_continued = true, .written = kept};
+    snprintf(output->file.path, sizeof output->file.path, "%s", path);
+    output->file.stream = fopen(path, "ae");
+    if (output->file.stream && ftruncate(fileno(output->file.stream), (off_t)kept.bytes) == 0)
+        return FV_OK;
+    return fv_fail_write(path, errno, err);
+}
+
 /* Only a regular file can be cut back. */
 static void take_back(int descriptor, size_t bytes)
 {
@@ -64,6 +76,9 @@ fv_status cli_output_write(cli_output *output, const void *data, size_t bytes, f
         }
     }
     output->is_new_and_empty = false;
+    output->written.bytes += bytes;
+    if (output->is_continued)
+        output->written.checksum = (uint32_t)crc32_z(output->written.checksum, data, bytes);
     return FV_OK;
 }
 

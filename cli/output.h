@@ -15,15 +15,25 @@ typedef enum cli_output_kind {
     CLI_OUTPUT_GROWING /* a new or empty file grows in place, and keeps its records on failure */
 } cli_output_kind;
 
+/* What a file holds. */
+typedef struct cli_extent {
+    uint64_t bytes;
+    uint32_t checksum; /* CRC-32; only kept up after cli_output_continue */
+} cli_extent;
+
 /* Zero is a closed output, which may be finished or dropped. */
 typedef struct cli_output {
     fv_output file;
-    bool is_terminal, is_new_and_empty;
+    bool is_terminal, is_new_and_empty, is_continued;
+    cli_extent written;
 } cli_output;
 
 /* "-" is standard output. */
 fv_status cli_output_open(cli_output *output, const char *path, cli_output_kind kind,
                           fv_error *err);
+
+/* Cuts a regular file back to `kept`, or makes it, and lets it grow in place. */
+fv_status cli_output_continue(cli_output *output, const char *path, cli_extent kept, fv_error *err);
 
 /* Writes one record, unbuffered; if that fails, takes back what it can of it. */
 fv_status cli_output_write(cli_output *output, const void *data, size_t bytes, fv_error *err);

@@ -133,6 +133,10 @@ static fv_status plan(cli_call *call, pose_run *r, fv_error *err)
                        "Frames that are skipped have no masks. Leave out --skip or --masks.");
     if (is_standard_output(r->table.path) && is_standard_output(r->frames.json))
         return fv_fail(err, FV_ERR_ARGUMENT, "--csv and --json cannot both be -. Name a file.");
+    if (r->frames.resume && r->capture.folder)
+        return fv_fail(err, FV_ERR_ARGUMENT,
+                       "--resume cannot go on with a --rig. Write each camera's --json with "
+                       "--resume, and give those files to --rig.");
     FV_TRY(cli_pose_model_claim(call, &r->model, err));
     r->capture.options.patience = r->following.follower.patience;
     FV_TRY(cli_capture_check(&r->capture, &r->model, err));
@@ -164,7 +168,7 @@ static fv_status find_in_inputs(cli_call *call, pose_run *r, fv_error *err)
                            .has_face = model->face_name,
                            .has_hands = model->hand_name,
                            .has_world = model->world};
-    FV_TRY(cli_table_open(&r->table, err));
+    if (!r->frames.resume) FV_TRY(cli_table_open(&r->table, err));
     const cli_job job = {.model = r,
                          .finds = {"person", "people"},
                          .create_tracker = create_follower,
@@ -182,7 +186,9 @@ static fv_status find_in_inputs(cli_call *call, pose_run *r, fv_error *err)
                          .draw = draw_people,
                          .collect = r->table.path || r->capture.folder ? collect_people : NULL,
                          .finish = finish_collection,
-                         .collection = r};
+                         .collection = r,
+                         .collection_path = r->table.path,
+                         .collection_output = &r->table.output};
     return cli_frames_run(call, &r->frames, &job, &model->devices, model->device.quiet, err);
 }
 

@@ -190,6 +190,11 @@ static fv_status add_to_coco(void *coco, const void *opaque, const cli_source *s
     return cli_coco_add(coco, source, frame, &r->objects, err);
 }
 
+static fv_status finish_coco(void *coco, fv_error *err)
+{
+    return cli_coco_finish(coco, err);
+}
+
 static fv_status plan_coco(cli_call *call, const cli_frames *frames, cli_coco *coco, fv_error *err)
 {
     if (!coco->path)
@@ -200,7 +205,9 @@ static fv_status plan_coco(cli_call *call, const cli_frames *frames, cli_coco *c
                        "--json and --coco cannot share standard output. Give one of them a file.");
     FV_TRY(cli_check_json_name(coco->path, err));
     FV_TRY(cli_claim_output(call, coco->path, "--coco", err));
-    return cli_coco_open(coco, &frames->sources, err);
+    FV_TRY(cli_coco_number(coco, &frames->sources, err));
+    return frames->resume ? FV_OK
+                          : cli_output_open(&coco->output, coco->path, CLI_OUTPUT_WHOLE, err);
 }
 
 /* Their masks would cost time and never be seen. A configuration may ask for a higher bar. */
@@ -233,13 +240,11 @@ static fv_status find_in_inputs(cli_call *call, detector *model, cli_frames *fra
                          .draw = draw_objects,
                          .name_finds = name_objects,
                          .collect = coco->path ? add_to_coco : NULL,
-                         .collection = coco};
-    const fv_status status =
-        cli_frames_run(call, frames, &job, &model->devices, model->device.quiet, err);
-    /* An input that failed has been reported, and does not cost the others their results. */
-    if (!status || status == FV_ERR_CANCELLED || !err->message[0])
-        FV_TRY(cli_coco_finish(coco, err));
-    return status;
+                         .finish = finish_coco,
+                         .collection = coco,
+                         .collection_path = coco->path,
+                         .collection_output = &coco->output};
+    return cli_frames_run(call, frames, &job, &model->devices, model->device.quiet, err);
 }
 
 static fv_status run_segment(cli_call *call, fv_error *err)

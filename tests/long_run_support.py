@@ -2,12 +2,15 @@
 
 import json
 import os
+import shutil
 import subprocess
 import time
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
+from media_support import stand_in
 from openpose_support import arm, save, write_models
 
 # The toy network of openpose_support, whose frames stand alone.
@@ -80,3 +83,17 @@ def start(program, *arguments, env=None, **options):
     return subprocess.Popen(
         program.command(*arguments), env=merged, stderr=subprocess.PIPE, text=True, **options
     )
+
+
+def decoder_that_stops(frames, then):
+    """The environment in which ffmpeg gives so many frames of `video`, and then runs `then`."""
+    real, size = shutil.which("ffmpeg"), frames * 128 * 96 * 3 // 2
+    script = f"""[[ "$*" == *pipe:1 ]] || exec {real} "$@"
+        {real} "$@" > frames.$$; head -c {size} frames.$$; rm frames.$$; {then}"""
+    Path("bin").mkdir(exist_ok=True)
+    return stand_in(Path("bin").resolve(), "ffmpeg", script)
+
+
+def count_frames(path):
+    capture = cv2.VideoCapture(str(path))
+    return sum(1 for _ in iter(capture.grab, False))

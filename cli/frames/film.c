@@ -55,6 +55,11 @@ fv_status cli_film_finish(cli_film *film, bool linger, fv_error *err)
     return status == FV_ERR_CANCELLED ? FV_OK : status;
 }
 
+void cli_film_salvage(cli_film *film)
+{
+    if (film->file && access(film->path, F_OK) != 0) fv_video_writer_finish(film->file, NULL);
+}
+
 void cli_film_free(cli_film *film)
 {
     fv_video_writer_free(film->file);

@@ -24,6 +24,9 @@ fv_status cli_film_add(cli_film *film, const fv_picture *picture, double time, f
 /* Completes the file. With `linger`, it then waits for the user to close the window. */
 fv_status cli_film_finish(cli_film *film, bool linger, fv_error *err);
 
+/* For a run that has failed elsewhere: completes the file, unless it would replace an older one. */
+void cli_film_salvage(cli_film *film);
+
 /* Removes an unfinished file. */
 void cli_film_free(cli_film *film);
 

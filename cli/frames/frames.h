@@ -7,6 +7,7 @@
 #include "frames/depth.h"
 #include "frames/tally.h"
 #include "json.h"
+#include "output.h"
 
 /* The first argument of each function is `model`, a tracker or a result. Several threads call them
  * at once, but never with the same result. `device` is an index of cli_devices. */
@@ -47,12 +48,15 @@ typedef struct cli_job {
     /* Writes the job's own files for a frame; NULL if none were asked for. */
     fv_status (*save)(const void *model, const void *result, const cli_source *source,
                       int64_t frame, fv_error *err);
+    const char *save_folder; /* if they go into one */
 
     /* The same for one file of all frames: the main thread calls it, in their order. */
     fv_status (*collect)(void *collection, const void *result, const cli_source *source,
                          int64_t frame, fv_error *err);
     fv_status (*finish)(void *collection, fv_error *err); /* unless an output failed; may be NULL */
     void *collection;
+    const char *collection_path;   /* or NULL */
+    cli_output *collection_output; /* the job opens it, unless the call has --resume */
 
     /* What the summary says of a picture beside the count; may be NULL. */
     void (*name_finds)(const void *result, char *text, size_t size);
@@ -60,7 +64,7 @@ typedef struct cli_job {
 
 typedef struct cli_frames {
     const char *json, *draw;
-    bool show;
+    bool show, resume;
     int32_t bits;
     cli_sources sources;
 } cli_frames;
@@ -74,6 +78,8 @@ typedef struct cli_frames {
      .on = &(frames)->show},                                                                       \
     {"recursive", NULL, "also read the folders inside a folder; outputs mirror the tree",          \
      .on = &(frames)->sources.recursive},                                                          \
+    {"resume", NULL, "go on where the same call was stopped or killed, and record the progress",   \
+     .on = &(frames)->resume},                                                                     \
     CLI_BITS_FLAG(&(frames)->bits)
 /* clang-format on */
 
@@ -82,7 +88,7 @@ typedef struct cli_frames {
 fv_status cli_frames_plan(cli_call *call, cli_frames *frames, fv_error *err);
 
 /* An input that cannot be read is reported and skipped, and makes the call fail at its end. */
-fv_status cli_frames_run(const cli_call *call, const cli_frames *frames, const cli_job *job,
+fv_status cli_frames_run(cli_call *call, const cli_frames *frames, const cli_job *job,
                          const cli_devices *devices, bool quiet, fv_error *err);
 
 #endif

@@ -36,8 +36,9 @@ static fv_status read_video(cli_input *input, cli_frame *frame, bool *ended, fv_
             continue;
         }
         frame->number = input->next_number++;
-        is_kept = !input->info.live ||
-                  !fv_pace_skips(&input->pace, frame->image.time, asked, fv_seconds());
+        is_kept = input->info.live
+                      ? !fv_pace_skips(&input->pace, frame->image.time, asked, fv_seconds())
+                      : frame->number >= input->first_number;
     }
     if (fv_context_device(input->context) == FV_DEVICE_CUDA) frame->image.memory = FV_MEMORY_PINNED;
     return FV_OK;

@@ -27,6 +27,7 @@ typedef struct cli_input {
     fv_error refusal;   /* why it did not open */
     fv_pace pace;
     int64_t next_number;
+    int64_t first_number; /* earlier frames are decoded and dropped */
 } cli_input;
 
 /* Waits only for a named pipe's writer. A failure comes from the first read. */

@@ -8,16 +8,28 @@
 cli_tally cli_tally_start(const cli_sources *sources, const char *label, cli_noun noun, bool quiet)
 {
     const char *unit = sources->pictures == sources->count ? "pictures" : "frames";
-    return (cli_tally){sources, noun, .bar = cli_progress_start(label, unit, quiet)};
+    return (cli_tally){noun, cli_progress_start(label, unit, quiet), .pictures = sources->pictures,
+                       .videos = sources->count - sources->pictures};
+}
+
+void cli_tally_leave_out(cli_tally *tally, const cli_source *source)
+{
+    --*(source->kind == FV_MEDIA_PICTURE ? &tally->pictures : &tally->videos);
+}
+
+void cli_tally_redone(cli_tally *tally, uint64_t frame, uint64_t count)
+{
+    if (!tally->all.frames) cli_progress_update(&tally->bar, frame, count);
 }
 
 /* Videos that have not begun are taken to be like those that have. */
 static uint64_t expected_frames(const cli_tally *tally)
 {
-    const size_t videos = tally->sources->count - tally->sources->pictures;
+    const size_t videos = tally->videos;
     if (tally->endless || (videos && !tally->videos_begun)) return 0;
     const double each = videos ? tally->video_frames / (double)tally->videos_begun : 0;
-    return tally->sources->pictures + (uint64_t)(each * (double)videos + 0.5);
+    const uint64_t all = tally->pictures + (uint64_t)(each * (double)videos + 0.5);
+    return all > tally->resumed_frames ? all - tally->resumed_frames : 0;
 }
 
 void cli_tally_frame(cli_tally *tally, cli_counts *counts, const cli_input *input,
@@ -26,10 +38,12 @@ void cli_tally_frame(cli_tally *tally, cli_counts *counts, const cli_input *inpu
     if (input->source->kind != FV_MEDIA_PICTURE && !counts->frames) {
         const double claimed = input->info.duration * input->info.rate;
         tally->videos_begun++;
+        tally->resumed_frames += counts->first;
         tally->video_frames += claimed;
         tally->endless |= !(claimed > 0 && claimed < UINT32_MAX);
     }
-    const uint64_t skipped = (uint64_t)frame->number - counts->frames - counts->skipped;
+    const uint64_t skipped =
+        (uint64_t)frame->number - counts->first - counts->frames - counts->skipped;
     cli_counts *const both[] = {counts, &tally->all};
     for (int i = 0; i < 2; i++) {
         both[i]->frames++;

@@ -13,20 +13,27 @@ typedef struct cli_noun {
 /* Of one source, or of all. */
 typedef struct cli_counts {
     uint64_t frames, skipped, found;
+    uint64_t first;  /* the number of a source's first frame */
     char names[160]; /* of what a picture holds, if the job tells */
 } cli_counts;
 
 typedef struct cli_tally {
-    const cli_sources *sources;
     cli_noun noun; /* what is found */
     cli_progress bar;
     cli_counts all;
+    uint64_t earlier_frames; /* of the run that this one resumes */
+    size_t pictures, videos; /* to be read */
     size_t videos_begun;
-    double video_frames; /* that those claim to have */
+    double video_frames;     /* that those claim to have */
+    uint64_t resumed_frames; /* of which so many were done before */
     bool endless;
 } cli_tally;
 
 cli_tally cli_tally_start(const cli_sources *sources, const char *label, cli_noun noun, bool quiet);
+void cli_tally_leave_out(cli_tally *tally, const cli_source *source);
+
+/* For a frame that is done again only to find the thread of a video. */
+void cli_tally_redone(cli_tally *tally, uint64_t frame, uint64_t count);
 void cli_tally_frame(cli_tally *tally, cli_counts *counts, const cli_input *input,
                      const cli_frame *frame, size_t found);
 

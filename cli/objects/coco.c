@@ -79,7 +79,7 @@ static fv_status derive_ids(cli_coco *coco, json_t *owners, fv_error *err)
     return FV_OK;
 }
 
-fv_status cli_coco_open(cli_coco *coco, const cli_sources *sources, fv_error *err)
+fv_status cli_coco_number(cli_coco *coco, const cli_sources *sources, fv_error *err)
 {
     if (sources->pictures < sources->count && (sources->count > 1 || coco->annotations))
         return fv_fail(err, FV_ERR_ARGUMENT,
@@ -91,14 +91,15 @@ fv_status cli_coco_open(cli_coco *coco, const cli_sources *sources, fv_error *er
                              : coco->annotations  ? look_up_ids(coco, table, err)
                                                   : derive_ids(coco, table, err);
     json_decref(table);
-    return status ? status : cli_output_open(&coco->output, coco->path, CLI_OUTPUT_WHOLE, err);
+    return status;
 }
 
 static fv_status write_entry(cli_coco *coco, json_t *entry, fv_error *err)
 {
     char *line = cli_json_line(entry);
     if (!line) return fv_fail_memory(err);
-    fv_status status = cli_output_write(&coco->output, coco->entries++ ? "," : "[", 1, err);
+    fv_status status =
+        cli_output_write(&coco->output, coco->output.written.bytes ? "," : "[", 1, err);
     if (!status) status = cli_output_write(&coco->output, line, strlen(line), err);
     free(line);
     return status;
@@ -115,14 +116,13 @@ fv_status cli_coco_add(cli_coco *coco, const cli_source *source, int64_t frame,
     for (size_t i = 0; !status && i < fv_instances_count(objects->instances); i++)
         status = write_entry(coco, cli_objects_coco_entry(objects, i, id), err);
     json_decref(id);
-    coco->frames++;
     return status;
 }
 
 fv_status cli_coco_finish(cli_coco *coco, fv_error *err)
 {
-    if (!coco->frames) return FV_OK;
-    const char *ending = coco->entries ? "]\n" : "[]\n";
+    if (!coco->path) return FV_OK;
+    const char *ending = coco->output.written.bytes ? "]\n" : "[]\n";
     FV_TRY(cli_output_write(&coco->output, ending, strlen(ending), err));
     return cli_output_finish(&coco->output, err);
 }

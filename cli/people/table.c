@@ -107,7 +107,7 @@ fv_status cli_table_add(cli_table *table, const char *source, int64_t frame, dou
     size_t bytes = 0;
     json_t *name = cli_json_text(source); /* as valid UTF-8 */
     FILE *to = name ? open_memstream(&text, &bytes) : NULL;
-    if (to && !table->has_rows) print_heading(to, table);
+    if (to && !table->output.written.bytes) print_heading(to, table);
     for (size_t person = 0; to && (!person || person < fv_people_count(people)); person++) {
         print_text(to, json_string_value(name));
         fprintf(to, ",%" PRId64, frame);
@@ -117,7 +117,6 @@ fv_status cli_table_add(cli_table *table, const char *source, int64_t frame, dou
     const bool is_whole = to && !(ferror(to) | fclose(to));
     const fv_status status =
         is_whole ? cli_output_write(&table->output, text, bytes, err) : fv_fail_memory(err);
-    table->has_rows |= status == FV_OK;
     json_decref(name);
     free(text);
     return status;
@@ -125,7 +124,7 @@ fv_status cli_table_add(cli_table *table, const char *source, int64_t frame, dou
 
 fv_status cli_table_finish(cli_table *table, fv_error *err)
 {
-    return table->has_rows ? cli_output_finish(&table->output, err) : FV_OK;
+    return table->output.written.bytes ? cli_output_finish(&table->output, err) : FV_OK;
 }
 
 void cli_table_drop(cli_table *table)

@@ -14,7 +14,6 @@ typedef struct cli_table {
     bool has_face, has_hands, has_world;
 
     cli_output output;
-    bool has_rows;
 } cli_table;
 
 #define CLI_TABLE_HELP "write one table, with a row for each person in each frame"

@@ -8,6 +8,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -37,7 +38,20 @@ static FILE *open_temporary(fv_output *output, const struct stat *older)
     }
     FILE *stream = fopen(output->temporary, "wxe");
     if (stream && older) fchmod(fileno(stream), older->st_mode & 0777);
+    if (stream) flock(fileno(stream), LOCK_EX | LOCK_NB);
     return stream;
+}
+
+bool fv_is_temporary_name(const char *name)
+{
+    const size_t prefix = strlen(FV_TEMPORARY_PREFIX);
+    return !strncmp(name, FV_TEMPORARY_PREFIX, prefix) && strlen(name) == prefix + 16 &&
+           !name[prefix + strspn(name + prefix, "0123456789abcdef")];
+}
+
+bool fv_names_a_descriptor(const char *path)
+{
+    return !strncmp(path, "/dev/std", 8) || !strncmp(path, "/dev/fd/", 8);
 }
 
 fv_status fv_output_open(fv_output *output, const char *path, fv_error *err)
@@ -50,9 +64,7 @@ fv_status fv_output_open(fv_output *output, const char *path, fv_error *err)
     struct stat older;
     const bool exists = !stat(path, &older);
     if (exists ? access(path, W_OK) : errno != ENOENT) return fv_fail_write(path, errno, err);
-    /* These name a descriptor, which may be a file that the shell has opened and still writes. */
-    const bool is_descriptor = !strncmp(path, "/dev/std", 8) || !strncmp(path, "/dev/fd/", 8);
-    if (exists && (is_descriptor || !S_ISREG(older.st_mode)))
+    if (exists && (fv_names_a_descriptor(path) || !S_ISREG(older.st_mode)))
         output->stream = fopen(path, "ae");
     else
         output->stream = open_temporary(output, exists ? &older : NULL);

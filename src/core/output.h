@@ -6,6 +6,7 @@
 #include <foveal/core.h>
 
 #include <limits.h>
+#include <stdbool.h>
 #include <stdio.h>
 
 #define FV_TEMPORARY_PREFIX ".foveal-"
@@ -29,6 +30,12 @@ void fv_output_discard(fv_output *output);
 
 /* The sentence for a write to `path` that failed with the errno value `cause`. */
 fv_status fv_fail_write(const char *path, int cause, fv_error *err);
+
+/* Such a path may be a file that the shell has opened, and still writes. */
+bool fv_names_a_descriptor(const char *path);
+
+/* Whether a file is named like an unfinished output. One that is in use is locked with flock. */
+bool fv_is_temporary_name(const char *name);
 
 /* Makes a folder and any missing parents. */
 fv_status fv_make_folders(const char *path, fv_error *err);

@@ -40,11 +40,14 @@ fv_cu_result standin_enter(const char *function, bool needs_context)
     pthread_mutex_lock(&big_lock);
     const char *fail = getenv("FOVEAL_STANDIN_FAIL");
     const size_t length = strlen(function);
-    if (fail && strncmp(fail, function, length) == 0 && fail[length] == ':' &&
+    const bool is_lost = standin_count.refusals && standin_setting("FAIL_ALL", 0) &&
+                         strncmp(function, "cuCtxPop", 8) != 0;
+    const char *result = fail ? strchr(fail, ':') : NULL;
+    if (result && (is_lost || (result == fail + length && strncmp(fail, function, length) == 0)) &&
         standin_setting("FAIL_GPU", standin_current_gpu()) == standin_current_gpu() &&
         calls++ >= standin_setting("FAIL_AFTER", 0)) {
         standin_count.refusals++;
-        return (fv_cu_result)strtol(fail + length + 1, NULL, 10);
+        return (fv_cu_result)strtol(result + 1, NULL, 10);
     }
     return needs_context && !contexts_pushed ? FV_CU_INVALID_CONTEXT : FV_CU_SUCCESS;
 }

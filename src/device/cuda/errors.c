@@ -84,7 +84,8 @@ static const fv_cu_explanation explanations[] = {
      "Remove that package, or upgrade the host's driver.",
      NULL},
     {{FV_CU_UNKNOWN},
-     "the driver failed without saying why, as it often does after a suspend",
+     "the driver failed without saying why, as it often does after a suspend or when it has lost "
+     "the GPU",
      "Reload the nvidia_uvm kernel module, or reboot.",
      NULL},
 };
