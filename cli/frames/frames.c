@@ -18,9 +18,11 @@ static fv_status run_pipeline(cli_run *r, fv_error *err)
     const int threads = fv_threads_count(r->devices->contexts[0]->threads);
     /* A second frame fills the gaps that one leaves; each more costs a workspace. */
     r->most_computing = threads > 1 ? 2 : 1;
-    /* With videos the order of the results depends on this number, so it is the same everywhere. */
+    /* With videos the order of the results depends on this number, so threads do not change it.
+     * A video whose frames build on each other fills only one device. */
+    const int videos = (int)fv_max(VIDEOS_AT_ONCE, r->job->has_memory ? 2 * devices : 0);
     const int most_open = sources->pictures < sources->count
-                              ? VIDEOS_AT_ONCE
+                              ? videos
                               : (int)fv_min(threads + 2 * devices, MOST_PICTURES_AT_ONCE * devices);
     fv_pipeline pipeline = {.source_count = r->count,
                             .most_open = most_open,
