@@ -5,7 +5,18 @@ import pickle
 import foveal as fv
 import numpy as np
 import pytest
-from rig_support import BENDS, LENS, POSES, TWINS, crowd, misses, seen, write_cameras
+from rig_support import (
+    BENDS,
+    LENS,
+    POSES,
+    TWINS,
+    crowd,
+    looking_from,
+    misses,
+    project,
+    seen,
+    write_cameras,
+)
 
 CAMERAS = [fv.Camera(LENS, pose, BENDS) for pose in POSES]
 
@@ -43,6 +54,21 @@ def test_three_people_come_within_10_mm_despite_one_wrong_view(fault):
     print(f"{fault}: {1000 * np.mean(errors):.1f} mm")
     assert len(orders) == 1
     assert np.mean(errors) < 0.010
+
+
+def test_many_cameras_find_those_whom_all_see_and_one_whom_two_see():
+    angles = np.arange(12) * np.pi / 6
+    poses = [looking_from((6 * np.cos(a), 6 * np.sin(a), 2)) for a in angles]
+    truth = crowd(1)
+    views = [
+        np.pad(project(truth, pose), [(0, 0), (0, 0), (0, 1)], constant_values=1) for pose in poses
+    ]
+    views = [view if number in (2, 5) else view[:2] for number, view in enumerate(views)]
+    views[7] = views[7][:, TWINS]
+    scene = fv.Rig([fv.Camera(LENS, pose, BENDS) for pose in poses])(views, skeleton="coco17")
+    who, distances = misses(scene, truth)
+    assert sorted(zip(who, (scene.views >= 0).sum(1), strict=True)) == [(0, 12), (1, 12), (2, 2)]
+    assert distances.max() < 1e-3
 
 
 def test_someone_hidden_keeps_their_id_for_the_patience():

@@ -103,9 +103,10 @@ static void note_clock(const cli_survey *survey, const cli_views *views, int vie
     const double offset = views->clocks[view].offset;
     if (!views->clocks[view].is_told)
         cli_note("The offset of %s cannot be told: that needs someone who moves in its view and in "
-                 "another, and not over and over in the same way. It is taken as %.3f s. If you "
+                 "another, not over and over in the same way, and an offset within %g s. It is "
+                 "taken as %.3f s. If you "
                  "know it, give --offsets.",
-                 name, offset);
+                 name, views->are_live ? LIVE_REACH : FILE_REACH, offset);
     else if (view && !survey->has_offsets && !survey->quiet)
         cli_note("The offset of %s is %+.3f s.", name, offset);
 }

@@ -18,7 +18,7 @@
 #define COST_OF_A_JUMP (1.5f * COST_OF_A_SWAP)
 #define JUMP 0.15f    /* metres */
 #define FURTHEST 1.7f /* metres from the body's middle */
-enum { MOST_GAPS = 1024 };
+enum { MOST_GAPS = 1024, MOST_IN_DOUBT = 4 /* of views that agree on a region */ };
 
 typedef struct work {
     fv_body_views *views;
@@ -95,7 +95,8 @@ static fv_crossing cross(const work *w, fv_part_set set, int32_t part)
                           set == FV_SET_BODY && w->before ? &w->before[part] : NULL);
 }
 
-static float cost_of_region(const work *w, int region)
+/* Clears in `agreeing` the views that miss any of its parts. */
+static float cost_of_region(const work *w, int region, uint32_t *agreeing)
 {
     const fv_sides *sides = &w->views->sides;
     float swapped = 0, cost = 0;
@@ -104,6 +105,7 @@ static float cost_of_region(const work *w, int region)
     for (int32_t part = 0; part < sides->part_count; part++) {
         if (sides->regions[part] != region || sides->twins[part] == part) continue;
         const fv_crossing crossing = cross(w, FV_SET_BODY, part);
+        if (crossing.spot.score) *agreeing &= crossing.used;
         cost += crossing.cost + COST_OF_A_SWAP * swapped;
         if (!w->before || !w->before[part].score) continue;
         const float step = fv_distance(crossing.spot.at, w->before[part].at);
@@ -122,14 +124,16 @@ static void toggle(work *w, int region, uint32_t views)
 static void mend_region(work *w, int region)
 {
     const int count = w->views->count;
-    float least = cost_of_region(w, region);
+    uint32_t agreeing = ~0u >> (32 - count);
+    float least = cost_of_region(w, region, &agreeing);
+    const uint32_t trusted = __builtin_popcount(agreeing) > MOST_IN_DOUBT ? agreeing : 0;
     for (int round = 0; round < count; round++) {
         uint32_t best = 0;
         for (int view = 0; view < count + (round > 0); view++) {
-            if (view < count && w->person->matches[view] < 0) continue;
+            if (view < count && (w->person->matches[view] < 0 || trusted >> view & 1)) continue;
             const uint32_t trial = view < count ? 1u << view : ~0u;
             toggle(w, region, trial);
-            const float cost = cost_of_region(w, region);
+            const float cost = cost_of_region(w, region, &agreeing);
             toggle(w, region, trial);
             if (cost < least) best = trial;
             least = fminf(least, cost);

@@ -1,7 +1,10 @@
 /* Any two outlines whose sights cross propose a body, and each other view adds the outline that
  * passes nearest to it. The proposal with most support is taken, and its outlines are then lost to
  * the rest. Two strangers can cross by chance in two views, but seldom in three, and seldom where
- * someone just was. */
+ * someone just was.
+ *
+ * With many views, a sample of their pairs first finds those whom most see. All pairs then look
+ * among the few outlines that are left. */
 #include "rig/group.h"
 
 #include "core/error.h"
@@ -54,12 +57,13 @@ static float support_of(const fv_outline *outline, const fv_spot *spots)
 /* Chooses the other views' members among those who are free. */
 static float gather(const search *s, proposal *p)
 {
+    for (int i = 0; i < 2; i++)
+        if (s->taken[p->views[i]] >> p->group.members[p->views[i]] & 1) return 0;
     float total = p->familiarity;
     for (int view = 0; view < s->view_count; view++) {
         const fv_outline *outlines = s->views[view].outlines;
         int32_t *member = &p->group.members[view];
         if (view == p->views[0] || view == p->views[1]) {
-            if (s->taken[view] >> *member & 1) return 0;
             total += support_of(&outlines[*member], p->group.spots);
             continue;
         }
@@ -94,6 +98,7 @@ static fv_status propose(fv_grouping *grouping, const search *s, int a, int b, s
 {
     for (int i = 0; i < s->views[a].count; i++)
         for (int j = 0; j < s->views[b].count; j++) {
+            if (s->taken[a] >> i & 1 || s->taken[b] >> j & 1) continue;
             proposal p = {.views = {a, b}};
             const float gap =
                 fv_outlines_gap(&s->views[a].outlines[i], &s->views[b].outlines[j], p.group.spots);
@@ -116,31 +121,47 @@ static void take(fv_grouping *grouping, search *s, const fv_group *group)
     grouping->groups[grouping->count++] = *group;
 }
 
-fv_status fv_group_people(fv_grouping *grouping, const fv_view_outlines *views, int view_count,
-                          const fv_ids *ids, double now, fv_error *err)
+static int member_count(const search *s, const fv_group *group)
 {
-    search s = {views, view_count, {0}};
-    size_t count = 0;
-    grouping->count = 0;
-    for (int a = 0; a < view_count; a++)
-        for (int b = a + 1; b < view_count; b++) FV_TRY(propose(grouping, &s, a, b, &count, err));
+    int count = 0;
+    for (int view = 0; view < s->view_count; view++) count += group->members[view] >= 0;
+    return count;
+}
 
+/* Support only falls, so a proposal is brought up to date only when it seems the best. */
+static void take_the_best(fv_grouping *grouping, search *s, size_t count, int least_members)
+{
     proposal *proposals = grouping->proposals;
-    for (size_t i = 0; i < count; i++) {
-        proposal *p = &proposals[i];
-        p->familiarity = FAMILIAR * nearness(fv_ids_nearest(ids, p->group.spots, now) / 2);
-        p->support = gather(&s, p);
-    }
-    /* Support only falls, so a proposal is brought up to date only when it seems the best. */
     while (count && grouping->count < FV_RIG_MAX_PEOPLE) {
         proposal *best = proposals;
         for (proposal *p = proposals; p < proposals + count; p++)
             if (p->support > best->support) best = p;
         const float claimed = best->support;
-        best->support = gather(&s, best);
+        best->support = gather(s, best);
         if (best->support > 0 && best->support < claimed) continue;
-        if (best->support > 0) take(grouping, &s, &best->group);
+        if (best->support > 0 && member_count(s, &best->group) >= least_members)
+            take(grouping, s, &best->group);
         *best = proposals[--count];
+    }
+}
+
+fv_status fv_group_people(fv_grouping *grouping, const fv_view_outlines *views, int view_count,
+                          const fv_ids *ids, double now, fv_error *err)
+{
+    search s = {views, view_count, {0}};
+    grouping->count = 0;
+    for (int samples = view_count > FV_FEW_VIEWS; samples >= 0; samples--) {
+        size_t count = 0;
+        for (int a = 0; a < view_count; a++)
+            for (int b = a + 1; b < view_count; b++)
+                if (!samples || fv_is_sampled_pair(a, b, view_count))
+                    FV_TRY(propose(grouping, &s, a, b, &count, err));
+        for (size_t i = 0; i < count; i++) {
+            proposal *p = &grouping->proposals[i];
+            p->familiarity = FAMILIAR * nearness(fv_ids_nearest(ids, p->group.spots, now) / 2);
+            p->support = gather(&s, p);
+        }
+        take_the_best(grouping, &s, count, samples ? view_count / 2 : 2);
     }
     return FV_OK;
 }

@@ -98,13 +98,18 @@ static fv_crossing best_pair(const fv_sight *sights, int count, float reach,
                              const fv_spot *expected)
 {
     fv_crossing best = {0};
-    for (int i = 0; i < count; i++) best.cost += sights[i].score;
+    const fv_sight *present[FV_RIG_MAX_CAMERAS];
+    int seen = 0;
+    for (int i = 0; i < count; i++) {
+        best.cost += sights[i].score;
+        if (sights[i].score) present[seen++] = &sights[i];
+    }
     float least = INFINITY;
-    for (int a = 0; a < count; a++)
-        for (int b = a + 1; sights[a].score && b < count; b++) {
+    for (int a = 0; a < seen; a++)
+        for (int b = a + 1; b < seen; b++) {
             fv_crossing trial;
-            if (!sights[b].score ||
-                !(fv_sights_gap(&sights[a], &sights[b], trial.spot.at) < 2 * reach))
+            if (!fv_is_sampled_pair(a, b, seen) ||
+                !(fv_sights_gap(present[a], present[b], trial.spot.at) < 2 * reach))
                 continue;
             judge(sights, count, reach, &trial);
             float cost = trial.cost;

@@ -33,6 +33,15 @@ typedef struct fv_spot {
     float score; /* 0 for no point */
 } fv_spot;
 
+enum { FV_FEW_VIEWS = 7 };
+
+/* Among few views all pairs; among more, a sample of about two for each view. `a` < `b`. */
+static inline bool fv_is_sampled_pair(int a, int b, int count)
+{
+    const int apart = b - a < count - (b - a) ? b - a : count - (b - a);
+    return count <= FV_FEW_VIEWS || apart == 1 || apart == count / 3;
+}
+
 typedef struct fv_crossing {
     fv_spot spot;
     uint32_t used; /* a bit for each sight that agrees */
