@@ -1,10 +1,14 @@
 """A simulated rig. OpenCV writes its cameras' files and projects its people."""
 
 import json
+import os
 from pathlib import Path
 
 import cv2
 import numpy as np
+import pytest
+from conftest import ROOT
+from PIL import Image
 
 SIZE = 1920, 1080
 LENS = np.array([[1400.0, 0, 955], [0, 1390, 545], [0, 0, 1]])
@@ -82,3 +86,18 @@ def misses(found, truth):
     distances = np.linalg.norm(np.asarray(found)[:, None, :, :3] - truth, axis=-1)
     who = distances.mean(-1).argmin(1)
     return who.tolist(), distances[range(len(who)), who]
+
+
+@pytest.fixture
+def poster(blazepose, tmp_path, monkeypatch):
+    """Two cameras see a photo a metre away."""
+    monkeypatch.chdir(tmp_path)
+    photo = Image.open(ROOT / "samples/astronaut.jpg")
+    lens = np.array([[600.0, 0, 384], [0, 600, 256], [0, 0, 1]])
+    for name, x in ("left", 0), ("right", 0.4):
+        write_camera(f"cameras/{name}.xml", np.c_[np.eye(3), [-x, 0, 0]], lens, np.zeros(4))
+        view = Image.new("RGB", (768, 512))
+        view.paste(photo, (248 - round(600 * x), 0))
+        os.mkdir(name)
+        for path in f"{name}.jpg", f"{name}/9.jpg", f"{name}/10.jpg":
+            view.save(path, quality=95)

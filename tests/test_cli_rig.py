@@ -8,10 +8,12 @@ import av
 import foveal as package
 import numpy as np
 import pytest
+import rig_support
 import trc
-from conftest import ROOT
 from PIL import Image
-from rig_support import POSES, crowd, misses, record, write_camera, write_cameras
+from rig_support import POSES, TWINS, crowd, misses, record, seen, write_camera, write_cameras
+
+poster = rig_support.poster
 
 INPUTS = "a.jsonl b.jsonl c.jsonl d.jsonl"
 
@@ -111,18 +113,7 @@ def frames_of_view():
         return list(video.decode())
 
 
-def test_a_poster_before_two_cameras_is_at_its_depth(foveal, blazepose, tmp_path, monkeypatch):
-    """By a real model: from pictures, from folders of frames, and in Python."""
-    monkeypatch.chdir(tmp_path)
-    photo = Image.open(ROOT / "samples/astronaut.jpg")
-    lens = np.array([[600.0, 0, 384], [0, 600, 256], [0, 0, 1]])
-    for name, x in ("left", 0), ("right", 0.4):
-        write_camera(f"cameras/{name}.xml", np.c_[np.eye(3), [-x, 0, 0]], lens, np.zeros(4))
-        view = Image.new("RGB", (768, 512))
-        view.paste(photo, (248 - round(600 * x), 0))
-        os.mkdir(name)
-        for path in f"{name}.jpg", f"{name}/9.jpg", f"{name}/10.jpg":
-            view.save(path, quality=95)
+def test_a_model_finds_a_posters_depth_in_pictures_in_folders_and_in_python(foveal, poster):
     usual = "pose --rig cameras --device cpu --tiles 1 --json -".split()  # noqa: SIM905
     (still,) = scenes(foveal(*usual, "right.jpg", "left.jpg", "--draw", "view.png"))
     (body,) = np.array([person["keypoints"] for person in still["people"]])
@@ -136,6 +127,21 @@ def test_a_poster_before_two_cameras_is_at_its_depth(foveal, blazepose, tmp_path
     pose = package.Pose(device="cpu", tiles=1)
     scene = package.Rig("cameras")([pose("left.jpg"), pose("right.jpg")])
     np.testing.assert_allclose(scene[0], body, atol=1e-3)
+
+
+def test_hands_stay_on_their_arms_in_a_view_that_swaps_sides(rig):
+    random, body = np.random.default_rng(0), crowd(0)[0]
+    hands = body[[9, 10], None] + random.uniform(-0.07, 0.07, (2, 21, 3))
+    for view, path in enumerate(INPUTS.split()):
+        sets = [body[TWINS], *hands[::-1]] if view == 1 else [body, *hands]
+        keys = zip(["keypoints", "left_hand", "right_hand"], sets, strict=True)
+        person = {key: seen(points, view, random, 0).tolist() for key, points in keys}
+        frame = {"time": 0, "width": 1920, "height": 1080, "skeleton": "coco17"}
+        Path(path).write_text(json.dumps({**frame, "people": [person]}))
+    (found,) = scenes(rig(f"{INPUTS} --offsets 0 --min-views 4 --json -"))[0]["people"]
+    assert np.array([found["left_hand"], found["right_hand"]])[..., :3] == pytest.approx(
+        hands, abs=1e-3
+    )
 
 
 def test_inputs_find_their_cameras_by_name_and_as_people_save_them(rig):

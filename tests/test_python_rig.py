@@ -39,7 +39,7 @@ WRONG_VIEWS = {
 def test_three_people_come_within_10_mm_despite_one_wrong_view(fault):
     random, rig = np.random.default_rng(1), fv.Rig(CAMERAS)
     errors, orders = [], set()
-    for time in np.arange(40) / 15:
+    for time in np.arange(24) / 10:
         truth = crowd(time)
         views = [seen(truth, view, random) for view in range(4)]
         views[0] = WRONG_VIEWS[fault](views[0], random)

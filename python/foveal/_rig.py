@@ -137,8 +137,9 @@ class Rig(Reopenable):
         min_views: int | None = None,
         patience: float | None = None,
     ) -> None:
-        is_path = isinstance(cameras, str | os.PathLike)
-        self.cameras = tuple(read_cameras(cameras) if is_path else cameras)  # type: ignore[arg-type]
+        if isinstance(cameras, str | os.PathLike):
+            cameras = read_cameras(cameras)
+        self.cameras: tuple[Camera, ...] = tuple(cameras)
         self._settings = {"min_score": min_score, "min_views": min_views, "patience": patience}
         self._handle()
 
@@ -180,7 +181,9 @@ class Rig(Reopenable):
         found = [view for view in views if isinstance(view, People)]
         if time is None:
             time = found[0].time if found else math.nan
-        addresses = (ctypes.c_void_p * len(packed))(*(p and p._as_parameter_ for p in packed))
+        addresses = (ctypes.c_void_p * len(packed))(
+            *(p._as_parameter_ if p else None for p in packed)
+        )
         rig = self._handle()
         assert isinstance(rig, _Triangulation)
         with rig.lock:

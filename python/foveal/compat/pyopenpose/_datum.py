@@ -158,7 +158,7 @@ def request(datum: Datum, views: int, *, copy: bool) -> Request:
     faces = [_square(box, "faceRectangles") for box in datum.faceRectangles]
     hands = [[_square(box, "handRectangles") for box in pair] for pair in datum.handRectangles]
     pack: Any = np.array if copy else np.asarray
-    camera = [] if datum.cameraMatrix is None or views == 1 else datum.cameraMatrix
+    camera: Any = [] if datum.cameraMatrix is None or views == 1 else datum.cameraMatrix
     return Request(
         np.frombuffer(os.fsencode(datum.name or str(datum.id)), np.uint8),
         pack(_pixels(datum.cvInputData), order="C"),
