@@ -2,9 +2,11 @@
 
 import pickle
 
+import cv2
 import foveal as fv
 import numpy as np
 import pytest
+from conftest import ROOT
 from rig_support import (
     BENDS,
     LENS,
@@ -120,6 +122,16 @@ def test_a_folder_is_read_and_a_rig_is_pickled(tmp_path):
     assert rig([None] * 4).views.shape == (0, 4)
     (tmp_path / "c.xml").write_text("<opencv_storage/>")
     with pytest.raises(fv.FormatError, match=r"c\.xml is not a camera file: it has no Intrinsics"):
+        fv.Rig(tmp_path)
+
+
+def test_a_camera_file_of_version_1_is_read_as_opencv_reads_it(tmp_path):
+    path = ROOT / "tests/media/cameras/version_1.xml"
+    (camera,), peer = fv.Rig(path.parent).cameras, cv2.FileStorage(str(path), cv2.FILE_STORAGE_READ)
+    assert np.array_equal(camera.extrinsics, peer.getNode("CameraMatrix").mat())
+    assert np.array_equal(camera.distortion, peer.getNode("Distortion").mat().ravel())
+    (tmp_path / "a.xml").write_text(path.read_text().replace("Version>1<", "Version>2<"))
+    with pytest.raises(fv.UnsupportedError, match="a later release"):
         fv.Rig(tmp_path)
 
 

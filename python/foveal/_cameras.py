@@ -7,9 +7,10 @@ from xml.etree import ElementTree
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._errors import FormatError, file_error
+from ._errors import FormatError, UnsupportedError, file_error
 from ._library import FilePath
 
+_VERSION = 1
 _SHAPES = {"Intrinsics": (3, 3), "CameraMatrix": (3, 4), "Distortion": (-1,)}
 
 
@@ -42,6 +43,10 @@ def _matrix(root: ElementTree.Element, name: str) -> NDArray[np.float64]:
 def _read_camera(path: str) -> Camera:
     try:
         root = ElementTree.parse(path).getroot()
+        if float(root.findtext("FovealVersion", "0")) > _VERSION:
+            raise UnsupportedError(
+                f"{path}: a later release of foveal wrote it. Upgrade, or calibrate again."
+            )
         width, height = (int(root.findtext(f"Image{side}", "0")) for side in ("Width", "Height"))
         intrinsics, extrinsics, distortion = (_matrix(root, name) for name in _SHAPES)
     except OSError as cause:
