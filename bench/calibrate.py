@@ -45,9 +45,9 @@ def opencv_corners(grey: np.ndarray, board: Board) -> np.ndarray | None:
     return cv2.cornerSubPix(grey, corners, (reach, reach), (-1, -1), stop)
 
 
-def board_points(board: Board, square: float = 1) -> np.ndarray:
+def board_points(board: Board) -> np.ndarray:
     rows, columns = np.mgrid[: board[1], : board[0]]
-    return (np.dstack([columns, rows, 0 * rows]).reshape(-1, 3) * square).astype(np.float32)
+    return np.array(np.dstack([columns, rows, 0 * rows]).reshape(-1, 3), np.float32)
 
 
 def fit_opencv(photos: list[Path], board: Board) -> Fit:

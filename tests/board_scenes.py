@@ -102,7 +102,7 @@ class Camera:
         path.parent.mkdir(exist_ok=True)
         source = f"-f rawvideo -pix_fmt gray -s {self.size[0]}x{self.size[1]} -r {rate} -i -"
         subprocess.run(
-            ["ffmpeg", "-v", "error", *source.split(), "-c:v", "mpeg4", "-q:v", "2", path],
+            ["ffmpeg", "-y", "-v", "error", *source.split(), "-c:v", "mpeg4", "-q:v", "2", path],
             input=b"".join(self.shoot(board, place).tobytes() for place in places),
             check=True,
         )

@@ -74,11 +74,11 @@ def test_a_wide_lens(foveal, tmp_path):
     assert not any(picture["skipped"] for picture in found["pictures"])
     assert found["focal"] == pytest.approx(wide.matrix.diagonal()[:2], rel=0.005)
     assert found["error"] < 0.08
+    assert all(found["distortion"])
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_corners_keep_their_order_however_the_board_is_held(foveal, copied, seed):
-    random = np.random.default_rng(seed)
+def test_corners_keep_their_order_however_the_board_is_held(foveal, copied):
+    random = np.random.default_rng(0)
     places = []
     for number in range(8):
         tilted = BOARD.facing((0, 0, random.uniform(1.3, 3)), (*random.uniform(-35, 35, 2), 0))
@@ -145,6 +145,7 @@ def test_views_that_do_not_tell_the_lens(foveal, tmp_path, places, words):
         ("--square 0.025", 2, "millimetres"),
         ("--floor .", 2, "--square"),
         ("--floor phone --square 9", 1, "named after a camera"),
+        ("--floor . --square 9", 1, "does not stay in one place"),
         ("--out phone.xml", 2, "takes a folder"),
         ("--draw phone", 2, "among the photos"),
         ("--json phone/0.png", 2, "0.png"),

@@ -121,6 +121,10 @@ def test_videos_that_started_at_different_times(foveal, tmp_path):
     assert pose == pytest.approx(second, abs=0.005)
     assert matrix[0, 0] == pytest.approx(280, rel=0.005)
 
+    camera.film(BOARD, [place(0)] * 8, 12, tmp_path / "both/b.mp4")
+    done = foveal("calibrate", "rig/a.xml", "rig/b.xml", *flags, cwd=tmp_path, status=1)
+    assert "cannot be matched in time" in done.stderr
+
 
 def test_the_three_modes_of_openpose(foveal, takes, tmp_path):
     rig = tmp_path / "models/cameraParameters/flir"

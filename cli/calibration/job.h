@@ -39,7 +39,7 @@ typedef struct cli_take {
     cli_take_role role;
     const char *path;
     bool is_video;
-    double start; /* of a video taken together, on the first one's clock */
+    double start; /* of a video taken together, on the first one's clock; NaN if unknown */
     cli_shot *shots;
     size_t count, capacity;
 } cli_take;
@@ -104,10 +104,11 @@ static inline bool cli_shot_is_used(const cli_shot *shot)
 }
 
 /* Runs what follows for each take of a camera, and for each shot of a take. */
-#define CLI_EACH_TAKE(take, job, number)                                                 \
-    for (cli_take *take = (job)->takes; take < (job)->takes + (job)->take_count; take++) \
+#define CLI_EACH_TAKE(take, job, number)                                                        \
+    for (cli_take * (take) = (job)->takes; (take) < (job)->takes + (job)->take_count; (take)++) \
         if ((take)->camera == (number))
-#define CLI_EACH_SHOT(shot, take) \
-    for (cli_shot *shot = (take)->shots; shot && shot < (take)->shots + (take)->count; shot++)
+#define CLI_EACH_SHOT(shot, take)                                                             \
+    for (cli_shot * (shot) = (take)->shots; (shot) && (shot) < (take)->shots + (take)->count; \
+         (shot)++)
 
 #endif

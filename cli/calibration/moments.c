@@ -89,6 +89,6 @@ fv_status cli_calibration_pair_frames(cli_calibration *job, fv_error *err)
         if (take->role == CLI_TAKE_TOGETHER && take->is_video) FV_TRY(make_track(&p, take, err));
     FV_TRY(fv_align_tracks(&job->fit, p.tracks, err));
     for (cli_take *take = job->takes; take < job->takes + job->take_count; take++)
-        take->start = p.tracks[take->camera].start;
+        take->start = p.tracks[take->camera].count ? p.tracks[take->camera].start : NAN;
     return choose_moments(&p, err);
 }

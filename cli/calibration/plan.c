@@ -5,6 +5,7 @@
 #include "frames/walk.h"
 #include "media/kind.h"
 #include "media/rig/cameras.h"
+#include "terminal.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -130,6 +131,8 @@ static fv_status add_operand(cli_calibration *job, const char *path, fv_error *e
                        "A live camera cannot be calibrated. Record a video of the board first.");
     if (stat(path, &file) != 0)
         return fv_fail(err, FV_ERR_IO, "%s cannot be read: %m. Check the name.", path);
+    if (S_ISREG(file.st_mode) && file.st_size == 0)
+        return fv_fail(err, FV_ERR_FORMAT, "%s is empty. Copy it again.", path);
     if (kind == FV_MEDIA_PICTURE)
         return fv_fail(err, FV_ERR_ARGUMENT,
                        "%s is one picture. Name a folder of photos, or a video, for each camera.",
@@ -163,6 +166,8 @@ static fv_status add_shared(cli_calibration *job, cli_take_role role, const char
         if (makes_cameras && fv_input_kind(paths[i]) != FV_MEDIA_PICTURE)
             FV_TRY(cli_add_camera(job, name, NULL, err));
         const int32_t camera = camera_named(job, name);
+        if (camera < 0 && !job->quiet)
+            cli_note("%s is left out: no camera has that name.", paths[i]);
         if (camera < 0) continue;
         if (entries[camera])
             return fv_fail(err, FV_ERR_FORMAT, "Both %s and %s are named for %s. Keep one.",

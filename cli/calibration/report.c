@@ -31,8 +31,8 @@ cli_reason cli_why_skipped(const cli_calibration *job, const cli_take *take, con
     case CLI_SHOT_NO_BOARD:
         return reason("no_board", "no board was found: it is out of view, too small or blurred");
     case CLI_SHOT_CUT_OFF:
-        return reason("cut_off", "the board is cut off or partly hidden: %d of %d corners show",
-                      found->count, fv_board_count(&job->fit.board));
+        return reason("cut_off", "the board is cut off or partly hidden: only %d corners show",
+                      found->count);
     case CLI_SHOT_OTHER_BOARD:
         return reason("other_board", "it shows another board, of %dx%d corners", found->columns,
                       found->rows);
@@ -129,13 +129,13 @@ static void print_camera(const cli_calibration *job, int32_t number)
     while (count > 4 && c->distortion[count - 1] == 0) count--;
     for (int i = 0; i < count; i++) printf(" %.4g", c->distortion[i]);
     putchar('\n');
-    const fv_vec3 place = fv_camera_centre(c);
+    fv_vec3 place = fv_camera_centre(c);
+    for (int i = 0; i < 3; i++) place.at[i] = round(place.at[i] * 1000) / 1000 + 0.0; /* no -0 */
     if (job->has_places)
         printf("  place         %.3f, %.3f, %.3f m; %zu picture%s shared with others\n",
-               place.at[0] + 0.0, place.at[1] + 0.0, place.at[2] + 0.0, summary.shared,
-               cli_plural(summary.shared));
+               place.at[0], place.at[1], place.at[2], summary.shared, cli_plural(summary.shared));
     CLI_EACH_TAKE (take, job, number)
-        if (take->is_video && take->role == CLI_TAKE_TOGETHER)
+        if (take->is_video && take->role == CLI_TAKE_TOGETHER && !isnan(take->start))
             printf("  video starts  at %.3f s\n", take->start);
 }
 

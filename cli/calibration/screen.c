@@ -43,19 +43,21 @@ static fv_status settle_board(cli_calibration *job, fv_error *err)
             err, FV_ERR_FORMAT,
             "No picture shows a whole chessboard. It needs at least 4 by 4 squares, each "
             "sharp and 8 pixels wide or more.");
-    if (as_asked == 0 || (fv_board_count(&usual) > fv_board_count(board) &&
-                          counts[usual.columns][usual.rows] > as_asked))
-        return fv_fail(err, FV_ERR_FORMAT,
-                       "The pictures show a board of %dx%d inner corners, not %dx%d. Count the "
-                       "points where four squares meet, not the squares.",
-                       usual.columns, usual.rows, board->columns, board->rows);
-    return FV_OK;
+    const bool is_outvoted = fv_board_count(&usual) > fv_board_count(board) &&
+                             counts[usual.columns][usual.rows] > as_asked;
+    if (as_asked > 0 && !is_outvoted) return FV_OK;
+    const fv_board asked = *board;
+    *board = usual; /* so that the drawings show it as found */
+    return fv_fail(err, FV_ERR_FORMAT,
+                   "The pictures show a board of %dx%d inner corners, not %dx%d. Count the "
+                   "points where four squares meet, not the squares.",
+                   usual.columns, usual.rows, asked.columns, asked.rows);
 }
 
 static cli_shot_state judge_board(const fv_board *board, const fv_found_board *found)
 {
-    if (3 * found->count < fv_board_count(board)) return CLI_SHOT_NO_BOARD;
-    if (found->count < fv_board_count(board)) return CLI_SHOT_CUT_OFF;
+    if (3 * found->count <= fv_board_count(board)) return CLI_SHOT_NO_BOARD;
+    if (found->count < fv_board_count(board) || !board->columns) return CLI_SHOT_CUT_OFF;
     if (!is_whole(found) || found->columns != board->columns || found->rows != board->rows)
         return CLI_SHOT_OTHER_BOARD;
     /* Beyond this the edges of a square run into one another. */
@@ -131,18 +133,23 @@ static double thin_by_way(cli_take *take, double stride)
 }
 
 /* The board on the floor is the one that stays longest in one place. */
-static void keep_resting(cli_take *take)
+static fv_status keep_resting(cli_take *take, fv_error *err)
 {
     cli_shot *best = NULL;
     const cli_shot *arrived = NULL;
-    size_t stay = 0, longest = 0;
+    size_t stay = 0, longest = 0, count = 0;
     CLI_EACH_SHOT (shot, take) {
         if (shot->state != CLI_SHOT_GOOD) continue;
         if (!arrived || apart(&arrived->found, &shot->found) > 4) arrived = shot, stay = 0;
         if (++stay > longest) longest = stay, best = shot;
-        shot->state = CLI_SHOT_SPARE;
+        shot->state = CLI_SHOT_SPARE, count++;
     }
     if (best) best->state = CLI_SHOT_GOOD;
+    if (count < 2 || longest > 1) return FV_OK;
+    return fv_fail(err, FV_ERR_FORMAT,
+                   "The board does not stay in one place in %s. For --floor, let it lie, and keep "
+                   "the camera still.",
+                   take->path);
 }
 
 static fv_status make_sightings(cli_calibration *job, cli_take *take, fv_error *err)
@@ -163,11 +170,12 @@ static fv_status make_sightings(cli_calibration *job, cli_take *take, fv_error *
 
 fv_status cli_calibration_screen(cli_calibration *job, fv_error *err)
 {
-    FV_TRY(settle_board(job, err));
+    const fv_status board_status = settle_board(job, err);
     for (int32_t i = 0; i < job->fit.camera_count; i++) FV_TRY(screen_camera(job, i, err));
+    FV_TRY(board_status);
     for (cli_take *take = job->takes; take < job->takes + job->take_count; take++) {
         if (take->role == CLI_TAKE_FLOOR)
-            keep_resting(take);
+            FV_TRY(keep_resting(take, err));
         else if (take->is_video)
             thin_by_way(take, thin_by_way(take, 0) / MAX_VIDEO_VIEWS);
         FV_TRY(make_sightings(job, take, err));

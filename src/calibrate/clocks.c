@@ -65,7 +65,8 @@ static void try_lead(const aligning *a, match trial, match *best)
     const fv_sighting *pairs[MAX_MARKS][2];
     int count = 0, ignored;
     for (int i = 0; i < a->marks[trial.cameras[0]].count; i++)
-        count += pair_mark(a, &trial, i, pairs[count]);
+        if (pair_mark(a, &trial, i, pairs[count])) count++;
+    if (count == 0) return;
     for (int k = 0; k < PROPOSALS * fv_board_turns(board) && count > best->support; k++) {
         const fv_sighting **from = pairs[(2 * (k % PROPOSALS) + 1) * count / (2 * PROPOSALS)];
         const fv_rigid seen = fv_rigid_product(from[1]->pose, fv_board_turn(board, k / PROPOSALS));

@@ -126,7 +126,7 @@ static void damage_is_refused_or_leaves_a_camera(void **state)
     int refused = 0;
     for (int trial = 0; trial < TRIALS; trial++) {
         const int32_t length = fv_random_int(&random, 1, trial % 2 ? 2 : 40);
-        memcpy(changed, text, size);
+        memcpy(changed, text, size + 1);
         memcpy(changed + fv_random_int(&random, 0, size - length),
                text + fv_random_int(&random, 0, size - length), length);
         fv_error err;
