@@ -56,7 +56,9 @@ static fv_status settle_board(cli_calibration *job, fv_error *err)
 
 static cli_shot_state judge_board(const fv_board *board, const fv_found_board *found)
 {
-    if (3 * found->count <= fv_board_count(board)) return CLI_SHOT_NO_BOARD;
+    if (found->count < FV_MIN_BOARD_SIDE * FV_MIN_BOARD_SIDE ||
+        3 * found->count < fv_board_count(board))
+        return CLI_SHOT_NO_BOARD;
     if (found->count < fv_board_count(board) || !board->columns) return CLI_SHOT_CUT_OFF;
     if (!is_whole(found) || found->columns != board->columns || found->rows != board->rows)
         return CLI_SHOT_OTHER_BOARD;

@@ -12,6 +12,8 @@
 
 enum { MAX_PROBES = 50000, SURELY_A_BOARD = 20 /* corners */ };
 
+#define LEAST_SPACING 4.5 /* of a level's pixels; finer grids are moire, and slow to grow */
+
 typedef struct search {
     fv_region memory;
     fv_grey_levels levels;
@@ -91,6 +93,7 @@ static fv_status search_level(search *s, const fv_grey_level *level, fv_error *e
         fv_corner seed = {.at = {from->x, from->y}};
         if (from->taken || !find_step(saddles, count, from, 0, seed.steps[0]) ||
             !find_step(saddles, count, from, 1, seed.steps[1]) ||
+            fv_corner_spacing(&seed) < LEAST_SPACING * level->scale ||
             !fv_grid_grow(&s->levels, &seed, s->trial, &s->budget))
             continue;
         fv_grid *grown = s->trial;
