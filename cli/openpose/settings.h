@@ -48,10 +48,6 @@ typedef struct op_settings {
     cli_following following;
     const char *csv;
 
-    const char *camera_parameter_path, *write_video_3d;
-    bool is_3d, frame_undistort;
-    int32_t views, min_views;
-
     const char *device_name, *precision_name;
     int32_t num_gpu, num_gpu_start;
     bool disable_multi_thread;
@@ -68,10 +64,15 @@ typedef struct op_settings {
     float write_video_fps, cli_verbose;
     int32_t heatmaps_scale, write_coco_json_variants, logging_level;
 
+    const char *camera_parameter_path, *write_video_3d;
+    int32_t views, min_views;
+    bool is_3d, frame_undistort;
+
     /* From the flags of OpenPose's earlier releases. */
     bool no_display, body_disable, hand_tracking;
 
     /* Not flags. */
+    bool displays_3d;          /* `display` is for the other window */
     bool answered;             /* --help or --version was all that was asked for */
     const char *refused, *why; /* the first flag that cannot be honoured, or NULL */
     /* The given flags that only OpenPose's body networks, or its other two, have a use for. */
@@ -79,7 +80,6 @@ typedef struct op_settings {
     char source_flags[OP_FLAG_LIST_BYTES]; /* and those that choose the input */
     const struct op_body_model *body_model;
     fv_cameras cameras; /* none unless they are needed */
-    bool displays_3d;   /* `display` is for the other window */
 } op_settings;
 
 /* Errors: those of the syntax. */

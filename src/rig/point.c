@@ -107,7 +107,7 @@ static fv_crossing best_pair(const fv_sight *sights, int count, float reach,
     float least = INFINITY;
     for (int a = 0; a < seen; a++)
         for (int b = a + 1; b < seen; b++) {
-            fv_crossing trial;
+            fv_crossing trial = {0};
             if (!fv_is_sampled_pair(a, b, seen) ||
                 !(fv_sights_gap(present[a], present[b], trial.spot.at) < 2 * reach))
                 continue;

@@ -162,7 +162,8 @@ static bool is_credible(const slide *s, const fit *f)
 {
     int agreeing = 0;
     for (int row = 0; row < row_count(s); row++) {
-        const float strangers = FV_OUTLINE_FAR * (float)s->moments[row / s->partner_count].count;
+        const int people = s->moments[row / s->partner_count].count;
+        const float strangers = FV_OUTLINE_FAR * (float)people;
         agreeing += strangers - f->gaps[row] > FV_OUTLINE_FAR - FV_OUTLINE_AGREE;
     }
     return 5 * agreeing > s->instant_count;
@@ -231,7 +232,7 @@ static void place_all(slide *s, const fv_history *histories, int count, int step
 /* Each against all the others, as the first to be placed had one partner only. */
 static void polish(slide *s, const fv_history *histories, int count, fv_clock *clocks)
 {
-    bool is_told[FV_RIG_MAX_CAMERAS];
+    bool is_told[FV_RIG_MAX_CAMERAS] = {0};
     for (int camera = 0; camera < count; camera++) is_told[camera] = clocks[camera].is_told;
     for (int turn = 0; turn < 2 * count; turn++) {
         const int camera = turn % count;
@@ -245,7 +246,7 @@ fv_status fv_sync_clocks(const fv_history *histories, int count, double reach, f
                          fv_error *err)
 {
     const int steps = (int)ceil(reach / COARSE_STEP);
-    slide *s = malloc(sizeof *s + 2 * (2 * (size_t)steps + 1) * sizeof(float));
+    slide *s = calloc(1, sizeof *s + 2 * (2 * (size_t)steps + 1) * sizeof(float));
     if (!s) return fv_fail_memory(err);
     const double origin = clocks[0].offset;
     clocks[0].is_told = true;
