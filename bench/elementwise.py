@@ -1,4 +1,5 @@
-"""Times element-wise operators, reductions and normalisations on one thread, beside ONNX Runtime.
+"""Times element-wise operators, reductions, transposes and products of computed matrices on one
+thread, beside ONNX Runtime.
 
     python bench/elementwise.py [build/bin/foveal]
 
@@ -21,6 +22,7 @@ import onnxruntime
 TOKENS, HIDDEN, SCORES = (197, 768), (197, 3072), (12, 197, 197)
 PLANES = (1, 21, 260, 260)
 GELU = "a = Div(x, root) b = Erf(a) c = Add(b, one) d = Mul(x, c) y = Mul(d, half)"
+PRODUCT = "y = MatMul(x, v)"
 CONSTANTS = "float root = {1.4142135}, float one = {1}, float half = {0.5}, int64[2] hw = {1, 2}"
 
 # The operators, and the shapes of x, v and w.
@@ -40,6 +42,20 @@ CASES: dict[str, tuple[str, list[tuple[int, ...]]]] = {
     "mean of pixels": ("y = ReduceMean(x, hw)", [(1, 56, 56, 96)]),
     "arg-max of rows": ("y = ArgMax<axis = -1>(x)", [(1, 260, 260, 21)]),
     "arg-max of planes": ("y = ArgMax<axis = 1>(x)", [PLANES]),
+    "transpose": ("y = Transpose(x)", [TOKENS]),
+    "split into heads": ("y = Transpose<perm = [0, 2, 1, 3]>(x)", [(1, 197, 12, 64)]),
+    "to channels last": ("y = Transpose<perm = [0, 2, 3, 1]>(x)", [(1, 3, 480, 640)]),
+    "to channels first": ("y = Transpose<perm = [0, 3, 1, 2]>(x)", [(1, 480, 640, 3)]),
+    "square product": (PRODUCT, [(512, 512), (512, 512)]),
+    "product by heads": (PRODUCT, [(12, 197, 64), (12, 64, 197)]),
+    "masks from bases": (PRODUCT, [(100, 32), (32, 25600)]),
+    "row by matrix": (PRODUCT, [(1, 1024), (1024, 1000)]),
+    "few rows by matrix": (PRODUCT, [(4, 1024), (1024, 1000)]),
+    "row by transpose": ("y = Gemm<transB = 1>(x, v)", [(1, 512), (2000, 512)]),
+    "matrix by column": (PRODUCT, [(2000, 512), (512, 1)]),
+    "narrow product": (PRODUCT, [(2000, 256), (256, 4)]),
+    "tiny products": (PRODUCT, [(5000, 4, 4), (5000, 4, 4)]),
+    "small products": (PRODUCT, [(192, 49, 32), (192, 32, 49)]),
 }
 
 
