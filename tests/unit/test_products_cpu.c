@@ -24,6 +24,18 @@ static void products_cut_up_long_depths_and_many_rows(void **state)
     }
 }
 
+static void thin_products_have_every_tail(void **state)
+{
+    (void)state;
+    fv_random random = fv_random_seeded(4);
+    for (int i = 0; i < 48; i++) {
+        const int64_t few = 1 + i / 2 % 4, many = i == 2 || i == 12 ? 1030 : 32 + i;
+        const fv_case test = i % 2 ? fv_matmul_case(&random, many, 30 + i, few)
+                                   : fv_matmul_case(&random, few, 27 + i / 2, many);
+        fv_case_check_on_cpus(&test);
+    }
+}
+
 static void attention_takes_any_sizes_and_layouts(void **state)
 {
     (void)state;
@@ -42,4 +54,5 @@ static void attention_takes_any_sizes_and_layouts(void **state)
 
 FV_TEST_MAIN(cmocka_unit_test(products_have_every_tail),
              cmocka_unit_test(products_cut_up_long_depths_and_many_rows),
+             cmocka_unit_test(thin_products_have_every_tail),
              cmocka_unit_test(attention_takes_any_sizes_and_layouts))

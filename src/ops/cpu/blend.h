@@ -1,4 +1,4 @@
-/* Weighted sums of whole rows, which resizing and sampling share. */
+/* Weighted sums of whole rows, which sampling and the pooling of boxes share. */
 #ifndef FV_OPS_CPU_BLEND_H
 #define FV_OPS_CPU_BLEND_H
 

@@ -5,9 +5,9 @@
 
 #include "ops/cpu/tasks.h"
 #include "ops/elementwise/elementwise_cpu.h"
-#include "ops/elementwise/functions_simd.h"
+#include "ops/elementwise/runs_simd.h"
 
-enum { GROUP = 4 };
+enum { GROUP = 4, LEAST_RUN = 64 };
 
 /* Where one array has its groups, which lie in bands. Strides are in floats. */
 typedef struct formula_array {
@@ -101,15 +101,42 @@ static __attribute__((noinline)) void apply_to_part(const fv_elementwise_work *w
                            (int)fv_min(FV_LANES, columns.end - column));
 }
 
+/* The commonest formula, of one term along dense rows, needs no interpreting. Gives the columns
+ * that it has done. */
+static int64_t apply_one_term(const fv_elementwise_work *work, const fv_sheet *sheet)
+{
+    const fv_term term = work->formula->terms[0];
+    const int64_t *along = sheet->columns.strides;
+    const int64_t columns = sheet->columns.size - sheet->columns.size % FV_LANES;
+    const int other = term.operand < 0 ? 1 : 1 + term.operand;
+    if (work->formula->count != 1 || term.operand == FV_TERM_NUMBER || !along[1] || !along[other] ||
+        columns < LEAST_RUN)
+        return 0;
+    for (int64_t row = 0; row < sheet->rows.size; row++) {
+        const int64_t *at = sheet->offsets, *down = sheet->rows.strides;
+        const fv_view *inputs = work->call->inputs;
+        const float *a = (const float *)inputs[0].data + at[1] + row * down[1];
+        const float *b = (const float *)inputs[other - 1].data + at[other] + row * down[other];
+        float *y = (float *)work->call->output->data + at[0] + row * down[0];
+        if (term.operand == FV_TERM_UNARY)
+            activate_run(fv_term_function(term), a, y, columns);
+        else
+            combine_runs(term.kind, term.swapped ? b : a, term.swapped ? a : b, y, columns);
+    }
+    return columns;
+}
+
 void FV_SIMD_NAME(fv_formula_sheet)(const void *work, const fv_sheet *sheet)
 {
     const int64_t rows = sheet->rows.size, columns = sheet->columns.size;
-    const int64_t banded = rows - rows % GROUP,
-                  grouped = columns - columns % ((int64_t)GROUP * FV_LANES);
+    const int64_t done = apply_one_term(work, sheet), banded = rows - rows % GROUP;
+    const int64_t grouped = columns - (columns - done) % ((int64_t)GROUP * FV_LANES);
+    if (done == columns) return;
     const fv_span last_rows = {banded, rows};
-    if (banded) apply_to_part(work, sheet, DOWN_ROWS, (fv_span){0, banded}, (fv_span){0, columns});
+    if (banded)
+        apply_to_part(work, sheet, DOWN_ROWS, (fv_span){0, banded}, (fv_span){done, columns});
     if (banded == rows) return;
-    if (grouped) apply_to_part(work, sheet, ALONG_ROW, last_rows, (fv_span){0, grouped});
+    if (done < grouped) apply_to_part(work, sheet, ALONG_ROW, last_rows, (fv_span){done, grouped});
     if (grouped < columns)
         apply_to_part(work, sheet, ALONE, last_rows, (fv_span){grouped, columns});
 }

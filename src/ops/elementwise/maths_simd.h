@@ -97,6 +97,23 @@ FV_INLINE fv_vec fv_vec_abs(fv_vec x)
     return (fv_vec)((fv_vec_bits)x & 0x7fffffffu);
 }
 
+#if FV_LANES == 16
+/* AVX-512 has an instruction that scales by any power of two. The polynomial is a minimax one. */
+FV_INLINE fv_vec fv_vec_exp(fv_vec x)
+{
+    const float terms[] = {
+        0.00138145743f, 0.00836873986f, 0.041668389f, 0.166665211f, 0.49999994f, 1, 1};
+    const fv_vec rounder = fv_vec_all(0x1.8p23f);
+    x = fv_vec_clip(x, -105, 90);
+    const fv_vec n = fv_vec_fma(x, fv_vec_all(1.44269504f), rounder) - rounder;
+    const fv_vec r =
+        fv_vec_fma(n, fv_vec_all(2.12194440e-4f), fv_vec_fma(n, fv_vec_all(-0.693359375f), x));
+    fv_vec series = fv_vec_all(terms[0]);
+    FV_UNROLL
+    for (int i = 1; i < 7; i++) series = fv_vec_fma(series, r, fv_vec_all(terms[i]));
+    return _mm512_scalef_ps(series, n);
+}
+#else
 /* As the square of exp(x / 2), whose power of two neither overflows nor vanishes too soon. */
 FV_INLINE fv_vec fv_vec_exp(fv_vec x)
 {
@@ -104,6 +121,7 @@ FV_INLINE fv_vec fv_vec_exp(fv_vec x)
     const fv_vec part = fv_vec_exp_parts(fv_vec_min(fv_vec_all(45), x * fv_vec_all(0.5f)), &power);
     return fv_vec_fma(fv_vec_fma(part, part, part + part), power, power) * power;
 }
+#endif
 
 /* For -0.5 <= x <= 1, by the series of 2 atanh(x / (2 + x)). */
 FV_INLINE fv_vec fv_vec_log1p(fv_vec x)

@@ -119,11 +119,25 @@ static fv_status infer(const fv_call *call, fv_error *err)
     return FV_OK;
 }
 
+/* Without a branch, so that it is done by vectors. One of these differences is negative for an
+ * index that is outside. */
+static bool all_inside(const int64_t *indices, int64_t count, int64_t low, int64_t limit)
+{
+    uint64_t signs = 0;
+    for (int64_t i = 0; i < count; i++)
+        signs |=
+            ((uint64_t)indices[i] - (uint64_t)low) | ((uint64_t)limit - 1 - (uint64_t)indices[i]);
+    return !(signs >> 63);
+}
+
 /* The first of `count` indices, `step` apart, that is outside `low` to limit - 1; or `count`. */
 static int64_t first_outside(const fv_view *indices, int64_t at, int64_t step, int64_t count,
                              int64_t low, int64_t limit)
 {
     const fv_view given = *indices;
+    if (given.dtype == FV_INT64 && step == 1 && count &&
+        all_inside((const int64_t *)given.data + at, count, low, limit))
+        return count;
     for (int64_t i = 0; i < count; i++, at += step) {
         const int64_t index = given.dtype == FV_INT64
                                   ? ((const int64_t *)given.data)[at]

@@ -39,6 +39,13 @@ static inline void transfer(const fv_call *call, int64_t size, int64_t pick, int
 
 typedef uint32_t __attribute__((may_alias, aligned(1))) four_bytes;
 
+static void gather_from_row(four_bytes *picks, const four_bytes *row, const int64_t *indices,
+                            int64_t count, int64_t length)
+{
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < count; i++) picks[i] = row[indices[i] + (indices[i] < 0 ? length : 0)];
+}
+
 /* The commonest copy of single elements: of 4 bytes, each by one index that has been checked. */
 static inline void copy_words(const index_work *work, const int64_t at[FV_WALK_ARRAYS],
                               fv_walk_axis columns, bool gathers)
@@ -49,6 +56,12 @@ static inline void copy_words(const index_work *work, const int64_t at[FV_WALK_A
     const void *indices = in[1].data;
     const bool wide = in[1].dtype == FV_INT64;
     const int64_t limit = work->lookup->limits[0], step = work->lookup->steps[0];
+    if (gathers && wide && step == 1 && columns.strides[FV_INDICES] == 1 &&
+        columns.strides[FV_PICKS] == 1 && !columns.strides[FV_TABLE]) {
+        gather_from_row(picks, table, (const int64_t *)indices + at[FV_INDICES], columns.size,
+                        limit);
+        return;
+    }
     for (int64_t i = 0; i < columns.size; i++) {
         const int64_t place = at[FV_INDICES] + i * columns.strides[FV_INDICES];
         const int64_t index =

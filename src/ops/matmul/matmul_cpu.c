@@ -1,8 +1,8 @@
 /* Matrix products on the kernels of convolution. A layer is a 1x1 convolution, whose weights are
- * packed once. Any other product packs a panel of b at a time, and a block of a if that is
- * transposed; a long depth is added up in several passes. */
+ * packed once. Any other product, unless it is thin, packs a panel of b at a time, and a block of a
+ * if that is transposed; a long depth is added up in several passes. */
 #include "ops/conv/cpu/variants.h"
-#include "ops/matmul/matmul.h"
+#include "ops/matmul/thin.h"
 
 #include <string.h>
 
@@ -120,6 +120,8 @@ fv_status fv_matmul_plan_cpu(const fv_planner *planner, const fv_call *call, fv_
                              fv_error *err)
 {
     if (fv_matmul_is_layer(call)) return plan_layer(planner, call, kernel, err);
+    FV_TRY(fv_matmul_plan_thin(planner, call, kernel, err));
+    if (kernel->run) return FV_OK;
     const fv_threads *threads = planner->context->threads;
     const fv_matmul_geometry g = fv_matmul_geometry_of(call);
     product_plan plan = {.kernels = fv_conv_kernels_for(planner, g.columns), .geometry = g};

@@ -46,12 +46,28 @@ FV_INLINE void transpose_square(float *to, int64_t to_pitch, const float *from, 
         if (i < rows) fv_vec_store_some(to + i * to_pitch, square[i], columns);
 }
 
-/* Planes of red, green and blue, as most networks are fed. Compilers make vectors of this. */
-static void interleave_three(float *restrict to, const float *restrict from, int64_t from_pitch,
-                             int64_t rows)
+/* Between planes and pixels of a few channels, for which a square would be mostly empty. With a
+ * constant count of channels, compilers make vectors of these loops. */
+FV_INLINE void interleave(float *restrict to, const float *restrict from, int64_t plane_pitch,
+                          int64_t pixels, int channels, bool splits)
 {
-    for (int64_t r = 0; r < rows; r++)
-        for (int c = 0; c < 3; c++) to[3 * r + c] = from[c * from_pitch + r];
+    for (int64_t i = 0; i < pixels; i++) {
+        FV_UNROLL
+        for (int c = 0; c < channels; c++)
+            if (splits)
+                to[c * plane_pitch + i] = from[i * channels + c];
+            else
+                to[i * channels + c] = from[c * plane_pitch + i];
+    }
+}
+
+FV_INLINE bool interleave_few(float *to, const float *from, int64_t plane_pitch, int64_t pixels,
+                              int64_t channels, bool splits)
+{
+    if (channels == 2) interleave(to, from, plane_pitch, pixels, 2, splits);
+    if (channels == 3) interleave(to, from, plane_pitch, pixels, 3, splits);
+    if (channels == 4) interleave(to, from, plane_pitch, pixels, 4, splits);
+    return channels >= 2 && channels <= 4;
 }
 
 void FV_SIMD_NAME(fv_transpose_sheet)(const void *argument, const fv_sheet *sheet)
@@ -62,10 +78,11 @@ void FV_SIMD_NAME(fv_transpose_sheet)(const void *argument, const fv_sheet *shee
     const int64_t columns = sheet->columns.size, from_pitch = sheet->columns.strides[FV_MOVE_FROM];
     float *const first_to = (float *)work->to + sheet->offsets[FV_MOVE_TO];
     const float *const first_from = (const float *)work->from + sheet->offsets[FV_MOVE_FROM];
-    if (columns == 3 && to_pitch == 3) {
-        interleave_three(first_to, first_from, from_pitch, rows);
+    if (to_pitch == columns &&
+        interleave_few(first_to, first_from, from_pitch, rows, columns, false))
         return;
-    }
+    if (from_pitch == rows && interleave_few(first_to, first_from, to_pitch, columns, rows, true))
+        return;
     for (int64_t strip = 0; strip < columns; strip += STRIP)
         for (int64_t r = 0; r < rows; r += FV_LANES)
             for (int64_t c = strip; c < fv_min(strip + STRIP, columns); c += FV_LANES) {

@@ -48,14 +48,18 @@ FV_INLINE fv_vec log_of_powers(const strip s, bool rows, fv_vec most)
     return fv_vec_if_less(others, one, fv_vec_log1p(others), fv_vec_log(one + others));
 }
 
+FV_INLINE void scale_powers(const strip s, fv_vec share)
+{
+    EACH_VECTOR(s, float *y = s.y + i * s.step.y;
+                fv_vec_store_some(y, fv_vec_load_some(y, count) * share, count));
+}
+
 FV_INLINE void softmax_strip(const strip s, bool rows, bool plain)
 {
     const fv_vec most =
         fold_lanes(FV_REDUCE_MAXIMUM, rows, fold_strip(FV_REDUCE_MAXIMUM, &s, s.x, fv_vec_all(0)));
     if (plain) {
-        const fv_vec share = fv_vec_all(1) / fold_lanes(FV_REDUCE_SUM, rows, store_powers(s, most));
-        EACH_VECTOR(s, float *y = s.y + i * s.step.y;
-                    fv_vec_store_some(y, fv_vec_load_some(y, count) * share, count));
+        scale_powers(s, fv_vec_all(1) / store_powers(s, most));
     } else {
         const fv_vec excess = log_of_powers(s, rows, most);
         EACH_VECTOR(s, const fv_vec x = fv_vec_load_some(s.x + i * s.step.x, count);
@@ -63,15 +67,71 @@ FV_INLINE void softmax_strip(const strip s, bool rows, bool plain)
     }
 }
 
+/* Lane by lane. It may miss a NaN, which spoils the sum of the powers anyway. */
+FV_INLINE fv_vec largest_in_row(const strip s)
+{
+    fv_vec even = fv_vec_all(-INFINITY), odd = even;
+    if (s.rest)
+        odd = first_lanes(fv_vec_load_some(s.x + s.whole * FV_LANES, s.rest), s.rest, -INFINITY);
+    if (s.whole % 2) even = fv_vec_load(s.x);
+    for (int64_t i = s.whole % 2; i < s.whole; i += 2) {
+        even = fv_vec_max(even, fv_vec_load(s.x + i * FV_LANES));
+        odd = fv_vec_max(odd, fv_vec_load(s.x + (i + 1) * FV_LANES));
+    }
+    return fv_vec_max(even, odd);
+}
+
+/* Lane i gets what the lanes of parts[i] come to. */
+FV_INLINE fv_vec fold_each(fv_vec parts[FV_LANES], bool adds)
+{
+    fv_vec_transpose(parts);
+    FV_UNROLL
+    for (int i = FV_LANES - 1; i; i--)
+        if (adds)
+            parts[(i - 1) / 2] += parts[i];
+        else
+            parts[(i - 1) / 2] = fv_vec_max(parts[(i - 1) / 2], parts[i]);
+    return parts[0];
+}
+
+/* The usual case. Each stage of a row waits long for the one before, so several neighbouring rows
+ * go through it together. Gives their count. */
+static int softmax_rows(const fv_lines_work *work, int64_t line, int64_t end)
+{
+    enum { CACHED_FLOATS = 2048 };
+    const fv_line_axes *across = &work->lines->across;
+    const fv_places next = across->strides[across->rank - 1];
+    const int64_t side = across->dims[across->rank - 1];
+    const int count = (int)fv_min(fv_min(side - line % side, end - line),
+                                  fv_clamp(CACHED_FLOATS / work->lines->along.count, 1, FV_LANES));
+    const strip first = as_row(strip_at(work, line, end));
+    fv_vec parts[FV_LANES] = {0};
+    float each[FV_LANES];
+#define EACH_ROW(statement)                   \
+    for (int r = 0; r < count; r++) {         \
+        strip s = first;                      \
+        s.x += r * next.x, s.y += r * next.y; \
+        statement;                            \
+    }
+    EACH_ROW(parts[r] = largest_in_row(s))
+    fv_vec_store(each, fold_each(parts, false));
+    EACH_ROW(parts[r] = store_powers(s, fv_vec_all(each[r])))
+    fv_vec_store(each, fv_vec_all(1) / fold_each(parts, true));
+    EACH_ROW(scale_powers(s, fv_vec_all(each[r])))
+#undef EACH_ROW
+    return count;
+}
+
 void FV_SIMD_NAME(fv_softmax_lines)(const fv_lines_work *work, fv_span which)
 {
     const bool plain = work->call->attrs->softmax.kind == FV_SOFTMAX;
     for (int64_t line = which.first; line < which.end;) {
+        if (work->rows && plain) {
+            line += softmax_rows(work, line, which.end);
+            continue;
+        }
         const strip s = strip_at(work, line, which.end);
-        if (work->rows && plain) /* the usual case gets code of its own */
-            softmax_strip(as_row(s), true, true);
-        else
-            softmax_strip(s, work->rows, plain);
+        softmax_strip(s, work->rows, plain);
         line += s.lines;
     }
 }

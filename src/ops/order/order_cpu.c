@@ -45,19 +45,34 @@ typedef struct order_work {
     const fv_step *step;
 } order_work;
 
+/* The first of adjacent floats, from `i` on, that may be better than the one at `rival`. */
+static int32_t skip_worse(const float *x, int32_t i, int32_t length, int32_t rival, bool smallest)
+{
+    const float bar = x[rival];
+    if (smallest)
+        while (i < length && x[i] >= bar) i++;
+    else
+        while (i < length && x[i] <= bar) i++;
+    return i;
+}
+
 static void top_k_lanes(const order_plan *plan, const fv_call *call, fv_span lanes, void *scratch)
 {
     (void)plan;
     const fv_ranking ranking = fv_top_k_ranking(call);
-    const fv_lanes out = fv_top_k_results(call);
+    const fv_lanes in = ranking.lanes, out = fv_top_k_results(call);
     entry *heap = scratch;
     for (int32_t lane = (int32_t)lanes.first; lane < lanes.end; lane++) {
-        int64_t at = fv_lane_start(&ranking.lanes, lane);
-        for (int32_t i = 0; i < out.length; i++, at += ranking.lanes.step)
-            heap[i] = (entry){fv_ranking_key(&ranking, at), i, 0};
+        const int64_t first = fv_lane_start(&in, lane);
+        for (int32_t i = 0; i < out.length; i++)
+            heap[i] = (entry){fv_ranking_key(&ranking, first + i * in.step), i, 0};
         make_heap(heap, out.length);
-        for (int32_t i = out.length; i < ranking.lanes.length; i++, at += ranking.lanes.step) {
-            const uint64_t key = fv_ranking_key(&ranking, at);
+        for (int32_t i = out.length; i < in.length; i++) {
+            if (in.type == FV_FLOAT32 && in.step == 1)
+                i = skip_worse((const float *)in.data + first, i, in.length, heap[0].index,
+                               ranking.smallest);
+            if (i == in.length) break;
+            const uint64_t key = fv_ranking_key(&ranking, first + i * in.step);
             if (key < heap[0].key) sift(heap, out.length, 0, (entry){key, i, 0});
         }
         const int64_t start = fv_lane_start(&out, lane);

@@ -1,6 +1,6 @@
 /* The places of pooled maxima: the shape rule and reference. */
 #include "core/error.h"
-#include "ops/pool/pool.h"
+#include "ops/pool/pool_cpu.h"
 
 static fv_sweep sweep_of(const fv_call *call, int axis)
 {
@@ -58,5 +58,6 @@ const fv_op fv_op_pool_index = {
     .any_type = true,
     .infer = infer,
     .reference = reference,
+    .plan_cpu = fv_maxima_plan_cpu,
     .plan_cuda = fv_maxima_plan_cuda,
 };

@@ -19,4 +19,10 @@ typedef struct fv_pool_tables {
 typedef void fv_pool_pixels_fn(const fv_call *call, const fv_pool_tables *tables, fv_span pixels);
 FV_SIMD_DECLARE(fv_pool_pixels_fn, fv_pool_pixels);
 
+/* Like fv_find_maximum for all channels of these outputs. For float32, numbered by rows. */
+typedef void fv_find_maxima_fn(const fv_maxima *maxima, fv_span outputs);
+FV_SIMD_DECLARE(fv_find_maxima_fn, fv_find_maxima);
+
+fv_plan_fn fv_maxima_plan_cpu;
+
 #endif

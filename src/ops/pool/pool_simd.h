@@ -10,21 +10,32 @@ typedef struct pool_window {
 } pool_window;
 
 /* Row by row, which keeps the rounding of a large average small. */
-FV_INLINE fv_vec pool_vector(const float *corner, const pool_window *window, int count,
-                             bool average)
+FV_INLINE void pool_vectors(const float *corner, const pool_window *window, float *to, int vectors,
+                            int lanes, bool average)
 {
     const fv_binary_kind kind = average ? FV_ADD : FV_MAXIMUM;
-    fv_vec total = fv_vec_all(average ? 0 : -INFINITY);
+    fv_vec totals[4], parts[4];
+    FV_UNROLL
+    for (int v = 0; v < vectors; v++) totals[v] = fv_vec_all(average ? 0 : -INFINITY);
     for (int64_t y = 0; y < window->rows; y++) {
-        const float *row = corner + y * window->row_step;
-        fv_vec part = fv_vec_load_some(row, count);
-        for (int64_t x = 1; x < window->columns; x++)
-            part =
-                fv_vec_combine(kind, fv_vec_load_some(row + x * window->column_step, count), part);
-        total = fv_vec_combine(kind, part, total);
+        const float *at = corner + y * window->row_step;
+        FV_UNROLL
+        for (int v = 0; v < vectors; v++) parts[v] = fv_vec_load_some(at + v * FV_LANES, lanes);
+        for (int64_t x = 1; x < window->columns; x++) {
+            at += window->column_step;
+            FV_UNROLL
+            for (int v = 0; v < vectors; v++)
+                parts[v] =
+                    fv_vec_combine(kind, fv_vec_load_some(at + v * FV_LANES, lanes), parts[v]);
+        }
+        FV_UNROLL
+        for (int v = 0; v < vectors; v++) totals[v] = fv_vec_combine(kind, parts[v], totals[v]);
     }
-    if (average) total /= fv_vec_all(window->divisor);
-    return total;
+    FV_UNROLL
+    for (int v = 0; v < vectors; v++) {
+        if (average) totals[v] /= fv_vec_all(window->divisor);
+        fv_vec_store_some(to + v * FV_LANES, totals[v], lanes);
+    }
 }
 
 FV_INLINE void pool_pixels(const fv_call *call, const fv_pool_tables *tables, fv_span pixels,
@@ -48,11 +59,13 @@ FV_INLINE void pool_pixels(const fv_call *call, const fv_pool_tables *tables, fv
             window.columns = across.count;
             window.divisor = (float)down.divisor * (float)across.divisor;
             int64_t c = 0;
-            for (; c + FV_LANES <= channels; c += FV_LANES)
-                fv_vec_store(to + c, pool_vector(corner + c, &window, FV_LANES, average));
-            const int rest = (int)(channels - c);
-            if (rest)
-                fv_vec_store_some(to + c, pool_vector(corner + c, &window, rest, average), rest);
+            for (; c + 4 * FV_LANES <= channels; c += 4 * FV_LANES)
+                pool_vectors(corner + c, &window, to + c, 4, FV_LANES, average);
+            for (; c + 2 * FV_LANES <= channels; c += 2 * FV_LANES)
+                pool_vectors(corner + c, &window, to + c, 2, FV_LANES, average);
+            for (; c < channels; c += FV_LANES)
+                pool_vectors(corner + c, &window, to + c, 1, (int)fv_min(channels - c, FV_LANES),
+                             average);
         }
     }
 }

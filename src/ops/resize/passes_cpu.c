@@ -1,74 +1,64 @@
 /* Resizing an axis at a time, by tables of weights. */
-#include "ops/cpu/blend.h"
 #include "ops/cpu/plan.h"
-#include "ops/cpu/tasks.h"
-#include "ops/resize/resize.h"
+#include "ops/resize/resize_cpu.h"
 
-enum { FROM, TO };
+enum { LINES_TOGETHER = 16, LEAST_LINES = 4 };
 
-/* Of one output: adjacent inputs, with those past an edge merged into it. */
-typedef struct filter {
-    int32_t first, count;
-    const float *weights;
-} filter;
+typedef struct planned_pass {
+    const fv_resize_filter *filters;
+    fv_resize_part_fn *resize;
+    bool by_lines;
+} planned_pass;
 
 typedef struct passes_plan {
     fv_resize_passes passes;
-    const filter *filters[FV_MAX_RANK];
-    fv_blend_fn *blend;
+    planned_pass planned[FV_MAX_RANK];
 } passes_plan;
 
 typedef struct pass_work {
-    const fv_resize_pass *pass;
-    const filter *filters;
-    fv_blend_fn *blend;
-    const float *from;
-    float *to, outside;
-    int64_t tasks;
+    fv_resize_part whole;
+    fv_resize_part_fn *resize;
+    int64_t units, tasks;
 } pass_work;
 
-static void blend_numbers(const pass_work *work, const float *from, float *to, fv_span outputs)
+static void blend_numbers(const fv_resize_part *p)
 {
-    const int64_t from_step = work->pass->steps[FROM], to_step = work->pass->steps[TO];
-    for (int64_t i = outputs.first; i < outputs.end; i++) {
-        const filter f = work->filters[i];
-        float sum = f.count ? 0 : work->outside;
+    const int64_t from_step = p->pass->steps[FV_PASS_FROM], to_step = p->pass->steps[FV_PASS_TO];
+    for (int64_t i = p->span.first; i < p->span.end; i++) {
+        const fv_resize_filter f = p->filters[i];
+        float sum = f.count ? 0 : p->outside;
         for (int64_t tap = 0; tap < f.count; tap++)
-            sum += f.weights[tap] * from[(f.first + tap) * from_step];
-        to[i * to_step] = sum;
+            sum += f.weights[tap] * p->from[(f.first + tap) * from_step];
+        p->to[i * to_step] = sum;
     }
 }
 
-static void blend_rows(const pass_work *work, const float *from, float *to, fv_span outputs)
-{
-    const fv_resize_pass *pass = work->pass;
-    fv_blend blend = {.run = work->blend, .length = pass->columns};
-    for (int64_t i = outputs.first; i < outputs.end; i++)
-        for (int64_t row = 0; row < pass->rows; row++) {
-            const filter f = work->filters[i];
-            const float *first = from + f.first * pass->steps[FROM] + row * pass->pitches[FROM];
-            fv_blend_begin(&blend, to + i * pass->steps[TO] + row * pass->pitches[TO],
-                           f.count ? 0 : work->outside);
-            for (int64_t tap = 0; tap < f.count; tap++)
-                fv_blend_add(&blend, first + tap * pass->steps[FROM], f.weights[tap]);
-            fv_blend_flush(&blend);
-        }
-}
-
-static void pass_part(const void *argument, int64_t task, int worker)
+static void make_outputs(const void *argument, int64_t task, int worker)
 {
     (void)worker;
     const pass_work *work = argument;
-    const fv_resize_pass *pass = work->pass;
+    const fv_resize_pass *pass = work->whole.pass;
     const int64_t size = pass->axis.out;
-    const fv_span all = fv_span_of(pass->outer * size, work->tasks, task);
+    const fv_span all = fv_span_of(work->units, work->tasks, task);
     for (int64_t outer = all.first / size; outer * size < all.end; outer++) {
-        const fv_span outputs = {fv_max(all.first - outer * size, 0),
-                                 fv_min(all.end - outer * size, size)};
-        (pass->rows * pass->columns > 1 ? blend_rows : blend_numbers)(
-            work, work->from + outer * pass->outer_strides[FROM],
-            work->to + outer * pass->outer_strides[TO], outputs);
+        fv_resize_part part = work->whole;
+        part.from += outer * pass->outer_strides[FV_PASS_FROM];
+        part.to += outer * pass->outer_strides[FV_PASS_TO];
+        part.span =
+            (fv_span){fv_max(all.first - outer * size, 0), fv_min(all.end - outer * size, size)};
+        work->resize(&part);
     }
+}
+
+static void make_lines(const void *argument, int64_t task, int worker)
+{
+    (void)worker;
+    const pass_work *work = argument;
+    const fv_span units = fv_span_of(work->units, work->tasks, task);
+    fv_resize_part part = work->whole;
+    part.span = (fv_span){units.first * LINES_TOGETHER,
+                          fv_min(units.end * LINES_TOGETHER, part.pass->outer)};
+    work->resize(&part);
 }
 
 static fv_status run(const fv_call *call, const fv_step *step, fv_error *err)
@@ -77,23 +67,28 @@ static fv_status run(const fv_call *call, const fv_step *step, fv_error *err)
     const passes_plan *plan = step->state;
     for (int32_t i = 0; i < plan->passes.count; i++) {
         const fv_resize_pass *pass = &plan->passes.items[i];
+        const planned_pass *own = &plan->planned[i];
         const int64_t outputs = pass->outer * pass->axis.out;
-        const double cycles = (double)(outputs * pass->rows * (pass->columns + 8));
-        const pass_work work = {pass,
-                                plan->filters[i],
-                                plan->blend,
-                                fv_resize_stage(call, step, &plan->passes, i).data,
-                                fv_resize_stage(call, step, &plan->passes, i + 1).data,
-                                call->attrs->resize.outside,
-                                fv_task_count(step->threads, outputs, cycles)};
-        fv_parallel_for(step->threads, work.tasks, pass_part, &work);
+        const int64_t units = own->by_lines ? fv_ceil_div(pass->outer, LINES_TOGETHER) : outputs;
+        const double cycles =
+            (double)outputs * (own->by_lines ? 1 : (double)(pass->rows * (pass->columns / 2 + 8)));
+        const pass_work work = {{.pass = pass,
+                                 .filters = own->filters,
+                                 .from = fv_resize_stage(call, step, &plan->passes, i).data,
+                                 .to = fv_resize_stage(call, step, &plan->passes, i + 1).data,
+                                 .outside = call->attrs->resize.outside},
+                                own->resize,
+                                units,
+                                fv_task_count(step->threads, units, cycles)};
+        fv_parallel_for(step->threads, work.tasks, own->by_lines ? make_lines : make_outputs,
+                        &work);
     }
     return FV_OK;
 }
 
-static const filter *filters_along(fv_region *memory, fv_resize_axis axis)
+static const fv_resize_filter *filters_along(fv_region *memory, fv_resize_axis axis)
 {
-    filter *filters = fv_region_alloc(memory, (size_t)axis.out, sizeof *filters);
+    fv_resize_filter *filters = fv_region_alloc(memory, (size_t)axis.out, sizeof *filters);
     size_t taps = 0;
     for (int32_t i = 0; filters && i < axis.out; i++) {
         const fv_resize_window window = fv_resize_window_at(axis, i);
@@ -118,14 +113,36 @@ static const filter *filters_along(fv_region *memory, fv_resize_axis axis)
     return filters;
 }
 
+static bool suits_the_ring(const fv_resize_pass *pass, const fv_resize_filter *filters)
+{
+    bool suits = pass->steps[FV_PASS_FROM] == 1 && pass->steps[FV_PASS_TO] == 1;
+    for (int32_t i = 0, reached = 0; suits && i < pass->axis.out; i++) {
+        if (!filters[i].count) continue;
+        suits = filters[i].first >= reached && filters[i].count <= FV_RESIZE_RING / 2;
+        reached = filters[i].first;
+    }
+    return suits;
+}
+
+static planned_pass plan_pass(fv_cpu_level level, const fv_resize_pass *pass,
+                              const fv_resize_filter *filters)
+{
+    if (pass->rows * pass->columns > 1)
+        return (planned_pass){filters, FV_SIMD_PICK(level, fv_resize_down), false};
+    if (pass->outer >= LEAST_LINES && suits_the_ring(pass, filters))
+        return (planned_pass){filters, FV_SIMD_PICK(level, fv_resize_across), true};
+    return (planned_pass){filters, blend_numbers, false};
+}
+
 fv_status fv_resize_passes_plan_cpu(const fv_planner *planner, const fv_call *call,
                                     fv_kernel *kernel, fv_error *err)
 {
-    passes_plan plan = {.passes = fv_resize_passes_of(call),
-                        .blend = FV_SIMD_PICK(planner->context->cpu_level, fv_blend_rows)};
+    passes_plan plan = {.passes = fv_resize_passes_of(call)};
     for (int32_t i = 0; i < plan.passes.count; i++) {
-        plan.filters[i] = filters_along(planner->memory, plan.passes.items[i].axis);
-        if (!plan.filters[i]) return fv_fail_memory(err);
+        const fv_resize_pass *pass = &plan.passes.items[i];
+        const fv_resize_filter *filters = filters_along(planner->memory, pass->axis);
+        if (!filters) return fv_fail_memory(err);
+        plan.planned[i] = plan_pass(planner->context->cpu_level, pass, filters);
     }
     const fv_kernel chosen = {"resize_passes", run, &plan, plan.passes.scratch_bytes};
     return fv_kernel_keep(planner, chosen, sizeof plan, kernel, err);
