@@ -3,6 +3,7 @@
 # make test            installs what is missing, and runs the tests
 # make lint sanitize   the linters and sanitizers that CI runs too
 # make fuzz            a few seconds of libFuzzer on each reader; or FUZZ_SECONDS
+# make soak            100,000 frames, or SOAK_FRAMES, from eight threads: does anything leak?
 # make bench           times foveal beside its peers, and draws the chart; BENCH='cpu/*' picks jobs
 # make check-models    downloads the published R-CNNs, or MODELS, and compares each with its library
 # make install         installs the program and the C SDK in PREFIX, which is /usr/local
@@ -33,10 +34,10 @@ AS_ARM := --target=aarch64-linux-gnu -isystem /usr/aarch64-linux-gnu/include -st
 	-Iinclude -Isrc
 C_FOLDERS := include src media doctor cli examples tests bench
 
-test sanitize release-check test-model: export FOVEAL_CACHE := $(abspath $(BUILD))/cache
+test sanitize soak release-check test-model: export FOVEAL_CACHE := $(abspath $(BUILD))/cache
 
 .NOTPARALLEL:
-.PHONY: all install wheel demo test lint sanitize fuzz bench check-models release-check clean packages test-build test-model
+.PHONY: all install wheel demo test lint sanitize fuzz soak bench check-models release-check clean packages test-build test-model
 
 all:
 	@scripts/build.sh $(BUILD) $(CMAKE_FLAGS)
@@ -121,6 +122,10 @@ fuzz: test-build
 	scripts/fuzz.sh $(BUILD)/fuzz/bin/fuzz_log $(BUILD)/fuzz/doctor $(FUZZ_SECONDS) log
 	PYTHONPATH=tests $(VENV)/bin/python tests/doctor/gather_binaries.py $(BUILD)/fuzz/doctor/binary
 	scripts/fuzz.sh $(BUILD)/fuzz/bin/fuzz_binary $(BUILD)/fuzz/doctor $(FUZZ_SECONDS) binary
+
+SOAK_FRAMES ?= 100000
+soak: test-model
+	$(BUILD)/test/tests/soak/soak auto samples/astronaut.jpg $(SOAK_FRAMES)
 
 # PyTorch gets an environment of its own, as it would make `make test` slow.
 PEERS := $(BUILD)/peers

@@ -28,6 +28,7 @@ add_subdirectory(bf16)
 add_subdirectory(fuzz)
 add_subdirectory(media)
 add_subdirectory(doctor)
+add_subdirectory(soak)
 
 # Those that start threads, for ThreadSanitizer.
 set(threaded test_control test_match_threads test_orb_threads test_pose_cpu test_core test_engine test_session test_pipeline test_pipeline_wide test_conv_cpu

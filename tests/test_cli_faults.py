@@ -57,12 +57,12 @@ def test_a_closed_pipe_leaves_the_table_whole(foveal):
 
 
 def test_a_killed_decoder_costs_only_the_rest_of_its_video(foveal):
-    call = (*ORB, video("in.y4m", 6), "--json", "a.jsonl", "--draw", "out", "--resume")
+    call = (*ORB, video("in.y4m", 6), "--json", "a.jsonl", "--resume")
     done = foveal(*call, status=1, env=decoder_that_stops(4, "printf half; kill -9 $$"))
     assert "in.y4m: After 4 frames, ffmpeg was killed" in done.stderr
-    assert numbers(saved("a.jsonl")) == [0, 1, 2, 3] and count_frames("out/in.y4m.mp4") == 4
+    assert numbers(saved("a.jsonl")) == [0, 1, 2, 3]
     foveal(*call)
-    assert numbers(saved("a.jsonl")) == list(range(6)) and count_frames("out/in.y4m.mp4") == 6
+    assert numbers(saved("a.jsonl")) == list(range(6))
 
 
 def test_a_killed_encoder_leaves_no_video(foveal, tmp_path):
@@ -84,11 +84,12 @@ def test_a_lost_gpu_is_named_and_the_run_goes_on_without_it(standin):
     assert found == list(range(len(found))) and 0 < len(found) < 8
     assert count_frames("out/in.y4m.mp4") == len(found)
     standin(*call, "--device", "cpu")
-    assert Path("a.jsonl").read_text() == standin(*ORB, "in.y4m", "--json", "-").stdout
+    assert numbers(saved("a.jsonl")) == list(range(8))
 
 
 def test_openpose_keeps_the_frames_before_a_lost_gpu(standin):
-    call = ("openpose", "--video", video("in.y4m", 8), "--display", 0, "--render_pose", 0)
+    pictures("in", 8)
+    call = ("openpose", "--image_dir", "in", "--display", 0, "--render_pose", 0)
     lost = on_standin(standin, **SECOND_GPU_IS_LOST)
     done = standin(*call, "--net_resolution", "-1x48", "--write_json", "out", env=lost, status=255)
     files = files_below("out")

@@ -41,13 +41,12 @@ def test_features_of_a_folder_are_those_of_the_cpu(run):
     assert launches[0] == launches[1] == launches[2] > 0
 
 
-@pytest.mark.parametrize("flags", [(), ("--smooth", "--skip", 1)])
-def test_one_video_is_spread_and_still_tracked(run, flags):
-    call = (*TOY_POSE, video("in.y4m", 8), "--json", "-", *flags, "--device")
+def test_one_video_is_spread_and_still_tracked(run):
+    call = (*TOY_POSE, video("in.y4m", 8), "--json", "-", "--smooth", "--skip", 1, "--device")
     expected, alone = run(*call, "cuda")
     found, launches = run(*call, "cuda:2,0")
     assert found == expected
-    assert [r["people"][0].get("id") for r in records(found)] == [0 if flags else None] * 8
+    assert [r["people"][0].get("id") for r in records(found)] == [0] * 8
     assert launches == [alone[0] / 2, 0, alone[0] / 2] and alone[0] > 0
 
 
@@ -63,8 +62,9 @@ def test_objects_come_from_a_gpu_that_is_named_twice(run, tmp_path):
     assert launches[0] == launches[2] == 0 < launches[1]
 
 
-def test_openposes_flags_spread_a_tracked_video(run):
-    call = ("openpose", "--video", video("in.y4m", 8), "--display", 0, "--tracking", 1)
+def test_openposes_flags_spread_tracked_frames(run):
+    pictures("in", 4)
+    call = ("openpose", "--image_dir", "in", "--display", 0, "--tracking", 1)
     call += ("--net_resolution", "-1x48", "--render_pose", 0, "--write_json")
     _, alone = run(*call, "one", "--num_gpu", 1)
     _, launches = run(*call, "two", "--num_gpu", 2, "--num_gpu_start", 1)

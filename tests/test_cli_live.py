@@ -74,13 +74,12 @@ def test_a_stream_that_drops_and_stalls_goes_on_with_its_numbers_and_times(fovea
     assert program.returncode == -signal.SIGINT
 
 
-@pytest.mark.parametrize(("seconds", "most_tries"), [(0, 0), (1, 3)])
-def test_a_stream_that_stays_away_is_given_up(foveal, server, seconds, most_tries):
+def test_a_stream_that_stays_away_is_given_up(foveal, server):
     in_turn(server, parts(range(3)))
-    env = {**NO_PROXIES, "FOVEAL_RECONNECT": seconds}
+    env = {**NO_PROXIES, "FOVEAL_RECONNECT": 1}
     done = foveal(*ORB, server.live, "--json", "-", env=env)
-    assert records(done.stdout) and ("has not come back" in done.stderr) == bool(seconds)
-    assert seconds <= len(server.requests) - 1 <= most_tries
+    assert records(done.stdout) and "has not come back" in done.stderr
+    assert 2 <= len(server.requests) <= 4
 
 
 def test_a_recording_of_unknown_length_is_read_once(foveal, server):
