@@ -16,9 +16,9 @@ static fv_blaze_mask mask;
 
 static uint8_t *pixels_of_mask(int32_t width, int32_t height)
 {
-    const size_t count = fv_blaze_mask_runs(&mask, width, height, NULL);
+    const size_t count = fv_blaze_mask_runs(&mask, width, height, NULL, 0);
     uint32_t *runs = fv_test_buffer(count * sizeof *runs);
-    assert_int_equal(fv_blaze_mask_runs(&mask, width, height, runs), count);
+    assert_int_equal(fv_blaze_mask_runs(&mask, width, height, runs, count), count);
     for (size_t i = 1; i < count; i++) assert_true(runs[i] > 0);
     uint8_t *pixels = malloc((size_t)width * height);
     assert_int_equal(fv_runs_to_pixels(runs, count, width, height, pixels, NULL), FV_OK);

@@ -18,10 +18,12 @@
 #include "pose/method.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     SEARCH_FRAMES = 10, /* a video is searched again after so many frames, or SEARCH_SECONDS */
-    MAX_DOUBTS = 2
+    MAX_DOUBTS = 2,
+    USUAL_MASK_RUNS = 4096 /* a mask with more is encoded twice */
 };
 #define SEARCH_SECONDS 0.5
 
@@ -299,10 +301,16 @@ static bool report_metres(const fv_blaze_person *person, size_t index, fv_people
 static bool report_mask(const fv_blaze_mask *mask, const fv_frame *frame, size_t index,
                         fv_people *people)
 {
-    const size_t count = fv_blaze_mask_runs(mask, frame->width, frame->height, NULL);
+    uint32_t few[USUAL_MASK_RUNS];
+    const size_t count =
+        fv_blaze_mask_runs(mask, frame->width, frame->height, few, USUAL_MASK_RUNS);
     uint32_t *runs = fv_people_add_mask(people, index, count);
-    if (runs) fv_blaze_mask_runs(mask, frame->width, frame->height, runs);
-    return runs;
+    if (!runs) return false;
+    if (count <= USUAL_MASK_RUNS)
+        memcpy(runs, few, count * sizeof *runs);
+    else
+        fv_blaze_mask_runs(mask, frame->width, frame->height, runs, count);
+    return true;
 }
 
 static fv_status report(const scene *s, fv_people *people, fv_error *err)

@@ -29,12 +29,11 @@ static fv_affine inverse(const fv_affine *map)
 
 static float logit_at(const fv_blaze_mask *mask, int x, int y)
 {
-    return x >= 0 && x < SIDE && y >= 0 && y < SIDE ? (float)mask->logits[y][x] : LEAST_LOGIT;
+    return (unsigned)(x | y) < SIDE ? (float)mask->logits[y][x] : LEAST_LOGIT;
 }
 
-static bool covers(const fv_blaze_mask *mask, const fv_affine *to_crop, int64_t column, int64_t row)
+static inline bool covers(const fv_blaze_mask *mask, fv_point at)
 {
-    const fv_point at = fv_point_map(to_crop, (fv_point){(float)column, (float)row});
     if (!(at.x > -1 && at.x < SIDE && at.y > -1 && at.y < SIDE)) return false;
     const int x = (int)(at.x + 1) - 1, y = (int)(at.y + 1) - 1;
     const float right = at.x - (float)x, down = at.y - (float)y;
@@ -42,6 +41,43 @@ static bool covers(const fv_blaze_mask *mask, const fv_affine *to_crop, int64_t 
     const float lower =
         logit_at(mask, x, y + 1) * (1 - right) + logit_at(mask, x + 1, y + 1) * right;
     return upper * (1 - down) + lower * down > 0;
+}
+
+/* Cell x, y lies between the pixels x - 1 and x, and y - 1 and y. It holds how many of those four
+ * are inside, so with 0 or 4 there is nothing to interpolate. */
+enum { CELLS = SIDE + 1 };
+typedef struct cells {
+    uint8_t inside[CELLS][CELLS];
+} cells;
+
+static void count_corners(const fv_blaze_mask *mask, cells *c)
+{
+    uint8_t above[CELLS] = {0};
+    for (int y = 0; y < CELLS; y++) {
+        uint8_t row[CELLS + 1] = {0};
+        for (int x = 0; y < SIDE && x < SIDE; x++) row[x + 1] = mask->logits[y][x] > 0;
+        for (int x = 0; x < CELLS; x++) {
+            const uint8_t pair = row[x] + row[x + 1];
+            c->inside[y][x] = above[x] + pair;
+            above[x] = pair;
+        }
+    }
+}
+
+/* How many of `most` points, from `at` on, lie in cells wholly on that side. It counts in 32.32
+ * fixed point, as nearly all of a mask's time goes here. */
+static int64_t plain_steps(const cells *c, fv_point at, fv_point step, bool inside, int64_t most)
+{
+    if (!(fabsf(at.x) + fabsf(at.y) + (fabsf(step.x) + fabsf(step.y)) * (float)(most + 1) <
+          0x1p30f))
+        return 0;
+    int64_t x = (int64_t)((at.x + 1) * 0x1p32f), y = (int64_t)((at.y + 1) * 0x1p32f), i = 0;
+    const int64_t step_x = (int64_t)(step.x * 0x1p32f), step_y = (int64_t)(step.y * 0x1p32f);
+    for (; i < most; i++, x += step_x, y += step_y) {
+        const uint64_t column = (uint64_t)x >> 32, row = (uint64_t)y >> 32;
+        if ((column < CELLS && row < CELLS ? c->inside[row][column] : 0) != 4 * inside) break;
+    }
+    return i;
 }
 
 typedef struct region {
@@ -75,33 +111,47 @@ static region find_region(const fv_blaze_mask *mask, int32_t width, int32_t heig
 
 typedef struct run_writer {
     uint32_t *runs;
-    size_t count;
+    size_t capacity, count;
     int64_t start; /* of the present run */
 } run_writer;
 
 static void change_at(run_writer *writer, int64_t pixel)
 {
-    if (writer->runs) writer->runs[writer->count] = (uint32_t)(pixel - writer->start);
+    if (writer->count < writer->capacity)
+        writer->runs[writer->count] = (uint32_t)(pixel - writer->start);
     writer->count++;
     writer->start = pixel;
 }
 
-size_t fv_blaze_mask_runs(const fv_blaze_mask *mask, int32_t width, int32_t height, uint32_t *runs)
+static fv_point in_crop(const fv_affine *to_crop, int64_t x, int64_t y)
+{
+    return fv_point_map(to_crop, (fv_point){(float)x, (float)y});
+}
+
+size_t fv_blaze_mask_runs(const fv_blaze_mask *mask, int32_t width, int32_t height, uint32_t *runs,
+                          size_t capacity)
 {
     const fv_affine to_crop = inverse(&mask->crop);
     const region box = find_region(mask, width, height);
+    cells corners;
+    count_corners(mask, &corners);
     /* Nothing much smaller than a pixel of the crop can lie between two samples. */
     const int64_t stride = fv_max(1, within((float)hypot(mask->crop.xx, mask->crop.yx), height));
-    run_writer writer = {.runs = runs};
+    const fv_point step = {(float)(to_crop.xy * (double)stride),
+                           (float)(to_crop.yy * (double)stride)};
+    run_writer writer = {.runs = runs, .capacity = capacity};
     for (int64_t x = box.left; x < box.right; x++) {
         for (int64_t y = box.top; y < box.bottom;) {
             const bool is_inside = writer.count % 2;
             const int64_t ahead = y == box.top ? y : fv_min(y + stride, box.bottom) - 1;
-            if (covers(mask, &to_crop, x, ahead) == is_inside) {
-                y = ahead + 1;
+            const fv_point at = in_crop(&to_crop, x, ahead);
+            if (covers(mask, at) == is_inside) {
+                const int64_t most = (box.bottom - 1 - ahead) / stride;
+                const fv_point next = {at.x + step.x, at.y + step.y};
+                y = ahead + 1 + stride * plain_steps(&corners, next, step, is_inside, most);
                 continue;
             }
-            while (covers(mask, &to_crop, x, y) == is_inside) y++;
+            while (covers(mask, in_crop(&to_crop, x, y)) == is_inside) y++;
             change_at(&writer, x * height + y++);
         }
         const bool adjoins = box.top == 0 && box.bottom == height && x + 1 < box.right;

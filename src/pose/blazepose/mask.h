@@ -12,8 +12,9 @@ typedef struct fv_blaze_mask {
 
 void fv_blaze_keep_mask(fv_blaze_mask *mask, const fv_affine *crop, const float *logits);
 
-/* Gives the number of COCO's runs for a frame of that size, and writes them unless `runs` is NULL.
+/* Gives the number of COCO's runs for a frame of that size, and writes those that fit.
  * A pixel is inside where the bilinear logit is above 0. */
-size_t fv_blaze_mask_runs(const fv_blaze_mask *mask, int32_t width, int32_t height, uint32_t *runs);
+size_t fv_blaze_mask_runs(const fv_blaze_mask *mask, int32_t width, int32_t height, uint32_t *runs,
+                          size_t capacity);
 
 #endif
