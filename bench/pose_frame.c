@@ -1,13 +1,15 @@
 /* From a frame in pinned memory to people, through the public calls. Prints one line of JSON.
  *
  *     pose_frame cpu|cuda MODEL [WEIGHTS] [--input FILE] [--maps MAPS.npy] [--threads N]
- *                [--seconds S]
+ *                [--batch N] [--masks] [--seconds S]
  *
  * --input    a picture, which is fitted into 1280 x 720, or a video, whose first frames are decoded
  *            beforehand and tracked round and round. The default is 720p noise.
  * --maps     OpenPose's seeded weights (caffe_nets.py) find nobody, so once the network has run,
  *            the people are grouped from these maps, which are C, H, W.
  * --threads  callers that share the model for `frames_per_second`. Times in ms are of one alone.
+ * --batch    the most of their frames that share a run of OpenPose's network.
+ * --masks    has BlazePose make each person's mask too.
  * --seconds  for each of the three measurements; default 1.
  *
  * Caches are warm. `stages_ms` are means on the host's clock, each stage with a wait of its own, so
@@ -288,6 +290,8 @@ static bool read_arguments(int argc, char **argv)
     static const struct option flags[] = {{"input", required_argument, NULL, 'i'},
                                           {"maps", required_argument, NULL, 'm'},
                                           {"threads", required_argument, NULL, 't'},
+                                          {"batch", required_argument, NULL, 'b'},
+                                          {"masks", no_argument, NULL, 'k'},
                                           {"seconds", required_argument, NULL, 's'},
                                           {0}};
     fv_context_options_init(&bench.context_options, sizeof bench.context_options);
@@ -297,6 +301,8 @@ static bool read_arguments(int argc, char **argv)
         if (flag == 'i') bench.input = optarg;
         if (flag == 'm') bench.maps_path = optarg;
         if (flag == 't') bench.threads = (int)strtol(optarg, NULL, 10);
+        if (flag == 'b') bench.options.batch = (int32_t)strtol(optarg, NULL, 10);
+        if (flag == 'k') bench.options.keep_masks = 1;
         if (flag == 's') bench.seconds = strtod(optarg, NULL);
     }
     if (argc - optind < 2 || argc - optind > 3) return false;
@@ -312,7 +318,7 @@ int main(int argc, char **argv)
 {
     if (!read_arguments(argc, argv)) {
         fprintf(stderr, "usage: pose_frame cpu|cuda MODEL [WEIGHTS] [--input FILE] "
-                        "[--maps MAPS.npy] [--threads N] [--seconds S]\n");
+                        "[--maps MAPS.npy] [--threads N] [--batch N] [--masks] [--seconds S]\n");
         return 2;
     }
     static caller callers[MOST_CALLERS];

@@ -174,6 +174,7 @@ static fv_status find_in_inputs(cli_call *call, pose_run *r, fv_error *err)
                          .create_tracker = create_follower,
                          .free_tracker = free_follower,
                          .has_memory = fv_pose_has_memory(model->pose),
+                         .batch = model->options.batch,
                          .follow = r->following.track ? link_people : NULL,
                          .skip = r->following.skip,
                          .settle = settle_people,
@@ -212,6 +213,10 @@ static fv_status run_pose(cli_call *call, fv_error *err)
         {"smooth-window", "SECONDS", "the time that counts on each side of a frame (default 0.15)",
          .real = &following->smoother.window},
         {"person", "WHO", CLI_PERSON_HELP, .text = &following->person},
+        {"batch", "N",
+         "OpenPose's models on a GPU: run up to N frames together; more a second, but the last "
+         "digits vary from run to run",
+         .number = &r.model.options.batch, .min = 1, .max = FV_POSE_MAX_BATCH},
         CLI_CAPTURE_FLAGS(&r.capture),
         CLI_POSE_MODEL_FLAGS(&r.model),
         {0}};

@@ -32,7 +32,7 @@ add_subdirectory(soak)
 
 # Those that start threads, for ThreadSanitizer.
 set(threaded test_control test_match_threads test_orb_threads test_pose_cpu test_core test_engine test_session test_pipeline test_pipeline_wide test_conv_cpu
-  test_chains_cpu test_geometry test_rcnn_cpu test_stages_cpu)
+  test_chains_cpu test_geometry test_rcnn_cpu test_stages_cpu test_openpose_network)
 if(TARGET example_two_cameras)
   set(photo ${PROJECT_SOURCE_DIR}/samples/astronaut.jpg)
   add_test(NAME example_two_cameras COMMAND example_two_cameras ${photo} ${photo} two_cameras.png 20)

@@ -64,6 +64,30 @@ def test_openposes_options_are_the_commands(foveal, shared):
     np.testing.assert_allclose(np.divide(peak[::-1], 256), NOSE, atol=0.05)
 
 
+def test_frames_in_batches_have_the_people_that_they_have_alone(foveal, shared, device, tmp_path):
+    model = shared / "pose/mobilenet_v2_small.pb"
+    frames = [np.roll(RGB, 8 * i, axis=1) for i in range(5)]
+    options = {"device": device, "precision": "float32", "net_resolution": (256, 256)}
+    alone = list(fv.Pose(model, maximize_positives=True, **options).map(frames))
+    assert all(len(people) for people in alone)
+    batched = fv.Pose(model, maximize_positives=True, batch=3, **options).map(frames)
+    for got, want in zip(batched, alone, strict=True):
+        np.testing.assert_allclose(got, want, atol=0.05)
+
+    for i, frame in enumerate(frames):
+        Image.fromarray(frame).save(tmp_path / f"{i}.png", compress_level=0)
+    flags = "--device", device, "--precision", "float32", "--net-resolution", "256x256"
+    flags += "--model", model, "--maximize-positives", "--batch", 3
+    lines = json_lines(foveal("pose", tmp_path, "--json", "-", *flags).stdout)
+    for line, want in zip(lines, alone, strict=True):
+        np.testing.assert_allclose([each["keypoints"] for each in line["people"]], want, atol=0.05)
+
+
+def test_the_default_model_refuses_a_batch(blazepose):
+    with pytest.raises(ValueError, match="runs each frame by itself"):
+        fv.Pose(blazepose, device="cpu", batch=2)
+
+
 def test_the_drawing_is_the_commands(foveal, pose, tmp_path):
     foveal("pose", PHOTO, "--tiles", 0, "--device", "cpu", "--draw", tmp_path / "drawn.png")
     plain, want = (fv.Frame(path).to_rgb().astype(int) for path in (PHOTO, tmp_path / "drawn.png"))

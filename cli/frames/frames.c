@@ -16,8 +16,8 @@ static fv_status run_pipeline(cli_run *r, fv_error *err)
     const cli_sources *sources = &r->frames->sources;
     const int devices = r->devices->count;
     const int threads = fv_threads_count(r->devices->contexts[0]->threads);
-    /* A second frame fills the gaps that one leaves; each more costs a workspace. */
-    r->most_computing = threads > 1 ? 2 : 1;
+    /* A second frame, or batch, fills the gaps that one leaves; each more costs a workspace. */
+    r->most_computing = (threads > 1 ? 2 : 1) * (int)fv_max(r->job->batch, 1);
     /* With videos the order of the results depends on this number, so threads do not change it.
      * A video whose frames build on each other fills only one device. */
     const int videos = (int)fv_max(VIDEOS_AT_ONCE, r->job->has_memory ? 2 * devices : 0);

@@ -23,6 +23,7 @@ typedef struct cli_job {
     /* Whether `find` builds on a video's last frame. It then gets them in order, on the tracker's
      * device. Otherwise it gets several at once, and must leave the tracker as it is. */
     bool has_memory;
+    int batch; /* frames that `find` can put together if it gets them at once; or 0 */
 
     /* Links a video's results, in order; may be NULL. After each frame that `find` has searched,
      * `skip` more come here alone. */

@@ -106,6 +106,12 @@ typedef struct fv_pose_options {
     int32_t hand_net_side, face_net_side; /* of a crop, a multiple of 16; default 368 */
     int32_t hand_scales;    /* keep the best of so many sizes of each square; default 1 */
     float hand_scale_range; /* they span this share of its side; default 0.4 */
+
+    /* OpenPose's method: the frames of calls that overlap share runs of the network, up to so many
+     * at once, at most 32. A GPU then does more frames a second, but each takes longer, and the
+     * last bits of a result depend on timing. Default 0: like 1, each frame runs by itself. */
+    int32_t batch;
+    uint32_t reserved;
 } fv_pose_options;
 
 FV_API void fv_pose_options_init(fv_pose_options *options, size_t size);

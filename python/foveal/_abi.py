@@ -129,6 +129,8 @@ class fv_pose_options(Structure):
         ("face_net_side", c_int32),
         ("hand_scales", c_int32),
         ("hand_scale_range", c_float),
+        ("batch", c_int32),
+        ("reserved", c_uint32),
     ]
 
 

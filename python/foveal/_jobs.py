@@ -97,7 +97,9 @@ def _stop_all() -> None:
         lib.fv_job_wait(job._job, None)
 
 
-def in_order(submit: Callable[[_Item], Job[_Result]], items: Iterable[_Item]) -> Iterator[_Result]:
+def in_order(
+    submit: Callable[[_Item], Job[_Result]], items: Iterable[_Item], batch: int = 1
+) -> Iterator[_Result]:
     """Keeps a few jobs in flight. A bad item raises only after the results before it."""
     jobs: collections.deque[Job[_Result]] = collections.deque()
     waiting = map(submit, items)
@@ -112,7 +114,7 @@ def in_order(submit: Callable[[_Item], Job[_Result]], items: Iterable[_Item]) ->
                 if isinstance(stop, StopIteration):
                     return
                 raise
-            if len(jobs) == _IN_FLIGHT:
+            if len(jobs) == max(_IN_FLIGHT, 2 * batch):
                 yield jobs[0].result()
                 jobs.popleft()
     finally:

@@ -66,6 +66,8 @@ class Pose(Model):
         hand_net_side, face_net_side: OpenPose's models: the side of a crop; by default 368.
         hand_scales, hand_scale_range: OpenPose's hands: keep the best of so many sizes of each
             square, which span this share of its side. By default 1 and 0.4.
+        batch: OpenPose's models: up to so many frames, from threads that call at once, share a run
+            of the network. A GPU does more a second, and the last bits depend on timing.
     """
 
     def __init__(
@@ -98,6 +100,7 @@ class Pose(Model):
         face_net_side: int | None = None,
         hand_scales: int | None = None,
         hand_scale_range: float | None = None,
+        batch: int | None = None,
     ) -> None:
         if model is None and not (hands or face or skeleton):
             raise TypeError("With no model, give hands, face or a skeleton.")
@@ -133,6 +136,7 @@ class Pose(Model):
             "face_net_side": face_net_side,
             "hand_scales": hand_scales,
             "hand_scale_range": hand_scale_range,
+            "batch": batch,
         }
         if not (detector is None or isinstance(detector, Segmenter)):
             detector = Segmenter(detector, device=device, precision=precision, boxes_only=True)
@@ -197,8 +201,9 @@ class Pose(Model):
         )
 
     def map(self, images: Iterable[ImageLike], *, format: str | None = None) -> Iterator[People]:
-        """The people of each still, in order. Four are in flight at once, in bounded memory."""
-        return in_order(lambda image: self.submit(image, format=format), many(images))
+        """The people of each still, in order. Only four, or two batches, are in flight at once."""
+        batch = self._options.get("batch") or 1
+        return in_order(lambda image: self.submit(image, format=format), many(images), batch)
 
     def tracker(
         self,

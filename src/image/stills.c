@@ -1,14 +1,40 @@
 #include "image/stills.h"
 
+#include "core/arith.h"
 #include "core/error.h"
 #include "image/frame.h"
 
+typedef struct progress {
+    const fv_stills *job;
+    const atomic_bool *cancelled;
+    atomic_size_t next;
+    atomic_bool has_failed;
+    fv_error failure; /* the first */
+} progress;
+
+static void *take_stills(void *argument)
+{
+    progress *p = argument;
+    const fv_stills *job = p->job;
+    for (size_t i; !p->has_failed && (i = p->next++) < job->count;) {
+        fv_error err = {0};
+        err.status = job->find(job->model, &job->images[i], p->cancelled, job->results[i], &err);
+        if (err.status && !atomic_exchange(&p->has_failed, true)) p->failure = err;
+    }
+    return NULL;
+}
+
 static fv_status find_in_each(void *work, const atomic_bool *cancelled, fv_error *err)
 {
-    const fv_stills *job = work;
-    for (size_t i = 0; i < job->count; i++)
-        FV_TRY(job->find(job->model, &job->images[i], cancelled, job->results[i], err));
-    return FV_OK;
+    progress p = {.job = work, .cancelled = cancelled};
+    pthread_t others[FV_STILLS_AT_ONCE];
+    const int64_t wanted = fv_min(p.job->at_once, (int64_t)p.job->count) - 1;
+    int started = 0;
+    while (started < wanted && fv_thread_start(&others[started], take_stills, &p)) started++;
+    take_stills(&p);
+    while (started) pthread_join(others[--started], NULL);
+    if (p.has_failed) *err = p.failure;
+    return p.failure.status;
 }
 
 static fv_status check(const fv_stills *stills, fv_error *err)

@@ -1,10 +1,12 @@
-/* A job that gives a model some stills, one after another, each with its own result. */
+/* A job that gives a model some stills, each with its own result. */
 #ifndef FV_IMAGE_STILLS_H
 #define FV_IMAGE_STILLS_H
 
 #include "device/job.h"
 
 #include <foveal/image.h>
+
+enum { FV_STILLS_AT_ONCE = 64 };
 
 typedef struct fv_stills {
     const void *model;
@@ -14,6 +16,7 @@ typedef struct fv_stills {
     const fv_image *images;
     void *const *results;
     size_t count;
+    int at_once; /* up to FV_STILLS_AT_ONCE; 0 counts as 1 */
 } fv_stills;
 
 /* Empties every result, checks every image, and starts the job with copies of the two lists. */

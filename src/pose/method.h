@@ -45,7 +45,7 @@ typedef struct fv_pose_method {
                         fv_error *err);
 
     /* The options that it honours. pose.c refuses the others. */
-    bool has_masks, has_world, takes_detector, has_candidates;
+    bool has_masks, has_world, takes_detector, has_candidates, takes_batches;
 
     bool takes_over_graph; /* from the call of `open` on, even if that fails */
     bool prefers_float32;  /* where the caller leaves the precision open */

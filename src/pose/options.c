@@ -111,6 +111,10 @@ fv_status fv_pose_options_read(const fv_pose_options *given, fv_pose_options *op
     if (options->tiles < 0 || options->tiles > FV_POSE_MAX_TILE_LEVELS)
         return fv_fail(err, FV_ERR_ARGUMENT, "There cannot be %d levels of tiles. Use 0 to %d.",
                        options->tiles, FV_POSE_MAX_TILE_LEVELS);
+    if (options->batch < 0 || options->batch > FV_POSE_MAX_BATCH)
+        return fv_fail(err, FV_ERR_ARGUMENT, "A batch cannot have %d frames. Use 1 to %d.",
+                       options->batch, FV_POSE_MAX_BATCH);
+    FV_TRY(fv_check_reserved(&options->reserved, 1, "fv_pose_options", err));
     if (!isfinite(options->net_dynamic))
         return fv_fail(err, FV_ERR_ARGUMENT,
                        "The cap on the net resolution is not a number. Use 1, or 0 for no cap.");

@@ -10,6 +10,7 @@ enum {
     FV_POSE_MAX_UPSAMPLING = 16,
     FV_POSE_MAX_CROP_SIDE = 2048,
     FV_POSE_MAX_HAND_SCALES = 32,
+    FV_POSE_MAX_BATCH = 32,
     FV_POSE_MAX_GIVEN = 4096 /* people with squares */
 };
 

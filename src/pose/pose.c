@@ -46,6 +46,11 @@ static fv_status check_wishes(const fv_pose_method *method, const fv_pose_option
     if (lack)
         return fv_fail(err, FV_ERR_ARGUMENT, "%s %s. Use the model blazepose for that.", path,
                        lack);
+    if (options->batch > 1 && !method->takes_batches)
+        return fv_fail(err, FV_ERR_ARGUMENT,
+                       "%s runs each frame by itself. Leave out the batch, or use one of "
+                       "OpenPose's models.",
+                       path);
     if (options->keep_candidates && !method->has_candidates)
         return fv_fail(err, FV_ERR_ARGUMENT,
                        "%s has no part candidates. Use one of OpenPose's models for them.", path);
@@ -204,8 +209,15 @@ fv_status fv_pose_submit(const fv_pose *pose, const fv_image *images, size_t cou
 {
     if (job) *job = NULL;
     if (!pose || !job || (count && (!images || !people))) return refuse_null(__func__, err);
-    const fv_stills stills = {pose,   empty_result,          find_in_still,
-                              images, (void *const *)people, count};
+    _Static_assert(2 * FV_POSE_MAX_BATCH <= FV_STILLS_AT_ONCE, "two batches are in flight");
+    const int32_t batch = pose->options.batch;
+    const fv_stills stills = {pose,
+                              empty_result,
+                              find_in_still,
+                              images,
+                              (void *const *)people,
+                              count,
+                              .at_once = batch > 1 ? 2 * batch : 1};
     return fv_stills_submit(pose->context, &stills, job, err);
 }
 

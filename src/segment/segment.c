@@ -140,6 +140,7 @@ fv_status fv_segmenter_submit(const fv_segmenter *segmenter, const fv_image *ima
 {
     if (job) *job = NULL;
     if (!segmenter || !job || (count && (!images || !instances))) return fv_fail_null(err);
-    const fv_stills stills = {segmenter, empty, find, images, (void *const *)instances, count};
+    const fv_stills stills = {segmenter, empty,       find, images, (void *const *)instances,
+                              count,     .at_once = 1};
     return fv_stills_submit(segmenter->context, &stills, job, err);
 }

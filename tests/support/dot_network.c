@@ -1,6 +1,7 @@
 #include "support/dot_network.h"
 
 #include "core/arith.h"
+#include "device/threads.h"
 #include "support/grouping_checks.h"
 #include "support/image_checks.h"
 
@@ -32,10 +33,11 @@ static fv_graph *make_graph(fv_dot_design design)
     const int32_t stride = design.stride ? design.stride : 8;
     const int64_t width = design.width ? design.width : -1;
     const int64_t height = design.height ? design.height : -1;
+    const int64_t batch = design.width ? 1 : -1;
     fv_graph *graph = fv_graph_create("dots");
     graph->channels_first = design.channels_first;
-    const fv_shape shape =
-        design.channels_first ? FV_SHAPE(1, 3, height, width) : FV_SHAPE(1, height, width, 3);
+    const fv_shape shape = design.channels_first ? FV_SHAPE(batch, 3, height, width)
+                                                 : FV_SHAPE(batch, height, width, 3);
     fv_id value = fv_graph_input(graph, "image", strlen("image"), FV_FLOAT32, &shape);
     if (design.channels_first) value = fv_graph_to_channels_last(graph, value);
     const fv_attrs pool = {.pool = {.window = {.strides = {stride, stride}, .dilations = {1, 1}},
@@ -143,6 +145,57 @@ void fv_check_dots_are_found(fv_context *context)
         close_model(&setup, model);
     }
     fv_people_free(people);
+}
+
+enum { CAMERAS = 7, FRAMES = 4 };
+
+typedef struct camera {
+    pthread_t thread;
+    const fv_pose_setup *setup;
+    const void *model;
+    fv_image image;
+    fv_people *found[FRAMES];
+} camera;
+
+static void *watch(void *argument)
+{
+    camera *c = argument;
+    for (int i = 0; i < FRAMES; i++)
+        detect(c->setup, c->model, &c->image, NULL, c->found[i] = fv_people_create());
+    return NULL;
+}
+
+/* The cameras' pictures all differ, and come to inputs of two widths at each of two scales. */
+void fv_check_batches_keep_frames_apart(fv_context *context)
+{
+    fv_pose_setup setup = fv_dot_setup(context, (fv_dot_design){.channels_first = true});
+    setup.options.net_height = 128;
+    setup.options.scales = 2;
+    void *alone = open_model(&setup);
+    setup.options.batch = 3;
+    void *batched = open_model(&setup);
+    camera cameras[CAMERAS];
+    for (int i = 0; i < CAMERAS; i++) {
+        const int32_t height = 60 + 8 * i, width = i % 3 ? height : height * 3 / 2;
+        const fv_image image = {width, height, FV_PIXEL_BGR, .planes = {draw_dots(width, height)}};
+        cameras[i] = (camera){.setup = &setup, .model = batched, .image = image};
+    }
+    for (camera *c = cameras; c < cameras + CAMERAS; c++)
+        assert_true(fv_thread_start(&c->thread, watch, c));
+    for (camera *c = cameras; c < cameras + CAMERAS; c++) pthread_join(c->thread, NULL);
+    fv_people *want = fv_people_create();
+    for (camera *c = cameras; c < cameras + CAMERAS; c++) {
+        detect(&setup, alone, &c->image, NULL, want);
+        assert_int_equal(fv_people_count(want), 2);
+        for (int i = 0; i < FRAMES; i++) {
+            fv_check_same_people(c->found[i], want);
+            fv_people_free(c->found[i]);
+        }
+        free((void *)c->image.planes[0]);
+    }
+    fv_people_free(want);
+    fv_openpose_method()->free(alone);
+    close_model(&setup, batched);
 }
 
 static void check_thin_images(const fv_pose_setup *setup, const void *model, fv_people *people)

@@ -11,7 +11,7 @@ typedef struct fv_dot_design {
     bool channels_first;   /* and scaled as for Caffe; otherwise it takes 0 to 255 */
     int32_t channels;      /* default 57 */
     int32_t stride;        /* default 8 */
-    int32_t width, height; /* of an input of fixed size */
+    int32_t width, height; /* of an input of fixed size, and a batch of 1 */
 } fv_dot_design;
 
 /* With the default options, in float32. The caller frees the graph. */
@@ -19,6 +19,7 @@ fv_pose_setup fv_dot_setup(fv_context *context, fv_dot_design design);
 
 /* Checks of OpenPose's whole method that run on any device. */
 void fv_check_dots_are_found(fv_context *context);
+void fv_check_batches_keep_frames_apart(fv_context *context);
 void fv_check_any_image_works(fv_context *context);
 
 #endif

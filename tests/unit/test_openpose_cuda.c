@@ -45,9 +45,16 @@ static void any_format_view_or_size_of_image_works(void **state)
     check_on_the_gpu(fv_check_any_image_works);
 }
 
+static void frames_that_share_a_batch_get_their_own_people(void **state)
+{
+    (void)state;
+    check_on_the_gpu(fv_check_batches_keep_frames_apart);
+}
+
 FV_TEST_MAIN(cmocka_unit_test(golden_maps_give_openposes_people),
              cmocka_unit_test(ideal_maps_give_the_people_drawn_in_them),
              cmocka_unit_test(any_maps_give_the_bytes_that_the_cpu_gives),
              cmocka_unit_test(the_highest_pixel_of_each_crops_map_is_found),
              cmocka_unit_test(keypoints_lie_on_the_dots_of_a_picture),
-             cmocka_unit_test(any_format_view_or_size_of_image_works))
+             cmocka_unit_test(any_format_view_or_size_of_image_works),
+             cmocka_unit_test(frames_that_share_a_batch_get_their_own_people))

@@ -117,6 +117,7 @@ static void wrong_options_are_named(void **state)
         assert_null(pose);                                                                 \
     } while (0)
     CHECK_REFUSED(size, 0, FV_ERR_ARGUMENT, "fv_pose_options");
+    CHECK_REFUSED(batch, 33, FV_ERR_ARGUMENT, "1 to 32");
     CHECK_REFUSED(tiles, 5, FV_ERR_ARGUMENT, "0 to 4");
     CHECK_REFUSED(max_people, -1, FV_ERR_ARGUMENT, "0 for all");
     CHECK_REFUSED(skeleton, 99, FV_ERR_ARGUMENT, "skeleton 99");

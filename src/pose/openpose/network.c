@@ -97,11 +97,11 @@ static fv_status refuse_channels(const fv_graph *graph, long long channels, fv_e
                    graph->path, channels);
 }
 
-static fv_status check_maps(const fv_graph *graph, int32_t width, int32_t height,
+static fv_status check_maps(const fv_graph *graph, int32_t count, int32_t width, int32_t height,
                             const fv_view *maps, fv_error *err)
 {
     const int64_t *dims = maps->shape.dims;
-    if (maps->dtype == FV_FLOAT32 && maps->shape.rank == 4 && dims[0] == 1 &&
+    if (maps->dtype == FV_FLOAT32 && maps->shape.rank == 4 && dims[0] == count &&
         dims[1] * FV_CELL == height && dims[2] * FV_CELL == width)
         return FV_OK;
     return fv_fail(
@@ -111,11 +111,17 @@ static fv_status check_maps(const fv_graph *graph, int32_t width, int32_t height
         graph->path, width, height, fv_dtype_name(maps->dtype), fv_shape_text(&maps->shape).text);
 }
 
+/* A side that follows the image is tried at the other's length. */
+static int32_t trial_side(int32_t side, int32_t other)
+{
+    return side > 0 ? side : other;
+}
+
 static fv_status tell_model(fv_body_network *network, bool maximize_positives, fv_error *err)
 {
     const fv_graph *graph = network->graph;
-    const int32_t width = network->width > 0 ? network->width : network->height;
-    const int32_t height = network->height > 0 ? network->height : network->width;
+    const int32_t width = trial_side(network->width, network->height);
+    const int32_t height = trial_side(network->height, network->width);
     const fv_view image = fv_view_dense(FV_FLOAT32, &FV_SHAPE(1, height, width, 3), NULL);
     fv_view maps;
     fv_error cause;
@@ -125,11 +131,26 @@ static fv_status tell_model(fv_body_network *network, bool maximize_positives, f
                        NOT_A_BODY "it does not make maps of a %dx%d colour image." REMEDY " (%s)",
                        graph->path, width, height, cause.message);
     if (status) return fv_fail(err, status, "%s", cause.message);
-    FV_TRY(check_maps(graph, width, height, &maps, err));
+    FV_TRY(check_maps(graph, 1, width, height, &maps, err));
     if (fv_body_rules_for(maps.shape.dims[3], has_four_stages(graph), maximize_positives,
                           &network->rules))
         return FV_OK;
     return refuse_channels(graph, maps.shape.dims[3], err);
+}
+
+static fv_status check_batch(const fv_body_network *network, int32_t count, fv_error *err)
+{
+    const int32_t width = trial_side(network->width, network->height);
+    const int32_t height = trial_side(network->height, network->width);
+    const fv_view images = fv_view_dense(FV_FLOAT32, &FV_SHAPE(count, height, width, 3), NULL);
+    fv_view maps;
+    const fv_status status = fv_program_infer(network->program, &images, &maps, err);
+    if (status == FV_ERR_MEMORY) return status;
+    if (!status && !fv_body_network_check(network, count, width, height, &maps, err)) return FV_OK;
+    return fv_fail(err, FV_ERR_ARGUMENT,
+                   "%s does not take a batch of %d images. Use a batch of 1, or export the model "
+                   "with a free batch size.",
+                   network->graph->path, count);
 }
 
 fv_status fv_body_network_open(const fv_pose_setup *setup, fv_body_network *network, fv_error *err)
@@ -150,13 +171,14 @@ fv_status fv_body_network_open(const fv_pose_setup *setup, fv_body_network *netw
                                         .channels_last = true,
                                         .normalize_per_image = true};
     FV_TRY(fv_program_create(setup->context, graph, &options, &network->program, err));
-    return tell_model(network, setup->options.maximize_positives, err);
+    FV_TRY(tell_model(network, setup->options.maximize_positives, err));
+    return setup->options.batch > 1 ? check_batch(network, setup->options.batch, err) : FV_OK;
 }
 
-fv_status fv_body_network_check(const fv_body_network *network, int32_t width, int32_t height,
-                                const fv_view *maps, fv_error *err)
+fv_status fv_body_network_check(const fv_body_network *network, int32_t count, int32_t width,
+                                int32_t height, const fv_view *maps, fv_error *err)
 {
-    FV_TRY(check_maps(network->graph, width, height, maps, err));
+    FV_TRY(check_maps(network->graph, count, width, height, maps, err));
     const int64_t channels = maps->shape.dims[3];
     if (channels == fv_body_channels(&network->rules)) return FV_OK;
     return fv_fail(err, FV_ERR_FORMAT,

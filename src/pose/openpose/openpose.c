@@ -2,7 +2,7 @@
  * upload to its link scores, and waited for once. */
 #include "core/arith.h"
 #include "core/error.h"
-#include "pose/openpose/geometry.h"
+#include "pose/openpose/gather.h"
 #include "pose/openpose/grouping.h"
 #include "pose/openpose/network.h"
 
@@ -11,11 +11,13 @@
 typedef struct openpose_model {
     fv_body_network network;
     fv_pose_options options;
+    fv_gatherer *gatherer; /* NULL unless frames are batched */
 } openpose_model;
 
 static void free_model(void *opaque)
 {
     openpose_model *model = opaque;
+    fv_gatherer_free(model->gatherer);
     fv_program_free(model->network.program);
     free(model);
 }
@@ -25,7 +27,10 @@ static fv_status open_model(const fv_pose_setup *setup, void **out, fv_skeleton 
 {
     openpose_model *model = calloc(1, sizeof *model);
     if (!model) return fv_fail_memory(err);
-    const fv_status status = fv_body_network_open(setup, &model->network, err);
+    fv_status status = fv_body_network_open(setup, &model->network, err);
+    if (!status && setup->options.batch > 1)
+        status = fv_gatherer_create(setup->context, &model->network, setup->options.batch,
+                                    &model->gatherer, err);
     if (status) {
         free_model(model);
         return status;
@@ -62,7 +67,8 @@ typedef struct pyramid {
     fv_maps maps[FV_POSE_MAX_SCALES];
 } pyramid;
 
-/* The first scale is run last, and its maps stay in the arena. The others' are copied out of it. */
+/* The first scale is run last, and unless it is batched its maps stay in the arena. The others' are
+ * copied out of it. */
 static fv_status plan_pyramid(const openpose_model *model, const fv_pose_call *call, bool is_still,
                               pyramid *p, fv_error *err)
 {
@@ -71,6 +77,7 @@ static fv_status plan_pyramid(const openpose_model *model, const fv_pose_call *c
     const int32_t width = call->frame.width, height = call->frame.height;
     p->fits[0] = fv_net_fit_image(width, height, network->width, network->height,
                                   is_still ? options->net_dynamic : 0);
+    const int first_copied = model->gatherer ? 0 : 1;
     size_t bytes = 0;
     for (int i = 0; i < options->scales; i++) {
         if (i)
@@ -78,16 +85,26 @@ static fv_status plan_pyramid(const openpose_model *model, const fv_pose_call *c
                 fv_net_fit_smaller(width, height, &p->fits[0], 1 - i * (double)options->scale_gap);
         p->maps[i] = (fv_maps){NULL, p->fits[i].width / FV_CELL, p->fits[i].height / FV_CELL,
                                fv_body_channels(&network->rules)};
-        if (i) bytes += fv_map_bytes(&p->maps[i]);
+        if (i >= first_copied) bytes += fv_map_bytes(&p->maps[i]);
     }
     if (!bytes) return FV_OK;
     void *memory;
     FV_TRY(fv_workspace_reserve(call->workspace, FV_SLOT_POSE_MAPS, bytes, &memory, err));
-    for (int i = 1; i < options->scales; i++) {
+    for (int i = first_copied; i < options->scales; i++) {
         p->maps[i].data = memory;
         memory = (char *)memory + fv_map_bytes(&p->maps[i]);
     }
     return FV_OK;
+}
+
+static fv_status group_pyramid(const openpose_model *model, const fv_pose_call *call,
+                               const fv_run *run, const pyramid *p, fv_people *people,
+                               fv_error *err)
+{
+    fv_stack stack = first_layer(&p->maps[0], &model->options);
+    for (int i = 1; i < model->options.scales; i++)
+        fv_stack_add(&stack, &p->maps[i], (float)(p->fits[i].to_net / p->fits[0].to_net));
+    return group(&model->options, model->network.rules, &stack, call, run, people, err);
 }
 
 static fv_status run_scale(const openpose_model *model, const fv_pose_call *call, const fv_run *run,
@@ -96,7 +113,7 @@ static fv_status run_scale(const openpose_model *model, const fv_pose_call *call
     const fv_body_network *network = &model->network;
     const fv_net_fit *fit = &p->fits[scale];
     const fv_view output = fv_run_fetch(run, 0);
-    FV_TRY(fv_body_network_check(network, fit->width, fit->height, &output, err));
+    FV_TRY(fv_body_network_check(network, 1, fit->width, fit->height, &output, err));
     FV_TRY(fv_net_fit_warp(run->workspace, &call->frame, fit, network->raw_input,
                            fv_run_feed(run, 0).data, err));
     FV_TRY(fv_run_execute(run, err));
@@ -106,10 +123,7 @@ static fv_status run_scale(const openpose_model *model, const fv_pose_call *call
         return fv_run_wait(run, err);
     }
     p->maps[0].data = output.data;
-    fv_stack stack = first_layer(&p->maps[0], &model->options);
-    for (int i = 1; i < model->options.scales; i++)
-        fv_stack_add(&stack, &p->maps[i], (float)(p->fits[i].to_net / fit->to_net));
-    return group(&model->options, network->rules, &stack, call, run, people, err);
+    return group_pyramid(model, call, run, p, people, err);
 }
 
 static fv_status detect(const void *opaque, const fv_pose_call *call, void *video,
@@ -118,6 +132,11 @@ static fv_status detect(const void *opaque, const fv_pose_call *call, void *vide
     const openpose_model *model = opaque;
     pyramid p;
     FV_TRY(plan_pyramid(model, call, !video, &p, err));
+    if (model->gatherer) {
+        for (int i = 0; i < model->options.scales; i++)
+            FV_TRY(fv_gatherer_run(model->gatherer, call, &p.fits[i], &p.maps[i], err));
+        return group_pyramid(model, call, NULL, &p, people, err);
+    }
     for (int scale = model->options.scales - 1; scale >= 0; scale--) {
         const fv_shape shape = FV_SHAPE(1, p.fits[scale].height, p.fits[scale].width, 3);
         const fv_view input = fv_view_dense(FV_FLOAT32, &shape, NULL);
@@ -132,8 +151,11 @@ static fv_status detect(const void *opaque, const fv_pose_call *call, void *vide
 
 const fv_pose_method *fv_openpose_method(void)
 {
-    static const fv_pose_method method = {
-        .open = open_model, .free = free_model, .detect = detect, .has_candidates = true};
+    static const fv_pose_method method = {.open = open_model,
+                                          .free = free_model,
+                                          .detect = detect,
+                                          .has_candidates = true,
+                                          .takes_batches = true};
     return &method;
 }
 
