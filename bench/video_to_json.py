@@ -18,6 +18,8 @@ import time
 from pathlib import Path
 from typing import Any
 
+from caffe_nets import Net
+
 BUILD = Path(__file__).resolve().parent.parent / "build"
 FFMPEG = ("ffmpeg", "-nostdin", "-loglevel", "error")
 
@@ -32,10 +34,21 @@ def run(*command: str | Path) -> tuple[str, float]:
     return done.stdout, seconds
 
 
+def write_faint_weights(prototxt: str, path: Path) -> Path:
+    """Plain seeded weights fill the maps with thousands of false peaks, which no real scene has."""
+    net = Net(prototxt)
+    for blob in [layer for layer in net.layers if layer.kind == "Convolution"][-1].blobs:
+        blob *= 1e-3
+    net.write_caffemodel(path)
+    return path
+
+
 def measure(given: argparse.Namespace, folder: Path) -> dict[str, Any]:
     video, lines = folder / "video.mp4", folder / "people.jsonl"
     loop = ("-stream_loop", str(given.repeats - 1))
     run(*FFMPEG, *loop, "-i", given.clip, "-map", "0:V:0", "-c", "copy", video)
+    if given.model.endswith(".prototxt") and not given.weights:
+        given.weights = write_faint_weights(given.model, folder / "faint.caffemodel")
     weights = [given.weights] if given.weights else []
     flags = ["--model", given.model, "--device", given.device, "--json", lines]
     flags += ["--weights", given.weights] if weights else []
@@ -76,7 +89,9 @@ def main(argv: list[str] | None = None) -> dict[str, Any]:
         "needs the last frame's people",
     )
     parser.add_argument("--model", required=True, help="a file, or the folder of blazepose")
-    parser.add_argument("--weights")
+    parser.add_argument(
+        "--weights", help="by default a .prototxt gets seeded ones that find nobody"
+    )
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cuda")
     parser.add_argument("--program", default=os.environ.get("FOVEAL_PROGRAM", BUILD / "bin/foveal"))
     parser.add_argument("--pose-frame", default=BUILD / "bench/pose_frame")

@@ -95,8 +95,7 @@ def video(model: str, inputs: Inputs) -> list[Row]:
         raise Missing("it needs ffmpeg")
     flags = [f"--program={inputs.program}", f"--pose-frame={inputs.tool('pose_frame')}"]
     if model == "BODY_25":
-        flags += [f"--model={inputs.prototxt('body_25')}"]
-        flags += [f"--weights={inputs.caffemodel('body_25')}", "--callers=2"]
+        flags += [f"--model={inputs.prototxt('body_25')}", "--callers=2"]
     else:
         flags += [f"--model={foveal.models.pull('blazepose')}"]
     rates = video_to_json.main([str(inputs.shared("video.avi")), *flags])
