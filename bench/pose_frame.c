@@ -38,7 +38,7 @@ static struct {
     const char *model, *input, *maps_path;
     int threads;
     double seconds;
-    fv_context_options context_options;
+    fv_device device;
     fv_pose_options options;
 
     fv_context *context;
@@ -271,7 +271,10 @@ static double gpu_megabytes(fv_cuda *cuda)
 static void print_start(caller *c)
 {
     double start = fv_seconds();
-    check(fv_context_create(&bench.context_options, &bench.context, &err));
+    fv_context_options options;
+    fv_context_options_init(&options, sizeof options);
+    options.device = bench.device;
+    check(fv_context_create(&options, &bench.context, &err));
     const double context = fv_seconds() - start,
                  context_memory = gpu_megabytes(bench.context->cuda);
     read_input();
@@ -294,7 +297,6 @@ static bool read_arguments(int argc, char **argv)
                                           {"masks", no_argument, NULL, 'k'},
                                           {"seconds", required_argument, NULL, 's'},
                                           {0}};
-    fv_context_options_init(&bench.context_options, sizeof bench.context_options);
     fv_pose_options_init(&bench.options, sizeof bench.options);
     for (int flag; (flag = getopt_long(argc, argv, "", flags, NULL)) != -1;) {
         if (flag == '?') return false;
@@ -307,7 +309,7 @@ static bool read_arguments(int argc, char **argv)
     }
     if (argc - optind < 2 || argc - optind > 3) return false;
     const bool on_gpu = strcmp(argv[optind], "cuda") == 0;
-    bench.context_options.device = on_gpu ? FV_DEVICE_CUDA : FV_DEVICE_CPU;
+    bench.device = on_gpu ? FV_DEVICE_CUDA : FV_DEVICE_CPU;
     bench.model = argv[optind + 1];
     bench.options.weights = argv[optind + 2];
     return (on_gpu || strcmp(argv[optind], "cpu") == 0) && bench.threads > 0 &&
