@@ -48,7 +48,7 @@ static struct {
     char folder[32], clips[CLIPS][48];
     int64_t share; /* of frames, for a thread in a round */
     atomic_llong features, people, videos;
-} soak = {.folder = "/tmp/foveal-soak-XXXXXX"};
+} soak;
 
 static _Thread_local fv_error err;
 
@@ -204,6 +204,7 @@ static void remove_clips(void)
 
 static void make_clips(const fv_picture *photo)
 {
+    strcpy(soak.folder, "/tmp/foveal-soak-XXXXXX");
     if (!mkdtemp(soak.folder) || atexit(remove_clips)) give_up("No folder can be made in /tmp.");
     for (int i = 0; i < CLIPS; i++) {
         snprintf(soak.clips[i], sizeof soak.clips[i], "%s/%d.avi", soak.folder, i);
