@@ -34,7 +34,7 @@ def assert_same_people(got, want):
 def package_with(library, folder):
     """Makes `folder` hold the package with another C library, and gives it for PYTHONPATH."""
     (folder / "foveal/lib").mkdir(parents=True)
-    for file in [*PACKAGE.glob("*.py"), PACKAGE / "models.json"]:
+    for file in [*PACKAGE.glob("*.py"), PACKAGE / "models.json", PACKAGE / "ray"]:
         (folder / "foveal" / file.name).symlink_to(file)
     (folder / "foveal/lib/libfoveal.so").symlink_to(library)
     return folder

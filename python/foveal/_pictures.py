@@ -3,7 +3,7 @@
 import contextlib
 import os
 import struct
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -73,8 +73,12 @@ def _damaged(name: str, cause: Exception) -> FormatError:
 
 def read(path: FilePath) -> NDArray[Any]:
     name = os.fsdecode(c_text(path))
+    return decode(name, name)
+
+
+def decode(file: str | IO[bytes], name: str) -> NDArray[Any]:
     try:
-        with Image.open(name) as image:
+        with Image.open(file) as image:
             return pixels_of(image, name)
     except FormatError:
         raise

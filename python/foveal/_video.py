@@ -1,7 +1,7 @@
 """Video through PyAV."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -33,12 +33,15 @@ def _frame(decoded: Any, time: float, source: str) -> Frame:
     )
 
 
-def _frames(container: Any, source: str) -> Iterator[Frame]:
+def first_track(container: Any, source: str) -> Any:
     if not container.streams.video:
         raise FormatError(f"{source} has no video track. Check that it is the right file.")
-    track = container.streams.video[0]
+    return container.streams.video[0]
+
+
+def timed_frames(track: Any, pictures: Iterable[Any], source: str) -> Iterator[Frame]:
     start, time = None, 0.0
-    for number, decoded in enumerate(container.decode(track)):
+    for number, decoded in enumerate(pictures):
         if decoded.time is None:
             time = number / float(track.guessed_rate or 25)
         else:
@@ -62,7 +65,8 @@ def read_video(source: FilePath) -> Iterator[Frame]:
         # FFmpeg takes whatever comes before a colon for a protocol.
         url = path if "://" in path else f"file:{path}"
         with av.open(url, timeout=timeout(), metadata_errors="replace") as container:
-            yield from _frames(container, name)
+            track = first_track(container, name)
+            yield from timed_frames(track, container.decode(track), name)
     except av.FFmpegError as cause:
         if isinstance(cause, OSError):
             raise file_error(name, cause) from None

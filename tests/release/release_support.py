@@ -100,7 +100,9 @@ class Install:
 
     def check_python(self):
         modules = "__import__('pkgutil').walk_packages(foveal.__path__, 'foveal.')"
-        self.evaluate(f"[__import__(module.name) for module in {modules}]")
+        self.evaluate(f"[__import__(m.name) for m in {modules} if m.name != 'foveal.ray']")
+        refusal = self.run(self.python, "-m", "foveal.ray", status=1)
+        assert "pip install 'foveal[ray]'" in refusal
         assert_one_nose(self.evaluate("*foveal.Pose()('photo.jpg').keypoints[:, 0, :2].flat"))
 
     def check_command(self, *command, **how):
