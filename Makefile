@@ -24,7 +24,8 @@ PACKAGES := gcc g++ libc6-dev cmake ninja-build pkg-config libjpeg-dev libpng-de
 TEST_PACKAGES := libcmocka-dev python3-venv locales
 LINT_PACKAGES := clang-format-14 clang-tidy-14 shellcheck libc6-dev-arm64-cross
 FUZZ_PACKAGES := clang-14 libclang-rt-14-dev
-RELEASE_PACKAGES := clang git openssl gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+RELEASE_PACKAGES := clang git openssl gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user \
+	iproute2 strace
 
 STRICT := -DFOVEAL_TESTS=ON -DFOVEAL_WERROR=ON
 SANITIZED := $(STRICT) -DFOVEAL_CUDA=OFF -DCMAKE_BUILD_TYPE=Sanitize
@@ -155,7 +156,9 @@ check-models: packages all $(PEERS)/installed
 
 release-check: test lint sanitize fuzz wheel
 	@scripts/install-packages.sh $(RELEASE_PACKAGES)
-	FOVEAL_WHEEL_TOOLCHAIN=$(abspath $(BUILD))/wheel/toolchain $(VENV)/bin/pytest tests/release
+	@$(VENV)/bin/pip install --quiet --disable-pip-version-check -r tests/release/requirements.txt
+	FOVEAL_PROGRAM=$(BUILD)/test/bin/foveal PYTHONPATH=$(abspath $(BUILD))/test/python \
+		FOVEAL_WHEEL_TOOLCHAIN=$(abspath $(BUILD))/wheel/toolchain $(VENV)/bin/pytest tests/release
 
 clean:
 	rm -rf $(BUILD) $(VENV) dist

@@ -181,12 +181,12 @@ def test_a_file_that_kills_every_actor_ends_the_run_by_name(cluster, videos, tmp
     assert not os.listdir(tmp_path)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_run_that_is_stopped_leaves_nothing(cluster, videos, tmp_path, number):
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 15)])
+def test_a_run_that_is_stopped_leaves_nothing(cluster, videos, tmp_path, number, status):
     with watched(cluster, videos, tmp_path / "out") as run:
         wait_for(run.has_frames)
         run.process.send_signal(number)
-        assert run.status() == 128 + number and "Traceback" not in run.printed, run.printed
+        assert run.status() == status and "Traceback" not in run.printed, run.printed
     assert not os.listdir(tmp_path)
 
 

@@ -1,6 +1,7 @@
 """python -m foveal.ray: the `foveal` command's three jobs, from a cluster to Parquet."""
 
 import argparse
+import os
 import signal
 import sys
 from collections.abc import Callable, Sequence
@@ -151,4 +152,6 @@ def main(words: Sequence[str]) -> int:
 
 
 if __name__ == "__main__":
+    # After SIGTERM, that handler would print a stack and abort before the output is cleared away.
+    os.environ.setdefault("RAY_DISABLE_FAILURE_SIGNAL_HANDLER", "1")
     sys.exit(main(sys.argv[1:]))

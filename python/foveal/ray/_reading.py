@@ -71,7 +71,7 @@ def _decoded(container: Any, track: Any, logs: list[Any], damage: list[str]) -> 
         try:
             pictures = packet.decode()
         except av.InvalidDataError as cause:
-            pictures, damage[1:] = [], [cause.strerror]
+            pictures, damage[1:] = [], [str(cause.strerror)]
         # Where two transport streams were joined, the packet counter jumps and nothing is lost.
         harmless = "Packet corrupt" if container.format.name == "mpegts" else ()
         signs = [

@@ -140,7 +140,7 @@ class _Run:
             max_tasks_in_flight_per_actor=1 if any(are_videos) else 2,
         )
         searched = blocks.map_batches(
-            SearchForDriver if for_driver else Search,  # type: ignore[arg-type]
+            SearchForDriver if for_driver else Search,
             fn_constructor_args=[orders],
             batch_format="pyarrow",
             batch_size=1,  # a task

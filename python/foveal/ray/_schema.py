@@ -90,12 +90,12 @@ class Row(NamedTuple):
     """
     Attributes:
         cells: The columns that are not lists. Those left out are null.
-        count: How many things were found; None in the row of an error.
+        found: How many things were found; None in the row of an error.
         things: For each field, an array or a list with an item for each of them.
     """
 
     cells: dict[str, Any]
-    count: int | None
+    found: int | None
     things: dict[str, Any]
 
     @property
@@ -163,16 +163,16 @@ def _joined(rows: Sequence[Row], name: str, kind: Any) -> Any:
         return pa.StructArray.from_arrays(children, fields=list(kind))
     parts = [row.things[name] for row in rows if name in row.things]
     if not parts:
-        return pa.nulls(sum(row.count or 0 for row in rows), kind)
+        return pa.nulls(sum(row.found or 0 for row in rows), kind)
     if isinstance(parts[0], np.ndarray):
         return _from_numpy(np.concatenate(parts), kind)
     return pa.array([item for part in parts for item in part], kind)
 
 
 def to_table(rows: Sequence[Row], columns: pa.Schema) -> pa.Table:
-    offsets = pa.array(np.cumsum([0, *(row.count or 0 for row in rows)]), pa.int32())
-    failed = pa.array([row.count is None for row in rows], pa.bool_())
-    filled = [row for row in rows if row.count]
+    offsets = pa.array(np.cumsum([0, *(row.found or 0 for row in rows)]), pa.int32())
+    failed = pa.array([row.found is None for row in rows], pa.bool_())
+    filled = [row for row in rows if row.found]
     arrays = [
         pa.ListArray.from_arrays(
             offsets, _joined(filled, field.name, field.type.value_type), mask=failed
