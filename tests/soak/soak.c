@@ -1,11 +1,12 @@
 /* Takes frames of mixed sizes through ORB and pose from eight threads, and checks that nothing
  * leaks. Exits with 1 if something does.
  *
- *     soak auto|cpu|cuda PHOTO [FRAMES]
+ *     soak auto|cpu|cuda PHOTO [FRAMES [VIDEO...]]
  *
  * PHOTO shows a person; FRAMES is 100000 by default. A quarter of them are stills, in more sizes
  * than a workspace remembers, and each must give the same bytes every time. The others come from
  * videos, through ffmpeg and a tracker; some videos are read to their ends and some are dropped.
+ * With no VIDEO, four are made from the photo.
  *
  * The work is cut into rounds, after each of which all threads have ended and a census is taken.
  * Workspaces and caches fill at first, so memory is judged from the middle of the run to its end.
@@ -45,9 +46,11 @@ static struct {
     uLong checksums[STILLS];
     bool took_memory[STILLS]; /* beyond what those before it needed */
     pthread_barrier_t together;
-    char folder[32], clips[CLIPS][48];
+    char folder[32], clips[CLIPS][48], *clip_names[CLIPS];
+    char *const *videos;
+    int video_count;
     int64_t share; /* of frames, for a thread in a round */
-    atomic_llong features, people, videos;
+    atomic_llong features, people, opened;
 } soak;
 
 static _Thread_local fv_error err;
@@ -106,11 +109,11 @@ static void close_video(caller *c)
 static void open_video(caller *c)
 {
     fv_video_info info;
-    check(fv_video_open(soak.clips[rand_r(&c->seed) % CLIPS], &c->video, &err));
+    check(fv_video_open(soak.videos[rand_r(&c->seed) % soak.video_count], &c->video, &err));
     check(fv_video_describe(c->video, &info, &err));
     check(fv_context_alloc(soak.context, FV_MEMORY_PINNED, info.frame_bytes, &c->pixels, &err));
     check(fv_pose_tracker_create(soak.pose, &c->tracker, &err));
-    soak.videos++;
+    soak.opened++;
 }
 
 static void search_video(caller *c)
@@ -216,7 +219,10 @@ static void make_clips(const fv_picture *photo)
         check(fv_video_writer_finish(writer, &err));
         fv_video_writer_free(writer);
         fv_picture_free(frame);
+        soak.clip_names[i] = soak.clips[i];
     }
+    soak.videos = soak.clip_names;
+    soak.video_count = CLIPS;
 }
 
 enum { RESIDENT, HEAP, GPU, DESCRIPTORS, TASKS, CHILDREN, MEASURES };
@@ -291,12 +297,14 @@ static void open_models(const char *device)
 int main(int argc, char **argv)
 {
     const int64_t frames = argc > 3 ? strtoll(argv[3], NULL, 10) : 100000;
-    if (argc < 3 || frames < 1) give_up("Usage: soak auto|cpu|cuda PHOTO [FRAMES]");
+    if (argc < 3 || frames < 1) give_up("Usage: soak auto|cpu|cuda PHOTO [FRAMES [VIDEO...]]");
     soak.share = fv_ceil_div(frames, (int64_t)ROUNDS * THREADS);
     open_models(argv[1]);
     fv_picture *photo;
     check(fv_picture_read(argv[2], &photo, &err));
-    make_clips(photo);
+    soak.videos = argv + 4;
+    soak.video_count = argc - 4;
+    if (soak.video_count < 1) make_clips(photo);
     make_stills(photo);
     fv_picture_free(photo);
     pthread_barrier_init(&soak.together, NULL, THREADS);
@@ -313,7 +321,7 @@ int main(int argc, char **argv)
         for (int m = 0; m < MEASURES; m++) printf("%14.*f", m <= GPU, census[round][m]);
         fflush(stdout);
     }
-    printf("\n%lld videos were opened, and %lld features and %lld people found.\n", soak.videos,
+    printf("\n%lld videos were opened, and %lld features and %lld people found.\n", soak.opened,
            soak.features, soak.people);
     bool passes = soak.features && soak.people;
     for (int m = 0; m < MEASURES; m++) passes &= is_flat(census, m);
