@@ -61,13 +61,15 @@ static fv_status reserve_results(const fv_blaze_network *network, fv_workspace *
     return FV_OK;
 }
 
-/* Batches are powers of two, so that plans stay few. A GPU takes everything at once, padded. A CPU
- * pays in full for padding, so there the batch is split. */
-static size_t batch_size(const fv_workspace *workspace, size_t count)
+/* Batches are powers of two, so that plans stay few. A GPU takes everything at once, padded; for
+ * the body's networks, whose padding costs most, it also has the sizes halfway between. A CPU pays
+ * in full for padding, so there the batch is split. */
+static size_t batch_size(const fv_workspace *workspace, fv_blaze_role role, size_t count)
 {
     size_t size = 1;
     while (workspace->queue ? size < count : size < MAX_CPU_BATCH && 2 * size <= count) size *= 2;
-    return size;
+    const bool is_body = role == FV_BLAZE_DETECTOR || role == FV_BLAZE_LANDMARKER;
+    return workspace->queue && is_body && count <= size / 4 * 3 ? size / 4 * 3 : size;
 }
 
 /* Of the `size` images of a run, `count` are wanted: the views from `first` on. */
@@ -110,7 +112,7 @@ fv_status fv_blaze_run(const fv_blaze_network *network, fv_workspace *workspace,
     const int64_t side = fv_blaze_design_of(network->role)->input.width;
     FV_TRY(reserve_results(network, workspace, count, results, err));
     for (batch b = {0}; b.first < count; b.first += b.size) {
-        b.size = batch_size(workspace, count - b.first);
+        b.size = batch_size(workspace, network->role, count - b.first);
         b.count = fv_min(count - b.first, b.size);
         const fv_view feed =
             fv_view_dense(FV_FLOAT32, &FV_SHAPE((int64_t)b.size, side, side, 3), NULL);
