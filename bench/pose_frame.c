@@ -258,8 +258,9 @@ static void print_stages(caller *c)
 }
 
 /* As the driver counts it, so with our code and CUDA graphs; and with other programs' memory. */
-static double gpu_megabytes(fv_cuda *cuda)
+static double gpu_megabytes(const fv_context *context)
 {
+    fv_cuda *cuda = context ? context->cuda : NULL;
     size_t available = 0, total = 0;
     if (!cuda) return 0;
     check(fv_cuda_enter(cuda, &err));
@@ -275,8 +276,7 @@ static void print_start(caller *c)
     fv_context_options_init(&options, sizeof options);
     options.device = bench.device;
     check(fv_context_create(&options, &bench.context, &err));
-    const double context = fv_seconds() - start,
-                 context_memory = gpu_megabytes(bench.context->cuda);
+    const double context = fv_seconds() - start, context_memory = gpu_megabytes(bench.context);
     read_input();
     start = fv_seconds();
     check(fv_pose_open(bench.context, bench.model, &bench.options, &bench.pose, &err));
@@ -285,7 +285,7 @@ static void print_start(caller *c)
     printf("{\"device\":\"%s\",\"start_ms\":{\"context\":%.1f,\"model\":%.1f,\"frame\":%.1f},"
            "\"gpu_mb\":%.0f,",
            fv_context_description(bench.context), context * 1e3, model * 1e3, c->elapsed * 1e3,
-           gpu_megabytes(bench.context->cuda) - context_memory);
+           gpu_megabytes(bench.context) - context_memory);
 }
 
 static bool read_arguments(int argc, char **argv)
