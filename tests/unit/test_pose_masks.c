@@ -16,9 +16,9 @@ static fv_blaze_mask mask;
 
 static uint8_t *pixels_of_mask(int32_t width, int32_t height)
 {
-    const size_t count = fv_blaze_mask_runs(&mask, width, height, NULL, 0);
+    const size_t count = fv_blaze_mask_runs(&mask, width, height, NULL, NULL, 0);
     uint32_t *runs = fv_test_buffer(count * sizeof *runs);
-    assert_int_equal(fv_blaze_mask_runs(&mask, width, height, runs, count), count);
+    assert_int_equal(fv_blaze_mask_runs(&mask, width, height, NULL, runs, count), count);
     for (size_t i = 1; i < count; i++) assert_true(runs[i] > 0);
     uint8_t *pixels = malloc((size_t)width * height);
     assert_int_equal(fv_runs_to_pixels(runs, count, width, height, pixels, NULL), FV_OK);
@@ -60,6 +60,19 @@ static void a_ring_in_any_crop_is_that_ring_in_the_frame(void **state)
         }
         free(pixels);
     }
+}
+
+/* Far more runs than a person has. Each pixel of the frame is one of the crop. */
+static void every_speck_of_noise_is_kept(void **state)
+{
+    (void)state;
+    fv_random random = fv_random_seeded(2);
+    for (int i = 0; i < SIDE * SIDE; i++)
+        logits[i] = i % SIDE > 150 || fv_random_int(&random, 0, 1) ? 1 : -1;
+    fv_blaze_keep_mask(&mask, &(fv_affine){.xx = 1, .yy = 1}, logits);
+    uint8_t *pixels = pixels_of_mask(SIDE, SIDE);
+    for (int i = 0; i < SIDE * SIDE; i++) assert_int_equal(pixels[i], logits[i] > 0);
+    free(pixels);
 }
 
 static void noise_and_senseless_crops_still_give_whole_masks(void **state)
@@ -117,6 +130,7 @@ static void boxes_that_are_not_numbers_end_at_the_limit(void **state)
 }
 
 FV_TEST_MAIN(cmocka_unit_test(a_ring_in_any_crop_is_that_ring_in_the_frame),
+             cmocka_unit_test(every_speck_of_noise_is_kept),
              cmocka_unit_test(noise_and_senseless_crops_still_give_whole_masks),
              cmocka_unit_test(anchors_that_overlap_are_averaged_by_score),
              cmocka_unit_test(boxes_that_are_not_numbers_end_at_the_limit))

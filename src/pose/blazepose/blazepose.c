@@ -102,18 +102,35 @@ static fv_blaze_mask *unused_mask(scene *s)
     return &s->masks[first];
 }
 
-static void add_look(scene *s, fv_blaze_person *person, const fv_affine *crop,
-                     const fv_blaze_results *results, size_t view)
+/* Gives the mask that this look is to replace, or NULL. */
+static fv_blaze_mask *add_look(scene *s, fv_blaze_person *person, const fv_affine *crop,
+                               const fv_blaze_results *results, size_t view)
 {
     const fv_blaze_network *network = &s->model->landmarker;
     if (!fv_blaze_add_look(person, (const fv_blaze_body *)results->digests + view, &s->frame))
-        return;
+        return NULL;
     if (s->model->keeps_metres)
         fv_blaze_set_metres(person, crop,
                             fv_blaze_fetched(network, results, FV_BLAZE_METRES, view));
-    if (!s->model->keeps_masks) return;
+    if (!s->model->keeps_masks) return NULL;
     if (!person->mask) person->mask = unused_mask(s);
-    fv_blaze_keep_mask(person->mask, crop, fv_blaze_fetched(network, results, FV_BLAZE_MASK, view));
+    return person->mask;
+}
+
+typedef struct new_masks {
+    const fv_blaze_network *network;
+    const fv_blaze_results *results;
+    const fv_affine *crops;
+    fv_blaze_mask *masks[FV_BLAZE_MAX_BATCH];
+} new_masks;
+
+static void keep_mask(const void *work, int64_t view, int worker)
+{
+    (void)worker;
+    const new_masks *n = work;
+    if (!n->masks[view]) return;
+    fv_blaze_keep_mask(n->masks[view], &n->crops[view],
+                       fv_blaze_fetched(n->network, n->results, FV_BLAZE_MASK, (size_t)view));
 }
 
 /* Runs the landmark network on everyone for whom it is `due`. */
@@ -134,7 +151,11 @@ static fv_status look(scene *s, fv_blaze_test *due, fv_error *err)
         fv_blaze_results results;
         FV_TRY(fv_blaze_run(&s->model->landmarker, s->workspace, &s->frame, crops, count, &results,
                             err));
-        for (size_t i = 0; i < count; i++) add_look(s, batch[i], &crops[i], &results, i);
+        new_masks fresh = {&s->model->landmarker, &results, .crops = crops};
+        for (size_t i = 0; i < count; i++)
+            fresh.masks[i] = add_look(s, batch[i], &crops[i], &results, i);
+        if (s->model->keeps_masks)
+            fv_parallel_for(s->workspace->context->threads, (int64_t)count, keep_mask, &fresh);
     }
     return FV_OK;
 }
@@ -298,18 +319,20 @@ static bool report_metres(const fv_blaze_person *person, size_t index, fv_people
     return points;
 }
 
-static bool report_mask(const fv_blaze_mask *mask, const fv_frame *frame, size_t index,
-                        fv_people *people)
+static bool report_mask(const scene *s, size_t index, fv_people *people)
 {
+    const fv_blaze_mask *mask = s->group.people[index].mask;
+    const fv_frame *frame = &s->frame;
+    fv_threads *threads = s->workspace->context->threads;
     uint32_t few[USUAL_MASK_RUNS];
     const size_t count =
-        fv_blaze_mask_runs(mask, frame->width, frame->height, few, USUAL_MASK_RUNS);
+        fv_blaze_mask_runs(mask, frame->width, frame->height, threads, few, USUAL_MASK_RUNS);
     uint32_t *runs = fv_people_add_mask(people, index, count);
     if (!runs) return false;
     if (count <= USUAL_MASK_RUNS)
         memcpy(runs, few, count * sizeof *runs);
     else
-        fv_blaze_mask_runs(mask, frame->width, frame->height, runs, count);
+        fv_blaze_mask_runs(mask, frame->width, frame->height, threads, runs, count);
     return true;
 }
 
@@ -324,7 +347,7 @@ static fv_status report(const scene *s, fv_people *people, fv_error *err)
             keypoints[part] =
                 (fv_keypoint){parts[part].at.x, parts[part].at.y, parts[part].visibility};
         if ((s->model->keeps_metres && !report_metres(&group->people[i], i, people)) ||
-            (s->model->keeps_masks && !report_mask(group->people[i].mask, &s->frame, i, people)))
+            (s->model->keeps_masks && !report_mask(s, i, people)))
             return fv_fail_memory(err);
     }
     return FV_OK;

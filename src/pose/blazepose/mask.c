@@ -4,6 +4,7 @@
 #include "pose/blazepose/points.h"
 
 enum { SIDE = FV_BLAZE_CROP_SIDE, LEAST_LOGIT = -127 };
+_Static_assert(SIDE == UINT8_MAX + 1, "a column's number fills a byte");
 
 void fv_blaze_keep_mask(fv_blaze_mask *mask, const fv_affine *crop, const float *logits)
 {
@@ -94,10 +95,14 @@ static region find_region(const fv_blaze_mask *mask, int32_t width, int32_t heig
 {
     fv_point low = {INFINITY, INFINITY}, high = {-INFINITY, -INFINITY};
     for (int y = 0; y < SIDE; y++) {
-        int first = 0, last = SIDE - 1;
-        while (first < SIDE && mask->logits[y][first] <= 0) first++;
-        if (first == SIDE) continue;
-        while (mask->logits[y][last] <= 0) last--;
+        uint8_t first = SIDE - 1, last = 0, column = 0; /* in bytes, so that it is vectorised */
+        for (int x = 0; x < SIDE; x++, column++) {
+            const uint8_t inside = mask->logits[y][x] > 0 ? UINT8_MAX : 0;
+            const uint8_t as_first = column | (uint8_t)~inside, as_last = column & inside;
+            first = as_first < first ? as_first : first;
+            last = as_last > last ? as_last : last;
+        }
+        if (first > last) continue;
         for (int corner = 0; corner < 4; corner++) {
             const int x = corner % 2 ? last + 1 : first - 1, line = corner / 2 ? y + 1 : y - 1;
             const fv_point at = fv_point_map(&mask->crop, (fv_point){(float)x, (float)line});
@@ -109,55 +114,101 @@ static region find_region(const fv_blaze_mask *mask, int32_t width, int32_t heig
                     within(high.y + 1, height)};
 }
 
-typedef struct run_writer {
-    uint32_t *runs;
-    size_t capacity, count;
-    int64_t start; /* of the present run */
-} run_writer;
+/* The pixels, counted down the columns, at which the mask begins or ends. */
+typedef struct changes {
+    uint32_t *at;
+    size_t capacity, count; /* those past the capacity are only counted */
+    int64_t last;
+} changes;
 
-static void change_at(run_writer *writer, int64_t pixel)
+/* An end at the foot of a column and a beginning at the head of the next undo each other. */
+static void change_at(changes *c, int64_t pixel)
 {
-    if (writer->count < writer->capacity)
-        writer->runs[writer->count] = (uint32_t)(pixel - writer->start);
-    writer->count++;
-    writer->start = pixel;
+    if (pixel == c->last) {
+        c->count--;
+        c->last = -1;
+        return;
+    }
+    if (c->count < c->capacity) c->at[c->count] = (uint32_t)pixel;
+    c->count++;
+    c->last = pixel;
 }
 
-static fv_point in_crop(const fv_affine *to_crop, int64_t x, int64_t y)
-{
-    return fv_point_map(to_crop, (fv_point){(float)x, (float)y});
-}
+/* Threads take bands of columns. One with more changes than usual is traced again, in its turn. */
+enum { BANDS = 8, USUAL_CHANGES = 1024 };
 
-size_t fv_blaze_mask_runs(const fv_blaze_mask *mask, int32_t width, int32_t height, uint32_t *runs,
-                          size_t capacity)
-{
-    const fv_affine to_crop = inverse(&mask->crop);
-    const region box = find_region(mask, width, height);
+typedef struct tracing {
+    const fv_blaze_mask *mask;
+    fv_affine to_crop;
+    region box;
+    int64_t height, stride;
     cells corners;
-    count_corners(mask, &corners);
+    changes *bands;
+} tracing;
+
+static fv_point in_crop(const tracing *t, int64_t x, int64_t y)
+{
+    return fv_point_map(&t->to_crop, (fv_point){(float)x, (float)y});
+}
+
+static void trace_column(const tracing *t, int64_t x, changes *found)
+{
+    const int64_t stride = t->stride, top = t->box.top, bottom = t->box.bottom;
+    const fv_point step = {(float)(t->to_crop.xy * (double)stride),
+                           (float)(t->to_crop.yy * (double)stride)};
+    bool is_inside = false;
+    for (int64_t y = top; y < bottom;) {
+        const int64_t ahead = y == top ? y : fv_min(y + stride, bottom) - 1;
+        const fv_point at = in_crop(t, x, ahead);
+        if (covers(t->mask, at) == is_inside) {
+            const int64_t most = (bottom - 1 - ahead) / stride;
+            const fv_point next = {at.x + step.x, at.y + step.y};
+            y = ahead + 1 + stride * plain_steps(&t->corners, next, step, is_inside, most);
+            continue;
+        }
+        while (covers(t->mask, in_crop(t, x, y)) == is_inside) y++;
+        change_at(found, x * t->height + y++);
+        is_inside = !is_inside;
+    }
+    if (is_inside) change_at(found, x * t->height + bottom);
+}
+
+static void trace_band(const tracing *t, int64_t band, changes *found)
+{
+    const int64_t left = t->box.left, width = t->box.right - left;
+    for (int64_t x = width * band / BANDS; x < width * (band + 1) / BANDS; x++)
+        trace_column(t, left + x, found);
+}
+
+static void trace_task(const void *work, int64_t band, int worker)
+{
+    (void)worker;
+    const tracing *t = work;
+    changes found = t->bands[band]; /* neighbours share a cache line */
+    trace_band(t, band, &found);
+    t->bands[band] = found;
+}
+
+size_t fv_blaze_mask_runs(const fv_blaze_mask *mask, int32_t width, int32_t height,
+                          fv_threads *threads, uint32_t *runs, size_t capacity)
+{
+    uint32_t kept[BANDS][USUAL_CHANGES];
+    changes bands[BANDS], all = {runs, capacity, .last = -1};
+    for (int i = 0; i < BANDS; i++) bands[i] = (changes){kept[i], USUAL_CHANGES, .last = -1};
     /* Nothing much smaller than a pixel of the crop can lie between two samples. */
     const int64_t stride = fv_max(1, within((float)hypot(mask->crop.xx, mask->crop.yx), height));
-    const fv_point step = {(float)(to_crop.xy * (double)stride),
-                           (float)(to_crop.yy * (double)stride)};
-    run_writer writer = {.runs = runs, .capacity = capacity};
-    for (int64_t x = box.left; x < box.right; x++) {
-        for (int64_t y = box.top; y < box.bottom;) {
-            const bool is_inside = writer.count % 2;
-            const int64_t ahead = y == box.top ? y : fv_min(y + stride, box.bottom) - 1;
-            const fv_point at = in_crop(&to_crop, x, ahead);
-            if (covers(mask, at) == is_inside) {
-                const int64_t most = (box.bottom - 1 - ahead) / stride;
-                const fv_point next = {at.x + step.x, at.y + step.y};
-                y = ahead + 1 + stride * plain_steps(&corners, next, step, is_inside, most);
-                continue;
-            }
-            while (covers(mask, in_crop(&to_crop, x, y)) == is_inside) y++;
-            change_at(&writer, x * height + y++);
-        }
-        const bool adjoins = box.top == 0 && box.bottom == height && x + 1 < box.right;
-        if (writer.count % 2 && !adjoins) change_at(&writer, x * height + box.bottom);
+    tracing t = {mask,   inverse(&mask->crop), find_region(mask, width, height), height,
+                 stride, .bands = bands};
+    count_corners(mask, &t.corners);
+    fv_parallel_for(threads, BANDS, trace_task, &t);
+    for (int i = 0; i < BANDS; i++) {
+        if (bands[i].count > USUAL_CHANGES)
+            trace_band(&t, i, &all);
+        else
+            for (size_t j = 0; j < bands[i].count; j++) change_at(&all, kept[i][j]);
     }
     const int64_t pixels = (int64_t)width * height;
-    if (writer.start < pixels) change_at(&writer, pixels);
-    return writer.count;
+    if (all.last != pixels) change_at(&all, pixels);
+    for (size_t i = fv_min(all.count, capacity); i > 1; i--) runs[i - 1] -= runs[i - 2];
+    return all.count;
 }

@@ -2,6 +2,7 @@
 #ifndef FV_POSE_BLAZEPOSE_MASK_H
 #define FV_POSE_BLAZEPOSE_MASK_H
 
+#include "device/threads.h"
 #include "image/warp.h"
 #include "pose/blazepose/sizes.h"
 
@@ -14,7 +15,7 @@ void fv_blaze_keep_mask(fv_blaze_mask *mask, const fv_affine *crop, const float 
 
 /* Gives the number of COCO's runs for a frame of that size, and writes those that fit.
  * A pixel is inside where the bilinear logit is above 0. */
-size_t fv_blaze_mask_runs(const fv_blaze_mask *mask, int32_t width, int32_t height, uint32_t *runs,
-                          size_t capacity);
+size_t fv_blaze_mask_runs(const fv_blaze_mask *mask, int32_t width, int32_t height,
+                          fv_threads *threads, uint32_t *runs, size_t capacity);
 
 #endif
