@@ -1,6 +1,5 @@
 #include "device.h"
 
-#include "device/bf16.h"
 #include "terminal.h"
 
 #include <dlfcn.h>

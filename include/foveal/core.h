@@ -41,7 +41,12 @@ typedef enum fv_memory {
 typedef enum fv_precision {
     FV_PRECISION_AUTO = 0, /* float16 for poses on a GPU with tensor cores, otherwise float32 */
     FV_PRECISION_FLOAT32 = 1,
-    FV_PRECISION_FLOAT16 = 2 /* float16 values with float32 sums; needs tensor cores */
+    FV_PRECISION_FLOAT16 = 2, /* float16 values with float32 sums; needs tensor cores */
+    /* Convolutions and matrix products round their operands to bfloat16 wherever that is faster,
+     * and keep float32 sums. Needs a CPU with AVX-512 BF16. Where there is AMX, this asks Linux for
+     * it on behalf of the whole process, which then refuses alternate signal stacks smaller than
+     * sysconf(_SC_MINSIGSTKSZ). */
+    FV_PRECISION_BF16 = 3
 } fv_precision;
 
 /* The library's own FV_VERSION and FV_ABI_VERSION, which may differ from this header's. */

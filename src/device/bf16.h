@@ -4,8 +4,6 @@
 
 #include <foveal/context.h>
 
-#define FV_PRECISION_BF16 ((fv_precision)3) /* until foveal/core.h has it */
-
 typedef enum fv_bf16_unit {
     FV_BF16_NONE,
     FV_BF16_SLOW_DOTS, /* Intel's AVX-512 BF16 multiplies no faster than its float32 */

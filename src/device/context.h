@@ -36,8 +36,8 @@ uint64_t fv_context_serial(fv_context *context);
 /* Where the context's kernels work: FV_MEMORY_DEVICE or FV_MEMORY_HOST. */
 fv_memory fv_context_memory(const fv_context *context);
 
-/* Turns FV_PRECISION_AUTO into `preferred` where the device has it, and refuses float16 where it
- * has not. */
+/* Turns FV_PRECISION_AUTO into `preferred` where the device has it, and refuses float16 and bf16
+ * where it has not. */
 fv_status fv_context_precision(const fv_context *context, fv_precision asked,
                                fv_precision preferred, fv_precision *chosen, fv_error *err);
 

@@ -32,7 +32,7 @@ typedef struct fv_call {
 
 typedef struct fv_planner {
     fv_context *context;
-    fv_precision precision; /* float32 or float16 */
+    fv_precision precision; /* never FV_PRECISION_AUTO */
     fv_region *memory;      /* lives as long as the plan: for a kernel's state */
     /* Where fv_pack keeps what lasts as long as the model, and as long as this plan. */
     struct fv_weights *model_weights, *plan_weights;

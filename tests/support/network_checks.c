@@ -1,5 +1,4 @@
 #include "core/arith.h"
-#include "device/bf16.h"
 #include "graph/session/request.h"
 #include "ops/op.h"
 #include "support/networks.h"
