@@ -1,15 +1,16 @@
-"""Times foveal beside its peers on the CPU, in float32, and gives each one's peak resident memory.
+"""Times foveal beside its peers on the CPU, and gives each one's peak resident memory.
 
     python bench/cpu_peers.py body_25.prototxt --shape 1x3x368x656
     python bench/cpu_peers.py pose_detection.tflite --shape 1x224x224x3 --threads 1
     python bench/cpu_peers.py mobilenet_v2_small.pb --shape 1x368x656x3
     python bench/cpu_peers.py resnet50.onnx --shape 1x3x224x224
     python bench/cpu_peers.py inception.pb --shape 1x299x299x3 --onnx inception.onnx
+    python bench/cpu_peers.py resnet50.onnx --shape 1x3x224x224 --precision bf16
 
 export_models.py and keras_nets.py write such models, and tf2onnx converts a frozen graph for ONNX
 Runtime. A prototxt gets seeded weights. Each contender has a process of its own, and they take
 turns for several rounds, so that a busy moment on the machine does not fall on one alone. A peer's
-memory includes Python's.
+memory includes Python's. With bf16, the peers are OpenVINO in bf16 and foveal in float32.
 """
 
 from __future__ import annotations
@@ -39,6 +40,7 @@ class Task:
     seeded: Path  # a folder with a prototxt's weights, as Caffe's file and as ONNX
     threads: int
     converted: Path | None  # the model as ONNX
+    precision: str
 
     @property
     def caffemodel(self) -> str:
@@ -74,11 +76,12 @@ def openvino_run(task: Task, image: Any) -> Run:
     core = openvino.Core()
     model = core.read_model(task.onnx if task.model.suffix == ".prototxt" else task.model)
     model.reshape(list(image.shape))
-    settings = {"INFERENCE_NUM_THREADS": task.threads, "INFERENCE_PRECISION_HINT": "f32"}
+    precision = openvino.Type.bf16 if task.precision == "bf16" else openvino.Type.f32
+    settings = {"INFERENCE_NUM_THREADS": task.threads, "INFERENCE_PRECISION_HINT": precision}
     settings["PERFORMANCE_HINT"] = "LATENCY"
     settings["ENABLE_HYPER_THREADING"] = task.threads > core_count()
     compiled = core.compile_model(model, "CPU", settings)
-    assert compiled.get_property("INFERENCE_PRECISION_HINT") == openvino.Type.f32
+    assert compiled.get_property("INFERENCE_PRECISION_HINT") == precision
     assert compiled.get_property("INFERENCE_NUM_THREADS") == task.threads
     request = compiled.create_infer_request()
     return lambda: request.infer([image], share_inputs=True, share_outputs=True)
@@ -128,6 +131,8 @@ PEERS: dict[str, tuple[Callable[[Task, Any], Run], set[str]]] = {
 
 
 def reads(name: str, task: Task) -> bool:
+    if task.precision == "bf16" and name != "openvino":
+        return False
     return task.model.suffix in PEERS[name][1] or (name == "onnxruntime" and bool(task.converted))
 
 
@@ -190,9 +195,12 @@ def compare(arguments: argparse.Namespace, task: Task) -> dict[str, float]:
                 [sys.executable, BENCH / "caffe_nets.py", task.model, *missing], check=True
             )
     common = [f"--shape={arguments.shape}", f"--threads={task.threads}", f"--runs={arguments.runs}"]
-    commands = {"foveal": [*ours, *common, "--device=cpu", f"--cpu={arguments.cpu}", "--json=-"]}
+    ours += [*common, "--device=cpu", f"--cpu={arguments.cpu}", "--json=-"]
+    commands = {"foveal": [*ours, f"--precision={task.precision}"]}
+    if task.precision != "float32":
+        commands["in float32"] = ours
     for name in peers:
-        own = [f"--seeded={task.seeded}", f"--as-peer={name}"]
+        own = [f"--seeded={task.seeded}", f"--as-peer={name}", f"--precision={task.precision}"]
         own += [f"--onnx={task.converted}"] if task.converted else []
         commands[name] = [sys.executable, __file__, str(task.model), *common, *own]
     rounds: dict[str, list[dict[str, Any]]] = {name: [] for name in commands}
@@ -217,6 +225,7 @@ def main(argv: list[str] | None = None) -> dict[str, float]:
         "--peers", nargs="*", choices=PEERS, help="default: all that read the model"
     )
     parser.add_argument("--cpu", default="best", help="foveal's instructions; peers use their best")
+    parser.add_argument("--precision", choices=["float32", "bf16"], default="float32")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--runs", type=int, default=10, help="timed in each round")
     parser.add_argument("--program", default=str(BENCH.parent / "build/bin/foveal"))
@@ -225,11 +234,11 @@ def main(argv: list[str] | None = None) -> dict[str, float]:
     arguments = parser.parse_args(argv)
     with tempfile.TemporaryDirectory() as folder:
         seeded = arguments.seeded or Path(folder)
-        task = Task(arguments.model, seeded, arguments.threads, arguments.onnx)
+        task = Task(arguments.model, seeded, arguments.threads, arguments.onnx, arguments.precision)
         for name in arguments.peers or []:
             if not reads(name, task):
                 kinds = " and ".join(sorted(PEERS[name][1]))
-                parser.error(f"{name} is only timed on {kinds} files")
+                parser.error(f"{name} is only timed on {kinds} files; in bf16, only openvino is")
         if not arguments.as_peer:
             return compare(arguments, task)
         time_peer(arguments.as_peer, task, arguments.shape, arguments.runs)

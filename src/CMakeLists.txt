@@ -22,7 +22,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     int main(void) { __asm__("tilerelease"); return __builtin_cpu_supports("avx512bf16"); }
     ]] FOVEAL_COMPILES_BF16)
   if(FOVEAL_COMPILES_BF16)
-    set_source_files_properties(device/context.c device/bf16.c
+    set_source_files_properties(device/context.c device/bf16.c ops/conv/amx/kernels.c
+      ops/conv/amx/kernels_avx512.c
       ops/conv/dots/dots.c ops/conv/dots/dots_avx512.c PROPERTIES COMPILE_DEFINITIONS FV_HAS_BF16)
   endif()
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")

@@ -4,6 +4,10 @@
 
 #include <foveal/context.h>
 
+/* Shorter sums stay in float32. They would gain little, and they are a network's first layers,
+ * whose rounding moves its results most. */
+enum { FV_BF16_LEAST_DEPTH = 40 };
+
 typedef enum fv_bf16_unit {
     FV_BF16_NONE,
     FV_BF16_SLOW_DOTS, /* Intel's AVX-512 BF16 multiplies no faster than its float32 */

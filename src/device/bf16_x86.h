@@ -38,4 +38,33 @@ FV_INLINE fv_vec fv_pairs_dot(fv_vec a, fv_vec b, fv_vec sums)
     return sums;
 }
 
+/* A thread has tiles between these two. Giving them back keeps its context switches short. */
+FV_INLINE void fv_tiles_take(void)
+{
+    static const struct {
+        uint8_t palette, reserved[15];
+        uint16_t row_bytes[16];
+        uint8_t rows[16];
+    } shapes = {1, {0}, {64, 64, 64, 64, 64, 64, 64, 64}, {16, 16, 16, 16, 16, 16, 16, 16}};
+    __asm__ volatile("ldtilecfg %0" : : "m"(shapes));
+}
+
+FV_INLINE void fv_tiles_give_back(void)
+{
+    __asm__ volatile("tilerelease");
+}
+
+/* Tiles are named by a digit, 0 to 7, and pitches are in bytes. */
+#define FV_TILE_AT(text, address, pitch) \
+    __asm__ volatile(text : : "r"(address), "r"((int64_t)(pitch)) : "memory")
+#define FV_TILE_LOAD(tile, from, pitch) FV_TILE_AT("tileloadd (%0,%1), %%tmm" #tile, from, pitch)
+/* For what should not push other lines out of the first-level cache. */
+#define FV_TILE_STREAM(tile, from, pitch) \
+    FV_TILE_AT("tileloaddt1 (%0,%1), %%tmm" #tile, from, pitch)
+#define FV_TILE_STORE(tile, to, pitch) FV_TILE_AT("tilestored %%tmm" #tile ", (%0,%1)", to, pitch)
+#define FV_TILE_ZERO(tile) __asm__ volatile("tilezero %%tmm" #tile : :)
+/* sums[m][n] += the dot of pair k in row m of `a` and pair n in row k of `b`, for each k. */
+#define FV_TILE_DOT(sums, a, b) \
+    __asm__ volatile("tdpbf16ps %%tmm" #b ", %%tmm" #a ", %%tmm" #sums : :)
+
 #endif

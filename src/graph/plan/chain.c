@@ -3,6 +3,7 @@
 #include "ops/conv/chain.h"
 #include "core/error.h"
 #include "graph/plan/draft.h"
+#include "ops/conv/amx/amx.h"
 
 #include <string.h>
 
@@ -52,6 +53,7 @@ static fv_status take_over_scaling(fv_draft *draft, fv_node *conv, fv_error *err
         product->attrs.binary.activation.kind || g.groups > 1 || !fv_sweep_is_identity(&g.y) ||
         !fv_sweep_is_identity(&g.x))
         return FV_OK;
+    if (fv_conv_amx_pays(&draft->planner, &call)) return FV_OK;
     for (int side = 0; side < 2; side++) {
         const fv_view *x = &draft->nodes[product->inputs[side]].view;
         const fv_view *scales = &draft->nodes[product->inputs[!side]].view;

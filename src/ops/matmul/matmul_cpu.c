@@ -1,12 +1,12 @@
 /* Matrix products on the kernels of convolution. A layer is a 1x1 convolution, whose weights are
  * packed once. Any other product, unless it is thin, packs a panel of b at a time, and a block of a
  * if that is transposed; a long depth is added up in several passes. */
-#include "ops/conv/cpu/variants.h"
+#include "ops/conv/amx/amx.h"
 #include "ops/matmul/thin.h"
 
 #include <string.h>
 
-enum { PASS_DEPTH = 512, BLOCK_ROWS = 192 };
+enum { PASS_DEPTH = 512, BLOCK_ROWS = 192, CACHED_RESULT_FLOATS = 256 * 1024 };
 
 static fv_status run_layer(const fv_call *call, const fv_step *step, fv_error *err)
 {
@@ -22,7 +22,9 @@ static fv_status plan_layer(const fv_planner *planner, const fv_call *call, fv_k
 {
     fv_conv_call room;
     fv_kernel layer;
-    FV_TRY(fv_conv_plan_direct(planner, fv_matmul_as_conv(call, &room), &layer, err));
+    const fv_call *conv = fv_matmul_as_conv(call, &room);
+    FV_TRY((fv_conv_amx_pays(planner, conv) ? fv_conv_plan_amx : fv_conv_plan_direct)(planner, conv,
+                                                                                      &layer, err));
     const char *name = strncmp(layer.name, "bf16", 4) ? "layer" : "bf16 layer";
     const fv_kernel chosen = {name, run_layer, &layer, layer.scratch_bytes};
     return fv_kernel_keep(planner, chosen, sizeof layer, kernel, err);
@@ -55,7 +57,8 @@ static void multiply_block(const product_work *work, fv_span rows, fv_span depth
                     .c_pitch = g->y.row,
                     .rows = rows.end - rows.first,
                     .depth = depth.end - depth.first,
-                    .next_b = scratch};
+                    .next_b = scratch,
+                    .is_far = g->rows * g->columns > CACHED_RESULT_FLOATS};
     if (g->a.column != 1) {
         float *block = scratch + plan->pass_depth * plan->panels.width;
         plan->kernels->pack(&(fv_matrix){gemm.a, gemm.rows, gemm.depth, g->a.row, g->a.column},

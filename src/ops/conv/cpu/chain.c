@@ -5,7 +5,7 @@
  * they are computed twice only where one thread's share of the image meets another's. The kernels
  * are those of the separate layers, and so are the bytes that come out. */
 #include "ops/conv/chain.h"
-#include "ops/conv/cpu/variants.h"
+#include "ops/conv/amx/amx.h"
 
 #include <stdalign.h>
 #include <string.h>
@@ -189,6 +189,21 @@ static void cut_into_bands(chain_plan *plan, const fv_shape *output, int threads
     }
 }
 
+typedef struct stage_kind {
+    fv_plan_fn *plan;
+    fv_conv_stage_fn *convolve;
+} stage_kind;
+
+static stage_kind kind_for(const fv_planner *planner, const fv_call *conv,
+                           const fv_conv_geometry *g)
+{
+    if (fv_conv_amx_pays(planner, conv))
+        return (stage_kind){fv_conv_plan_amx_stage, fv_conv_stage_amx};
+    if (fv_conv_is_depthwise(g))
+        return (stage_kind){fv_conv_plan_depthwise, fv_conv_stage_depthwise};
+    return (stage_kind){fv_conv_plan_direct_stage, fv_conv_stage_direct};
+}
+
 fv_status fv_conv_chain_plan_cpu(const fv_planner *planner, const fv_call *call, fv_kernel *kernel,
                                  fv_error *err)
 {
@@ -198,12 +213,12 @@ fv_status fv_conv_chain_plan_cpu(const fv_planner *planner, const fv_call *call,
     cut_into_bands(&plan, &call->output->shape, threads);
     size_t stage_scratch = 0;
     for (int32_t i = 0; i < plan.count; i++) {
-        const bool depthwise = fv_conv_is_depthwise(&plan.stages[i].geometry);
         fv_conv_call part;
+        const fv_call *conv = fv_chain_stage_at(call, i, &part);
+        const stage_kind kind = kind_for(planner, conv, &plan.stages[i].geometry);
         fv_kernel alone;
-        FV_TRY((depthwise ? fv_conv_plan_depthwise : fv_conv_plan_direct_stage)(
-            planner, fv_chain_stage_at(call, i, &part), &alone, err));
-        plan.stages[i].convolve = depthwise ? fv_conv_stage_depthwise : fv_conv_stage_direct;
+        FV_TRY(kind.plan(planner, conv, &alone, err));
+        plan.stages[i].convolve = kind.convolve;
         plan.stages[i].state = alone.state;
         if (alone.scratch_bytes > stage_scratch) stage_scratch = alone.scratch_bytes;
     }

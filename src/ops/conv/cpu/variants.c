@@ -1,5 +1,7 @@
 #include "ops/conv/cpu/variants.h"
 
+#include "ops/conv/amx/amx.h"
+
 const fv_conv_kernels *fv_conv_kernels_for(const fv_planner *planner, int64_t channels)
 {
     const fv_cpu_level level = planner->context->cpu_level;
@@ -93,6 +95,7 @@ fv_status fv_conv_plan_cpu(const fv_planner *planner, const fv_call *call, fv_ke
 {
     const fv_view *filter = &call->inputs[FV_CONV_FILTER];
     if (call->attrs->conv.depthwise_hwcm && !fv_view_is_dense(filter)) return FV_OK;
+    if (fv_conv_amx_pays(planner, call)) return fv_conv_plan_amx(planner, call, kernel, err);
     const fv_conv_geometry geometry = fv_conv_geometry_of(call);
     if (fv_conv_winograd_pays(&geometry) || call->attrs->conv.max_pool)
         return fv_conv_plan_winograd(planner, call, kernel, err);
@@ -102,7 +105,7 @@ fv_status fv_conv_plan_cpu(const fv_planner *planner, const fv_call *call, fv_ke
 
 bool fv_conv_pools_on_cpu(const fv_planner *planner, const fv_call *call)
 {
-    (void)planner;
+    if (fv_conv_amx_pays(planner, call)) return fv_conv_amx_pools(call);
     const fv_conv_geometry geometry = fv_conv_geometry_of(call);
     return fv_activation_is_fusable(call->attrs->conv.activation) &&
            fv_conv_winograd_pays(&geometry);

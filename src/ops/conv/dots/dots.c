@@ -4,18 +4,14 @@
 
 #include <string.h>
 
-enum {
-    LEAST_DEPTH = 16, /* with less, rounding costs more than it saves */
-    PIECE_ROWS = 64,
-    WIDEST_PANEL = FV_GEMM_MAX_VECTORS * 16
-};
+enum { PIECE_ROWS = 64, WIDEST_PANEL = FV_GEMM_MAX_VECTORS * 16 };
 
 extern const fv_dot_kernels fv_dot_kernels_avx512;
 
 const fv_dot_kernels *fv_dots_for(const fv_planner *planner, const fv_conv_kernels *kernels,
                                   int64_t depth)
 {
-    if (planner->precision != FV_PRECISION_BF16 || depth < LEAST_DEPTH ||
+    if (planner->precision != FV_PRECISION_BF16 || depth < FV_BF16_LEAST_DEPTH ||
         fv_cpu_claim_bf16(planner->context->cpu_level) != FV_BF16_DOTS)
         return NULL;
 #ifdef FV_HAS_BF16
