@@ -1,6 +1,7 @@
 """The class that Ray Data makes once in each actor."""
 
 import contextlib
+import ctypes
 import os
 import pickle
 import tempfile
@@ -21,6 +22,7 @@ from ._schema import AnyModel
 from ._search import Searcher
 
 _MOST_STARTS = 5
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # of <malloc.h>
 
 
 class Orders(NamedTuple):
@@ -42,6 +44,13 @@ class Orders(NamedTuple):
 
 def task_block(task: int, numbers: range, files: Sequence[File]) -> pa.Table:
     return pa.table({"task": [pickle.dumps((task, {n: tuple(files[n]) for n in numbers}))]})
+
+
+def _keep_freed_memory() -> None:
+    """glibc would give each picture's buffers back, and faulting them in doubles ORB's time."""
+    libc = ctypes.CDLL(None)
+    libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+    libc.mallopt(_M_TRIM_THRESHOLD, 128 << 20)
 
 
 def _open_model(orders: Orders) -> AnyModel:
@@ -86,6 +95,7 @@ class Search:
     """Gives the rows of each task."""
 
     def __init__(self, orders: Orders) -> None:
+        _keep_freed_memory()
         self._orders = orders
         self._searcher: Searcher | None = None
 

@@ -136,8 +136,9 @@ class _Run:
             min_size=1,
             max_size=crew.actors,
             initial_size=crew.actors,
-            # A task must not wait behind a long video while another actor is idle.
-            max_tasks_in_flight_per_actor=1 if any(are_videos) else 2,
+            # A second task hides the driver's delay. But of few videos, none may wait behind
+            # another while an actor is idle.
+            max_tasks_in_flight_per_actor=1 if 0 < sum(are_videos) < 8 * crew.actors else 2,
         )
         searched = blocks.map_batches(
             SearchForDriver if for_driver else Search,
