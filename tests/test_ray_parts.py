@@ -158,6 +158,16 @@ def test_a_long_video_streams_in_bounded_memory(tmp_path, monkeypatch):
     assert frames[-1] == 199 and len(frames) > 20 and max(held[5:]) - held[5] < 200_000
 
 
+@pytest.mark.parametrize("threads", [1, 4])
+def test_a_cut_off_mp4_gives_the_commands_frames(foveal, tmp_path, threads):
+    coding = "-c:v", "libx264", "-pix_fmt", "yuv420p", "-movflags", "faststart"
+    video = film(tmp_path / "cut.mp4", 8, "128x112", *coding)
+    os.truncate(video, video.stat().st_size - 9)
+    rows = stored(fv.ORB(device="cpu"), [locate(video)], tmp_path / "out", threads=threads)
+    assert_same_results(rows, command_lines(foveal, "orb", video))
+    assert f"first {len(rows) - 1} frames" in rows[-1]["error"]
+
+
 def test_a_playlist_that_poses_as_a_video_reads_nothing_else(archive, tmp_path):
     shutil.copy(archive / "clip.MP4", tmp_path / "other.mp4")
     (tmp_path / "list.mp4").write_text("ffconcat version 1.0\nfile other.mp4\n")

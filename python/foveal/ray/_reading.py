@@ -68,6 +68,10 @@ def _decoded(container: Any, track: Any, logs: list[Any], damage: list[str]) -> 
     """
     size = None
     for packet in container.demux(track):
+        # Threads would report an MP4's cut-off end late, and PyAV then drops the frames before it.
+        if packet.is_corrupt and "mp4" in container.format.name:
+            damage[1:] = ["its last frame is incomplete"]
+            continue
         try:
             pictures = packet.decode()
         except av.InvalidDataError as cause:
