@@ -3,6 +3,8 @@
 #include "support/cpu_cases.h"
 #include "support/product_cases.h"
 
+#include <string.h>
+
 static const fv_window same = {{1, 1}, {1, 1}, FV_PAD_SAME_UPPER, {{0}}};
 
 static void check(fv_random *random, fv_layer l, fv_plan_fn *plan)
@@ -64,9 +66,10 @@ static void direct_cuts_up_long_patches_and_large_images(void **state)
     (void)state;
     fv_random random = fv_random_seeded(3);
     const fv_layer layers[] = {
-        {1, 3, 5, 1, 70, 18, {7, 7}, same},  {1, 2, 2, 1, 1100, 70, {1, 1}, same},
-        {1, 1, 9, 1, 400, 20, {1, 3}, same}, {1, 1, 7, 1, 1030, 3, {1, 2}, same},
-        {2, 30, 33, 1, 3, 9, {3, 3}, same},  {2, 31, 33, 1, 8, 20, {1, 1}, same}};
+        {1, 3, 5, 1, 601, 70, {1, 1}, same},  {1, 3, 5, 1, 70, 18, {7, 7}, same},
+        {1, 2, 2, 1, 1100, 70, {1, 1}, same}, {1, 1, 9, 1, 400, 20, {1, 3}, same},
+        {1, 1, 7, 1, 1030, 3, {1, 2}, same},  {2, 30, 33, 1, 3, 9, {3, 3}, same},
+        {2, 31, 33, 1, 8, 20, {1, 1}, same}};
     for (size_t i = 0; i < FV_COUNT_OF(layers); i++) check(&random, layers[i], fv_conv_plan_direct);
 }
 
@@ -134,11 +137,41 @@ static void winograd_joins_groups_into_bands(void **state)
         check(&random, layers[i], fv_conv_plan_winograd);
 }
 
+static void winograd_takes_other_groups_one_by_one(void **state)
+{
+    (void)state;
+    fv_random random = fv_random_seeded(10);
+    const fv_layer layers[] = {{2, 9, 6, 3, 9, 20, {3, 3}, same},
+                               {1, 6, 7, 2, 24, 8, {3, 3}, same},
+                               {1, 4, 6, 2, 10, 70, {3, 3}, same},
+                               {1, 5, 4, 5, 8, 11, {7, 7}, same}};
+    for (size_t i = 0; i < FV_COUNT_OF(layers); i++)
+        check(&random, layers[i], fv_conv_plan_winograd);
+}
+
+/* With many threads and few tiles. One thread takes the other way, and must give the same bytes. */
+static void winograd_runs_a_stage_at_a_time(void **state)
+{
+    (void)state;
+    fv_random random = fv_random_seeded(11);
+    const fv_layer layers[] = {{1, 6, 8, 1, 200, 170, {3, 3}, same},
+                               {1, 10, 12, 1, 70, 100, {3, 3}, same},
+                               {2, 4, 4, 1, 50, 60, {7, 7}, same}};
+    for (size_t i = 0; i < FV_COUNT_OF(layers); i++) {
+        fv_case test = fv_layer_case(&random, layers[i]);
+        test.attrs.conv.max_pool = i == 1;
+        test.plan = fv_conv_plan_winograd;
+        test.seed = 5; /* which takes seven threads */
+        if (layers[i].taps[0] == 7) test.tolerance = 3e-5;
+        assert_string_equal(fv_case_check_on_cpus(&test), "winograd in stages");
+    }
+}
+
 static void assert_chosen(fv_layer l, const char *name)
 {
     fv_random random = fv_random_seeded(7);
     const fv_case test = fv_layer_case(&random, l);
-    assert_string_equal(fv_case_check_on_cpus(&test), name);
+    assert_int_equal(strncmp(fv_case_check_on_cpus(&test), name, strlen(name)), 0);
 }
 
 static void each_shape_gets_its_variant(void **state)
@@ -146,6 +179,7 @@ static void each_shape_gets_its_variant(void **state)
     (void)state;
     assert_chosen((fv_layer){1, 16, 16, 1, 16, 16, {3, 3}, same}, "winograd");
     assert_chosen((fv_layer){1, 16, 16, 4, 4, 4, {3, 3}, same}, "winograd");
+    assert_chosen((fv_layer){1, 12, 12, 2, 12, 12, {3, 3}, same}, "winograd");
     assert_chosen((fv_layer){1, 6, 6, 1, 8, 8, {7, 7}, same}, "winograd");
     assert_chosen((fv_layer){1, 16, 16, 1, 3, 16, {3, 3}, same}, "direct");
     assert_chosen((fv_layer){1, 2, 2, 1, 16, 16, {3, 3}, same}, "direct");
@@ -164,4 +198,6 @@ FV_TEST_MAIN(cmocka_unit_test(pointwise_has_every_tail_of_channels_and_pixels),
              cmocka_unit_test(winograd_has_every_tail_and_padding_and_can_pool),
              cmocka_unit_test(winograd_cuts_up_large_images_and_filters),
              cmocka_unit_test(winograd_joins_groups_into_bands),
+             cmocka_unit_test(winograd_takes_other_groups_one_by_one),
+             cmocka_unit_test(winograd_runs_a_stage_at_a_time),
              cmocka_unit_test(each_shape_gets_its_variant))

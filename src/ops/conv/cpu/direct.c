@@ -84,7 +84,8 @@ static void look_ahead(const direct_work *work, const block *b, const pass *at, 
     const pass then = !pass_ends ? *at : pass_at(plan, block_ends ? 0 : at->index + 1);
     const fv_panel panel = fv_panel_at(plan->kernels, &plan->panels, next);
     gemm->next_b = weights_of(work, b->group, &panel, &then);
-    gemm->next_b_floats = panel.padded_channels * fv_panel_rows(plan->dots, then.depth);
+    gemm->next_b_floats =
+        panel.padded_channels * fv_panel_rows(plan->dots, fv_min(then.depth, plan->piece_depth));
 }
 
 static void aim(const direct_work *work, int64_t group, int64_t pixel, const fv_panel *panel,
@@ -96,29 +97,45 @@ static void aim(const direct_work *work, int64_t group, int64_t pixel, const fv_
     fv_gemm_aim(gemm, &out, panel->channels, is_first, is_last);
 }
 
+/* `gemm` has the rows of `a`, from the start of the pass. */
+static void multiply_panel(const direct_work *work, const block *b, const pass *at, int64_t p,
+                           fv_gemm gemm)
+{
+    const fv_direct_plan *plan = work->plan;
+    const fv_panel panel = fv_panel_at(plan->kernels, &plan->panels, p);
+    const float *a = gemm.a;
+    gemm.b = weights_of(work, b->group, &panel, at);
+    for (int64_t done = 0; done < at->depth; done += gemm.depth) {
+        gemm.depth = fv_min(plan->piece_depth, at->depth - done);
+        const int64_t floats = fv_panel_rows(plan->dots, gemm.depth) * panel.padded_channels;
+        const bool ends = done + gemm.depth == at->depth;
+        aim(work, b->group, b->pixels.first, &panel, !at->index && !done,
+            ends && at->index + 1 == plan->passes, &gemm);
+        gemm.next_b = gemm.b + floats;
+        gemm.next_b_floats = floats;
+        if (ends || (b->fetcher && plan->passes == 1)) look_ahead(work, b, at, p, &gemm);
+        gemm.next_a = ends ? a : gemm.a + gemm.depth;
+        gemm.is_far = !done && work->step && plan->is_large;
+        fv_multiply_panel(plan->kernels, plan->dots, panel.vectors, &gemm);
+        gemm.a = gemm.next_a;
+        gemm.b += floats;
+    }
+}
+
 static void multiply(const direct_work *work, const block *b, const pass *at, float *matrix)
 {
     const fv_direct_plan *plan = work->plan;
     const fv_patches in = patches_of(work, b->group, at);
-    const bool gathers = fv_direct_reads_a_copy(plan);
+    const bool copies = fv_direct_reads_a_copy(plan);
     if (work->scales)
         plan->kernels->scale(&in, b->pixels, (const float *)work->scales->data + at->channel,
                              work->scales->pitch, matrix);
-    else if (gathers)
+    else if (copies)
         plan->kernels->gather(&in, b->pixels, at->filter_rows, matrix);
-    fv_gemm gemm = {.a = gathers ? matrix : in.images + b->pixels.first * in.pitch,
-                    .a_pitch = gathers ? at->depth : in.pitch,
-                    .rows = b->pixels.end - b->pixels.first,
-                    .depth = at->depth,
-                    .is_far = work->step && plan->is_large};
-    for (int64_t p = b->panels.first; p < b->panels.end; p++) {
-        const fv_panel panel = fv_panel_at(plan->kernels, &plan->panels, p);
-        gemm.b = weights_of(work, b->group, &panel, at);
-        aim(work, b->group, b->pixels.first, &panel, !at->index, at->index + 1 == plan->passes,
-            &gemm);
-        look_ahead(work, b, at, p, &gemm);
-        fv_multiply_panel(plan->kernels, plan->dots, panel.vectors, &gemm);
-    }
+    const fv_gemm gemm = {.a = copies ? matrix : in.images + b->pixels.first * in.pitch,
+                          .a_pitch = copies ? at->depth : in.pitch,
+                          .rows = b->pixels.end - b->pixels.first};
+    for (int64_t p = b->panels.first; p < b->panels.end; p++) multiply_panel(work, b, at, p, gemm);
 }
 
 /* Adds one tap to the outputs for which it falls on the image: a run of them in each row. */
@@ -191,14 +208,15 @@ static void convolve_block(const direct_work *work, const block *b, float *matri
 static fv_fetcher fetcher_for(const direct_work *work, const block *b, bool is_first, int worker)
 {
     const fv_direct_plan *plan = work->plan;
-    const int64_t start = b->group * plan->panels.padded_channels, width = plan->panels.width;
-    const int64_t end = fv_min(b->panels.end * width, plan->panels.padded_channels);
-    const int64_t first = fv_min((b->panels.first + 1) * width, end);
-    const int64_t rows = fv_panel_rows(plan->dots, plan->depth);
-    const bool is_cached = !is_first && (end - first) * rows <= FV_CACHED_FILTER_FLOATS;
-    const int64_t from = is_cached || plan->passes > 1 ? end : first;
-    return fv_fetcher_from(work->filter + (start + from) * rows,
-                           work->filter + (start + end) * rows, plan->filter.next, worker);
+    const int64_t rows = fv_panel_rows(plan->dots, plan->depth), width = plan->panels.width;
+    const float *filter = work->filter + b->group * plan->panels.padded_channels * rows;
+    const int64_t first = b->panels.first * width * rows;
+    const int64_t end = fv_min(b->panels.end * width, plan->panels.padded_channels) * rows;
+    const int64_t begun =
+        first + width * fv_min(fv_panel_rows(plan->dots, plan->piece_depth), rows);
+    const bool is_cached = !is_first && end - first <= FV_CACHED_FILTER_FLOATS;
+    const int64_t from = is_cached || plan->passes > 1 ? end : fv_min(begun, end);
+    return fv_fetcher_from(filter + from, filter + end, plan->filter.next, worker);
 }
 
 /* What a thread does in one go. */

@@ -25,6 +25,7 @@ typedef struct fv_direct_plan {
     int64_t pixels, inputs, depth; /* inputs: the channels of one group */
     /* The depth is added up in passes: of so many filter rows or, with 0, of one tap's channels. */
     int64_t passes, pass_rows, pass_channels;
+    int64_t piece_depth; /* of a pass, which a panel takes at a time */
     int64_t block_pixels;
     bool is_large; /* its result outgrows the cache, unless it is a stage of a chain */
     fv_grid grid;  /* tiles of pixels, by the panels of all groups */

@@ -5,12 +5,15 @@
 
 enum {
     PASS_DEPTH = 1024,               /* keeps a panel of the filter in the second-level cache */
+    PIECE_DEPTH = 256,               /* the next piece of a panel arrives while this one is used */
     BLOCK_FLOATS = 48 * 1024,        /* likewise a block of patches */
     SHALLOW_BLOCK_FLOATS = 6 * 1024, /* and short patches in the first-level one */
     USUAL_BLOCK_ROWS = 96,
     LONG_BLOCK_ROWS = 208, /* for a filter that comes from memory again for each block */
-    TASK_CYCLES = 20000,
-    MOST_CUTS = 4,
+    TASK_CYCLES = 15000,
+    MOST_CUTS = 8,
+    LEAST_TASK_PIXELS = 20,
+    LIGHT_DEPTH = 512, /* of a panel that is soon fetched by a thread that takes over */
     GROUPED_PART_ROWS = 48,
     CACHED_RESULT_FLOATS = 256 * 1024,
     LEAST_RUN_CHANNELS = 64
@@ -124,18 +127,25 @@ static void divide_among_threads(fv_direct_plan *plan, int threads)
     plan->grid = grid;
 }
 
-/* Gathered patches serve all of a task's panels, and a fetched panel serves all of its pixels. */
+/* Some threads can be several times slower than others, so rectangles are cut up where that costs
+ * little: a copy of the patches serves all of a task's panels, and a panel all of its pixels. */
 static void cut_into_tasks(fv_direct_plan *plan, int threads)
 {
     fv_grid *grid = &plan->grid;
     const int64_t tiles = grid->rows / grid->down, panels = grid->columns / grid->across;
-    const int64_t wanted = threads > 1 && grid->down * grid->across == threads
-                               ? fv_clamp((int64_t)grid->cycles / TASK_CYCLES, 1, MOST_CUTS)
-                               : 1;
     const int64_t pixels = tiles * plan->panels.rows;
-    grid->row_cuts = fv_clamp(2 * pixels / plan->block_pixels, 1, fv_min(wanted, tiles));
-    if (!fv_direct_reads_a_copy(plan) || plan->geometry.groups > 1)
+    if (threads > 1 && grid->down * grid->across == threads) {
+        const int64_t wanted = fv_clamp((int64_t)grid->cycles / TASK_CYCLES, 1, MOST_CUTS);
+        const bool copies = fv_direct_reads_a_copy(plan) && plan->geometry.groups == 1;
+        const bool is_light = grid->across == 1 || plan->depth <= LIGHT_DEPTH;
+        grid->row_cuts = fv_clamp(2 * pixels / plan->block_pixels, 1, fv_min(wanted, tiles));
         grid->column_cuts = fv_min(fv_ceil_div(wanted, grid->row_cuts), panels);
+        if (copies && (is_light || grid->row_cuts > 1)) grid->column_cuts = 1;
+        if (is_light) {
+            const int64_t more = fv_min(wanted / grid->column_cuts, pixels / LEAST_TASK_PIXELS);
+            grid->row_cuts = fv_max(grid->row_cuts, more);
+        }
+    }
     /* Groups share lines and pages of the image, so all take their turn while those are cached. */
     if (plan->geometry.groups > 1 && plan->is_large)
         grid->row_cuts = fv_max(grid->row_cuts, pixels / GROUPED_PART_ROWS);
@@ -196,6 +206,9 @@ static fv_direct_plan lay_out(const fv_planner *planner, const fv_conv_geometry 
     plan.is_large = plan.pixels * g->out_channels > CACHED_RESULT_FLOATS;
     divide_among_threads(&plan, threads);
     cut_into_passes(&plan);
+    const bool has_pieces = plan.reading != FV_READ_BY_RUNS && plan.pixels >= 12 && !by_columns;
+    const int64_t pieces = has_pieces ? fv_ceil_div(pass_depth(&plan), PIECE_DEPTH) : 1;
+    plan.piece_depth = fv_round_up(fv_ceil_div(pass_depth(&plan), pieces), 16);
     const int64_t most_rows = fv_max(USUAL_BLOCK_ROWS, SHALLOW_BLOCK_FLOATS / pass_depth(&plan));
     const int64_t rows = depth * out > FV_CACHED_FILTER_FLOATS
                              ? LONG_BLOCK_ROWS

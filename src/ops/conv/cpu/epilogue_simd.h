@@ -58,7 +58,10 @@ FV_INLINE void apply_ramp(const fv_epilogue *epilogue, fv_vec slope, fv_vec *sum
 #else
         const fv_vec low = fv_vec_all(epilogue->ramp.low), high = fv_vec_all(epilogue->ramp.high);
         FV_UNROLL
-        for (int i = 0; i < n; i++) sums[i] = fv_vec_min(high, fv_vec_max(low, sums[i]));
+        for (int i = 0; i < n; i++) sums[i] = fv_vec_max(low, sums[i]);
+        if (epilogue->ramp.high == INFINITY) return;
+        FV_UNROLL
+        for (int i = 0; i < n; i++) sums[i] = fv_vec_min(high, sums[i]);
 #endif
     }
 }

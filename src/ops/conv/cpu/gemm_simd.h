@@ -6,7 +6,7 @@
 
 #include "ops/conv/cpu/epilogue_simd.h"
 
-enum { GEMM_MAX_ROWS = 8, COLUMN_ROWS = 4 };
+enum { GEMM_MAX_ROWS = 8, COLUMN_ROWS = 4, FLOAT_BYTES = sizeof(float) };
 
 #ifdef FV_NEON /* each row of `a` needs a register too */
 enum { GEMM_BEST_VECTORS = 4, GEMM_MAX_VECTORS = 4 };
@@ -44,7 +44,7 @@ FV_INLINE void add_product(fv_vec *sum, fv_vec a, fv_vec b)
 #endif
 }
 
-FV_INLINE void gemm_step(const float *a, int64_t pitch, const float *b,
+FV_INLINE void gemm_step(const float *const *a, int64_t bytes, const float *b,
                          fv_vec sums[][GEMM_MAX_ROWS], int rows, int vectors)
 {
     fv_vec weights[FV_GEMM_MAX_VECTORS];
@@ -52,7 +52,7 @@ FV_INLINE void gemm_step(const float *a, int64_t pitch, const float *b,
     for (int v = 0; v < vectors; v++) weights[v] = fv_vec_load(b + v * FV_LANES);
     FV_UNROLL
     for (int r = 0; r < rows; r++) {
-        const fv_vec input = fv_vec_all(a[r * pitch]);
+        const fv_vec input = fv_vec_all(*(const float *)((const char *)a[r] + bytes));
         FV_UNROLL
         for (int v = 0; v < vectors; v++) add_product(&sums[v][r], input, weights[v]);
     }
@@ -124,23 +124,33 @@ FV_INLINE void gemm_tile(const fv_gemm *gemm, const channel_terms *terms, int64_
     }
     for (int64_t left = gemm->depth % GEMM_TURN; left; left--, a++, b += vectors * FV_LANES) {
         FV_KEEP(left); /* or this is unrolled */
-        gemm_step(a, pitch, b, sums, rows, vectors);
+        const float *lines[GEMM_MAX_ROWS];
+        FV_UNROLL
+        for (int r = 0; r < rows; r++) lines[r] = a + r * pitch;
+        gemm_step(lines, 0, b, sums, rows, vectors);
     }
 #else
-    for (const float *const end = a + (gemm->depth & ~1); a != end; a++) {
-        FV_KEEP(a);
-        gemm_step(a, pitch, b, sums, rows, vectors);
+    /* One index, which counts up to zero, serves all the rows. Every instruction saved here counts
+     * when a core's other hyperthread takes half of its issue slots. */
+    const float *ends[GEMM_MAX_ROWS];
+    FV_UNROLL
+    for (int r = 0; r < rows; r++) {
+        const float *end = a + r * pitch + (gemm->depth & ~1);
+        FV_KEEP(end);
+        ends[r] = end;
+    }
+    for (int64_t at = (gemm->depth & ~1) * -FLOAT_BYTES; at; at += 2 * FLOAT_BYTES) {
+        FV_KEEP(at);
+        gemm_step(ends, at, b, sums, rows, vectors);
         FV_UNROLL
         for (int i = 0; i < lines_ahead(vectors); i++) fv_fetch_soon(ahead->at + i * CACHE_LINE);
-        a++;
-        FV_KEEP(a);
-        gemm_step(a, pitch, b + vectors * FV_LANES, sums, rows, vectors);
+        gemm_step(ends, at + FLOAT_BYTES, b + vectors * FV_LANES, sums, rows, vectors);
         fv_fetch_soon(next_rows);
         ahead->at += ahead->step;
         next_rows += ahead->row_step;
         b += 2 * vectors * FV_LANES;
     }
-    if (gemm->depth & 1) gemm_step(a, pitch, b, sums, rows, vectors);
+    if (gemm->depth & 1) gemm_step(ends, 0, b, sums, rows, vectors);
 #endif
 
     float *c = gemm->c + row * gemm->c_pitch;

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-enum { LOOP_CYCLES = 4000 }; /* to hand a loop to other threads, and see it done */
-
 static double slowest_thread(const fv_grid_costs *costs, int64_t down, int64_t across)
 {
     const double rows = (double)fv_ceil_div(costs->rows, down);
@@ -12,7 +10,7 @@ static double slowest_thread(const fv_grid_costs *costs, int64_t down, int64_t a
     const double foreign_rows = across == 1 && down > 1 ? rows / 4 : rows;
     const double bytes = foreign_rows * costs->row_bytes + columns * costs->column_bytes;
     return rows * (columns * costs->cell_cycles + costs->row_cycles) + bytes / FV_BYTES_PER_CYCLE +
-           (down * across > 1 ? LOOP_CYCLES : 0);
+           (down * across > 1 ? FV_LOOP_CYCLES : 0);
 }
 
 fv_grid fv_grid_for(const fv_grid_costs *costs, int threads)

@@ -8,6 +8,8 @@
 
 enum { FV_BYTES_PER_CYCLE = 5 }; /* that a core can fetch while the others do the same */
 
+enum { FV_LOOP_CYCLES = 4000 }; /* to hand a loop to other threads, and see it done */
+
 /* Rows and columns are counted in the units that cannot be divided. */
 typedef struct fv_grid_costs {
     int64_t rows, columns;

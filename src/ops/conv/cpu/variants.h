@@ -49,7 +49,8 @@ void fv_conv_pack_taps(const fv_conv_kernels *kernels, const fv_conv_geometry *g
 fv_patches fv_conv_patches_of(const fv_call *call, const fv_conv_geometry *geometry);
 fv_conv_output fv_conv_output_of(const fv_call *call);
 
-/* As seen by a kernel whose first output is that pixel and channel. Not for a pooled output. */
+/* As seen by a kernel whose first output is that pixel and channel. A pooled output only from pixel
+ * 0. */
 fv_conv_output fv_conv_output_from(const fv_conv_output *whole, int64_t pixel, int64_t channel);
 
 /* Sends one pass of a product to `out`. Passes after the first add to what is there, and the last
