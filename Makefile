@@ -38,7 +38,8 @@ C_FOLDERS := include src media doctor cli examples tests bench
 test sanitize soak release-check test-model: export FOVEAL_CACHE := $(abspath $(BUILD))/cache
 
 .NOTPARALLEL:
-.PHONY: all install wheel demo test lint sanitize fuzz soak bench check-models release-check clean packages test-build test-model
+.PHONY: all install wheel demo test lint sanitize fuzz soak bench check-models release-check clean
+.PHONY: packages check-packages test-build test-model sanitize-build fuzz-build
 
 all:
 	@scripts/build.sh $(BUILD) $(CMAKE_FLAGS)
@@ -54,6 +55,9 @@ wheel:
 packages:
 	@scripts/install-packages.sh $(PACKAGES)
 
+check-packages:
+	@scripts/install-packages.sh $(PACKAGES) $(TEST_PACKAGES) $(LINT_PACKAGES) $(FUZZ_PACKAGES)
+
 demo: packages all
 	$(BUILD)/examples/two_cameras samples/astronaut.jpg samples/astronaut.jpg $(BUILD)/demo-orb.jpg
 	@echo "The matches between the two cameras' last frames are in $(BUILD)/demo-orb.jpg"
@@ -65,7 +69,7 @@ $(VENV)/installed: tests/requirements.txt
 	@scripts/install-packages.sh $(PACKAGES) $(TEST_PACKAGES)
 	@echo "Installing the Python packages of $< into $(VENV)"
 	@$(PYTHON) -m venv $(VENV)
-	@$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
+	@$(VENV)/bin/pip install --quiet --disable-pip-version-check --no-compile -r $<
 	@# rtmlib would bring two more builds of OpenCV.
 	@$(VENV)/bin/pip install --quiet --disable-pip-version-check --no-deps rtmlib==0.0.16
 	@touch $@
@@ -99,19 +103,24 @@ lint: test-build
 		xargs -P $(JOBS) -n 8 $(TIDY) -p $(BUILD)/test
 	find src -name '*_neon.c' | xargs -P $(JOBS) -I FILE $(TIDY) FILE -- $(AS_ARM)
 
-sanitize: test-model
+sanitize-build:
+	@scripts/install-packages.sh $(PACKAGES) $(TEST_PACKAGES)
 	@scripts/build.sh $(BUILD)/address $(SANITIZED) -DFOVEAL_SANITIZE=address,undefined
-	$(CTEST) $(BUILD)/address
 	@TARGETS=threaded_tests scripts/build.sh $(BUILD)/thread $(SANITIZED) -DFOVEAL_SANITIZE=thread
+
+sanitize: test-model sanitize-build
+	$(CTEST) $(BUILD)/address
 	$(CTEST) $(BUILD)/thread -L threads
 
-# Its corpus starts from the models that `make test` wrote.
-FUZZ_SECONDS ?= 3
-fuzz: test-build
-	@scripts/install-packages.sh $(FUZZ_PACKAGES)
+fuzz-build:
+	@scripts/install-packages.sh $(PACKAGES) $(TEST_PACKAGES) $(FUZZ_PACKAGES)
 	@CC=clang-14 CFLAGS=-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION TARGETS=fuzz_model \
 		scripts/build.sh $(BUILD)/fuzz -DFOVEAL_TESTS=ON -DFOVEAL_CUDA=OFF \
 		-DCMAKE_BUILD_TYPE=Sanitize -DFOVEAL_SANITIZE=fuzzer-no-link,address,undefined
+
+# Its corpus starts from the models that `make test` wrote.
+FUZZ_SECONDS ?= 3
+fuzz: test-build fuzz-build
 	PYTHONPATH=tests:bench:$(BUILD)/test/python \
 		$(VENV)/bin/python tests/fuzz/gather.py $(BUILD)/fuzz/corpus $(BUILD)/test/pytest
 	scripts/fuzz.sh $(BUILD)/fuzz/bin/fuzz_model $(BUILD)/fuzz/corpus $(FUZZ_SECONDS)
@@ -145,7 +154,7 @@ $(MEDIAPIPE): | $(PEERS)/installed
 BENCH ?= *
 bench: packages $(PEERS)/installed $(MEDIAPIPE)
 	@scripts/install-packages.sh $(TEST_PACKAGES)
-	@TARGETS="foveal_program foveal_python orb_gpu pose_frame" \
+	@TARGETS="foveal_program foveal_python orb_gpu pose_frame peak" \
 		scripts/build.sh $(BUILD)/timed -DFOVEAL_TESTS=ON $(CMAKE_FLAGS)
 	@scripts/get-default-model.sh $(BUILD)/timed/bin/foveal $(PEERS)/bin/python
 	set -f; PYTHONPATH=bench:$(BUILD)/timed/python FOVEAL_MEDIAPIPE_PYTHON=$(MEDIAPIPE)/bin/python \

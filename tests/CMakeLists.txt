@@ -2,6 +2,9 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(test_libraries REQUIRED IMPORTED_TARGET GLOBAL cmocka jansson)
 
+# Tests spend their time in the library, and build in half the time at this level.
+add_compile_options(-O1)
+
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(foveal_test_support STATIC ${support_sources})
 target_include_directories(foveal_test_support PUBLIC .)

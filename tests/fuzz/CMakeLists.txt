@@ -32,4 +32,10 @@ if(FOVEAL_SANITIZE MATCHES "fuzzer")
   file(GLOB unrolled ${PROJECT_SOURCE_DIR}/src/ops/conv/cpu/kernels_*.c)
   set_property(SOURCE ${unrolled} TARGET_DIRECTORY foveal_objects
     APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=all -Wno-pass-failed)
+  # No target reaches these, which only have to link.
+  set(unreached calibrate export flow geometry match orb pipeline pose segment track)
+  list(TRANSFORM unreached REPLACE .+ ${PROJECT_SOURCE_DIR}/src/\\0/*.c)
+  file(GLOB_RECURSE unreached ${unreached})
+  set_property(SOURCE ${unreached} TARGET_DIRECTORY foveal_objects
+    APPEND PROPERTY COMPILE_OPTIONS -O0 -g0 -fno-sanitize=all -Wno-pass-failed)
 endif()
