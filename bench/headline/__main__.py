@@ -35,7 +35,7 @@ def measure(given: argparse.Namespace, sections: list[Section]) -> bool:
         jobs = {f"{device}/{name}": job for name, job in module.JOBS.items()}
         names = [name for name in jobs if any(fnmatch(name, wanted) for wanted in given.jobs)]
         if names:
-            sections.append(module.describe())
+            sections.append(module.describe(inputs))
         for name in names:
             print(f"\n== {name}", flush=True)
             try:

@@ -24,10 +24,11 @@ PEERS = {"onnxruntime": "ONNX Runtime", "openvino": "OpenVINO"}
 SCALING_GOAL = 11 / 16  # of one core's speed, for each core
 
 
-def describe() -> Section:
+def describe(inputs: Inputs) -> Section:
     names = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     level = foveal.Context("cpu").description.removeprefix("cpu ")
-    ceilings = f"{cpu_peak(CORES) / 1e6:.0f} GFLOP/s, and {cpu_peak(1) / 1e6:.0f} on one thread"
+    many, one = (cpu_peak(inputs.tool("peak"), n) / 1e6 for n in (CORES, 1))
+    ceilings = f"{many:.0f} GFLOP/s, which is {many / one:.1f} times one thread's {one:.0f}"
     absent = [
         f"{name}: it is not installed" for key, name in PEERS.items() if not is_installed(key)
     ]
@@ -42,7 +43,7 @@ def beside_peers(
     flags = [*flags, f"--program={inputs.program}", f"--threads={threads}", "--peers", *peers]
     row = row_of(title, {PEERS.get(name, name): ms for name, ms in cpu_peers.main(flags).items()})
     goal = lead and min(row.peers.values()) / lead
-    return replace(row, floor=work.operations / cpu_peak(threads), goal=goal)
+    return replace(row, floor=work.operations / cpu_peak(inputs.tool("peak"), threads), goal=goal)
 
 
 def body25_flags(width: int, height: int, inputs: Inputs) -> list[str]:
@@ -57,11 +58,12 @@ def body25(width: int, height: int, lead: float | None, inputs: Inputs) -> list[
 
 
 def scaling(inputs: Inputs) -> list[Row]:
-    """Its floor is one thread's time over the number of threads."""
+    """Its floor is one thread's time, over what plain arithmetic gains from all threads."""
     flags = [*body25_flags(656, 368, inputs), f"--program={inputs.program}", "--peers"]
     one, many = (cpu_peers.main([*flags, f"--threads={n}"])["foveal"] for n in (1, CORES))
     title = f"BODY_25, {one / many:.1f} times one thread's speed"
-    return [Row(title, many, floor=one / CORES, goal=one / CORES / SCALING_GOAL)]
+    floor = one * cpu_peak(inputs.tool("peak"), 1) / cpu_peak(inputs.tool("peak"), CORES)
+    return [Row(title, many, floor=floor, goal=one / CORES / SCALING_GOAL)]
 
 
 def exported(name: str, title: str, lead: float | None, inputs: Inputs) -> list[Row]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import subprocess
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -55,26 +56,21 @@ def mask_rcnn_work() -> Work:
     return Work(sum(part.operations for part in parts), sum(part.weights for part in parts))
 
 
-def best_rate(amount: float, step: Callable[[], object], wait: Callable[[], object]) -> float:
+def gpu_rate(amount: float, step: Callable[[], object]) -> float:
     """A millisecond, in the quickest of ten turns."""
     times = []
     for _ in range(10):
         start = time.perf_counter()
         step()
-        wait()
+        torch.cuda.synchronize()
         times.append(time.perf_counter() - start)
     return amount / min(times) / 1e3
 
 
-def product_rate(side: int, wait: Callable[[], object], **form: Any) -> float:
-    a, b, c = torch.randn(3, side, side, **form)
-    return best_rate(2 * side**3, lambda: torch.mm(a, b, out=c), wait)
-
-
 @functools.cache
-def cpu_peak(threads: int) -> float:
-    torch.set_num_threads(threads)
-    return product_rate(1536 if threads < 4 else 4096, lambda: None)
+def cpu_peak(program: str, threads: int) -> float:
+    """Operations a millisecond, by bench/peak.c."""
+    return 1e6 * float(subprocess.check_output([program, str(threads)]))
 
 
 class GpuCeilings(NamedTuple):
@@ -91,11 +87,12 @@ class GpuCeilings(NamedTuple):
 
 @functools.cache
 def gpu_ceilings() -> GpuCeilings:
-    wait, size = torch.cuda.synchronize, 2**30
+    side, size = 8192, 2**30
+    a, b, c = torch.randn(3, side, side, dtype=torch.float16, device="cuda")
     source, target = torch.ones(2, size, dtype=torch.uint8, device="cuda")
     pinned = torch.ones(size // 8, dtype=torch.uint8).pin_memory()
     return GpuCeilings(
-        product_rate(8192, wait, dtype=torch.float16, device="cuda"),
-        best_rate(2 * size, lambda: target.copy_(source), wait),
-        best_rate(len(pinned), lambda: target[: len(pinned)].copy_(pinned), wait),
+        gpu_rate(2 * side**3, lambda: torch.mm(a, b, out=c)),
+        gpu_rate(2 * size, lambda: target.copy_(source)),
+        gpu_rate(len(pinned), lambda: target[: len(pinned)].copy_(pinned)),
     )
