@@ -20,12 +20,13 @@ from .inputs import PHOTO, Inputs, Missing, is_installed
 from .results import Row, Section, row_of
 
 CORES = len(os.sched_getaffinity(0))
+CPU_INFO = Path("/proc/cpuinfo").read_text()
 PEERS = {"onnxruntime": "ONNX Runtime", "openvino": "OpenVINO"}
 SCALING_GOAL = 11 / 16  # of one core's speed, for each core
 
 
 def describe(inputs: Inputs) -> Section:
-    names = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    names = re.findall(r"model name\s*: (.*)", CPU_INFO)
     level = foveal.Context("cpu").description.removeprefix("cpu ")
     many, one = (cpu_peak(inputs.tool("peak"), n) / 1e6 for n in (CORES, 1))
     ceilings = f"{many:.0f} GFLOP/s, which is {many / one:.1f} times one thread's {one:.0f}"
@@ -35,13 +36,17 @@ def describe(inputs: Inputs) -> Section:
     return Section(f"{next(iter(names), 'CPU')} {level}, float32", ceilings, left_out=absent)
 
 
+def times_of(flags: list[str]) -> dict[str, float]:
+    return {PEERS.get(name, name): ms for name, ms in cpu_peers.main(flags).items()}
+
+
 def beside_peers(
     title: str, flags: list[str], work: Work, threads: int, lead: float | None, inputs: Inputs
 ) -> Row:
     if not (peers := list(filter(is_installed, PEERS))):
         raise Missing("no peer is installed")
     flags = [*flags, f"--program={inputs.program}", f"--threads={threads}", "--peers", *peers]
-    row = row_of(title, {PEERS.get(name, name): ms for name, ms in cpu_peers.main(flags).items()})
+    row = row_of(title, times_of(flags))
     goal = lead and min(row.peers.values()) / lead
     return replace(row, floor=work.operations / cpu_peak(inputs.tool("peak"), threads), goal=goal)
 
@@ -66,10 +71,28 @@ def scaling(inputs: Inputs) -> list[Row]:
     return [Row(title, many, floor=floor, goal=one / CORES / SCALING_GOAL)]
 
 
+def exported_flags(name: str, inputs: Inputs) -> list[str]:
+    return [str(inputs.exported(name)), "--shape=1x3x224x224", "--runs=20"]
+
+
 def exported(name: str, title: str, lead: float | None, inputs: Inputs) -> list[Row]:
-    flags = [str(inputs.exported(name)), "--shape=1x3x224x224", "--runs=20"]
+    flags = exported_flags(name, inputs)
     titles = {CORES: title, 1: f"{title}, one thread"}
     return [beside_peers(titles[n], flags, exported_work(name), n, lead, inputs) for n in titles]
+
+
+def in_bf16(inputs: Inputs) -> list[Row]:
+    """ONNX Runtime has no such mode, and the float32 floor does not bound it."""
+    if "avx512_bf16" not in CPU_INFO or not is_installed("openvino"):
+        raise Missing("it needs AVX-512 BF16 and OpenVINO")
+    networks = {
+        "BODY_25 656x368": body25_flags(656, 368, inputs),
+        "ResNet-50": exported_flags("resnet50", inputs),
+    }
+    mode = [f"--program={inputs.program}", "--precision=bf16", "--peers", "openvino"]
+    return [
+        row_of(f"{title}, bf16", times_of([*flags, *mode])) for title, flags in networks.items()
+    ]
 
 
 def default_video(inputs: Inputs) -> list[Row]:
@@ -93,5 +116,6 @@ JOBS: dict[str, Callable[[Inputs], list[Row]]] = {
     "mobilenet": partial(exported, "mobilenet_v3", "MobileNetV3-Large", 1.3),
     "regnet": partial(exported, "regnet_y", "RegNetY-1.6GF, not tuned on", None),
     "convnext": partial(exported, "convnext", "ConvNeXt-T, not tuned on", None),
+    "bf16": in_bf16,
     "default-video": default_video,
 }

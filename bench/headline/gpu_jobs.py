@@ -27,7 +27,7 @@ from .results import Row, Section, row_of
 FRAME_BYTES = 1280 * 720 * 3
 
 
-def describe() -> Section:
+def describe(_: Inputs) -> Section:
     ceilings = gpu_ceilings()
     return Section(
         f"{torch.cuda.get_device_name()}, float16",
@@ -71,13 +71,14 @@ def crowd(inputs: Inputs) -> list[Row]:
     model = inputs.prototxt("body_25"), inputs.caffemodel("body_25")
     maps = inputs.shared("golden/people/body25_crowd.npy")
     found = pose_frame(inputs, *model, "--maps", maps, "--threads=8")
+    batched = pose_frame(inputs, *model, "--maps", maps, "--threads=8", "--batch=8")
     network = caffe_floor(inputs, "body_25")
     title = f"Pinned 720p to {found['people']:.0f} people"
+    many = partial(Row, floor=network, goal=1e3 / 1500)
     return [
         Row(title, found["median_ms"], floor=network + upload_floor(FRAME_BYTES), goal=1.2),
-        Row(
-            f"{title}, eight threads", 1e3 / found["frames_per_second"], floor=network, goal=1 / 1.5
-        ),
+        many("The same from eight threads", 1e3 / found["frames_per_second"]),
+        many("The same from eight threads, batched", 1e3 / batched["frames_per_second"]),
     ]
 
 
