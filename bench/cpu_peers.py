@@ -198,7 +198,7 @@ def compare(arguments: argparse.Namespace, task: Task) -> dict[str, float]:
     ours += [*common, "--device=cpu", f"--cpu={arguments.cpu}", "--json=-"]
     commands = {"foveal": [*ours, f"--precision={task.precision}"]}
     if task.precision != "float32":
-        commands["in float32"] = ours
+        commands["foveal f32"] = ours
     for name in peers:
         own = [f"--seeded={task.seeded}", f"--as-peer={name}", f"--precision={task.precision}"]
         own += [f"--onnx={task.converted}"] if task.converted else []
