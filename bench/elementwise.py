@@ -19,6 +19,7 @@ import onnx
 import onnx.parser
 import onnxruntime
 
+ROUNDS = 4
 TOKENS, HIDDEN, SCORES = (197, 768), (197, 3072), (12, 197, 197)
 PLANES = (1, 21, 260, 260)
 GELU = "a = Div(x, root) b = Erf(a) c = Add(b, one) d = Mul(x, c) y = Mul(d, half)"
@@ -85,6 +86,18 @@ def onnxruntime_seconds(model: Path, feeds: dict[str, np.ndarray]) -> float:
     return sum(min(runs) for runs in times.values()) / 1e6
 
 
+def compare(name: str, program: str, text: str, feeds: dict[str, np.ndarray]) -> None:
+    """The two take turns, so that a busy moment on the machine does not fall on one alone."""
+    with tempfile.TemporaryDirectory() as folder:
+        onnx.save(onnx.parser.parse_model(text), model := Path(folder, "model.onnx"))
+        rounds = [
+            (foveal_seconds(program, model, feeds), onnxruntime_seconds(model, feeds))
+            for _ in range(ROUNDS)
+        ]
+    ours, theirs = np.min(rounds, axis=0)
+    print(f"{name:20}{ours * 1e6:8.0f}{theirs * 1e6:14.0f}{theirs / ours:7.2f}", flush=True)
+
+
 def main(program: str = "build/bin/foveal") -> None:
     print(f"{'microseconds':20}{'foveal':>8}{'ONNX Runtime':>14}{'ratio':>7}")
     for name, (body, shapes) in CASES.items():
@@ -97,10 +110,7 @@ def main(program: str = "build/bin/foveal") -> None:
         result = "int64" if "ArgMax" in body else "float"
         header = '<ir_version: 9, opset_import: ["": 18]>'
         text = f"{header} case ({inputs}) => ({result}[] y) <{CONSTANTS}> {{ {body} }}"
-        with tempfile.TemporaryDirectory() as folder:
-            onnx.save(onnx.parser.parse_model(text), model := Path(folder, "model.onnx"))
-            ours, theirs = foveal_seconds(program, model, feeds), onnxruntime_seconds(model, feeds)
-        print(f"{name:20}{ours * 1e6:8.0f}{theirs * 1e6:14.0f}{theirs / ours:7.2f}", flush=True)
+        compare(name, program, text, feeds)
 
 
 if __name__ == "__main__":

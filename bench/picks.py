@@ -7,13 +7,9 @@ them, which it does not do inside a network.
 """
 
 import sys
-import tempfile
-from pathlib import Path
 
 import numpy as np
-import onnx
-import onnx.parser
-from elementwise import foveal_seconds, onnxruntime_seconds
+from elementwise import compare
 
 random = np.random.default_rng(0)
 
@@ -111,10 +107,7 @@ def main(program: str = "build/bin/foveal") -> None:
         text = (
             f'<ir_version: 9, opset_import: ["": 18]> case ({inputs}) => ({results}) {{ {body} }}'
         )
-        with tempfile.TemporaryDirectory() as folder:
-            onnx.save(onnx.parser.parse_model(text), model := Path(folder, "model.onnx"))
-            ours, theirs = foveal_seconds(program, model, feeds), onnxruntime_seconds(model, feeds)
-        print(f"{name:20}{ours * 1e6:8.0f}{theirs * 1e6:14.0f}{theirs / ours:7.2f}", flush=True)
+        compare(name, program, text, feeds)
 
 
 if __name__ == "__main__":

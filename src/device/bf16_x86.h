@@ -55,8 +55,8 @@ FV_INLINE void fv_tiles_give_back(void)
 }
 
 /* Tiles are named by a digit, 0 to 7, and pitches are in bytes. */
-#define FV_TILE_AT(text, address, pitch) \
-    __asm__ volatile(text : : "r"(address), "r"((int64_t)(pitch)) : "memory")
+#define FV_TILE_AT(instruction, address, pitch) \
+    __asm__ volatile(instruction " " : : "r"(address), "r"((int64_t)(pitch)) : "memory")
 #define FV_TILE_LOAD(tile, from, pitch) FV_TILE_AT("tileloadd (%0,%1), %%tmm" #tile, from, pitch)
 /* For what should not push other lines out of the first-level cache. */
 #define FV_TILE_STREAM(tile, from, pitch) \

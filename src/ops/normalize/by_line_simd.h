@@ -12,14 +12,16 @@ FV_INLINE strip as_row(strip s)
     return s;
 }
 
-/* Leaves the powers in y, and gives their sum. */
-FV_INLINE fv_vec store_powers(const strip s, fv_vec most)
+/* Leaves the powers in y, and gives their sum. Meanwhile it fetches what lies so far `ahead`. */
+FV_INLINE fv_vec store_powers(const strip s, fv_vec most, fv_places ahead)
 {
     fv_vec sum = fv_vec_all(0), part = sum;
     int64_t i = 0;
     for (; i < s.whole; i++) {
         const fv_vec power = fv_vec_small_exp(fv_vec_load_some(s.x + i * s.step.x, s.lanes) - most);
         fv_vec_store_some(s.y + i * s.step.y, power, s.lanes);
+        fv_fetch_soon((uintptr_t)s.x + (uintptr_t)(i * s.step.x + ahead.x) * sizeof(float));
+        fv_fetch_soon((uintptr_t)s.y + (uintptr_t)(i * s.step.y + ahead.y) * sizeof(float));
         part += power;
         if (i % FOLDED_AT_ONCE != FOLDED_AT_ONCE - 1) continue;
         sum += part;
@@ -59,7 +61,7 @@ FV_INLINE void softmax_strip(const strip s, bool rows, bool plain)
     const fv_vec most =
         fold_lanes(FV_REDUCE_MAXIMUM, rows, fold_strip(FV_REDUCE_MAXIMUM, &s, s.x, fv_vec_all(0)));
     if (plain) {
-        scale_powers(s, fv_vec_all(1) / store_powers(s, most));
+        scale_powers(s, fv_vec_all(1) / store_powers(s, most, (fv_places){FV_LANES, FV_LANES}));
     } else {
         const fv_vec excess = log_of_powers(s, rows, most);
         EACH_VECTOR(s, const fv_vec x = fv_vec_load_some(s.x + i * s.step.x, count);
@@ -105,6 +107,7 @@ static int softmax_rows(const fv_lines_work *work, int64_t line, int64_t end)
     const int count = (int)fv_min(fv_min(side - line % side, end - line),
                                   fv_clamp(CACHED_FLOATS / work->lines->along.count, 1, FV_LANES));
     const strip first = as_row(strip_at(work, line, end));
+    const fv_places ahead = {count * next.x, count * next.y};
     fv_vec parts[FV_LANES] = {0};
     float each[FV_LANES];
 #define EACH_ROW(statement)                   \
@@ -115,7 +118,7 @@ static int softmax_rows(const fv_lines_work *work, int64_t line, int64_t end)
     }
     EACH_ROW(parts[r] = largest_in_row(s))
     fv_vec_store(each, fold_each(parts, false));
-    EACH_ROW(parts[r] = store_powers(s, fv_vec_all(each[r])))
+    EACH_ROW(parts[r] = store_powers(s, fv_vec_all(each[r]), ahead))
     fv_vec_store(each, fv_vec_all(1) / fold_each(parts, true));
     EACH_ROW(scale_powers(s, fv_vec_all(each[r])))
 #undef EACH_ROW

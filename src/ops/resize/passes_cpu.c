@@ -71,7 +71,7 @@ static fv_status run(const fv_call *call, const fv_step *step, fv_error *err)
         const int64_t outputs = pass->outer * pass->axis.out;
         const int64_t units = own->by_lines ? fv_ceil_div(pass->outer, LINES_TOGETHER) : outputs;
         const double cycles =
-            (double)outputs * (own->by_lines ? 1 : (double)(pass->rows * (pass->columns / 2 + 8)));
+            (double)outputs * (own->by_lines ? 1 : (double)(pass->rows * (pass->columns + 16)) / 2);
         const pass_work work = {{.pass = pass,
                                  .filters = own->filters,
                                  .from = fv_resize_stage(call, step, &plan->passes, i).data,

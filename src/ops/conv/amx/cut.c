@@ -3,7 +3,7 @@
 #include "ops/conv/amx/plan.h"
 
 enum {
-    PIECE_BYTES = 512 * 1024, /* with its waiting sums: stays in the second-level cache */
+    PIECE_BYTES = 768 * 1024, /* with its waiting sums: stays in the second-level cache */
     SWEEP_BYTES = 128 * 1024,
     STEP_BYTES = FV_AMX_SQUARE * sizeof(uint16_t)
 };

@@ -8,8 +8,8 @@
 enum { ACROSS = FV_AMX_SIDE / FV_LANES };
 
 typedef struct finishing {
-    fv_epilogue epilogue;
     channel_terms terms[ACROSS];
+    fv_epilogue epilogue;
     int columns;
 } finishing;
 
@@ -45,14 +45,14 @@ FV_INLINE void store_lanes(float *to, fv_vec value, int lanes)
 }
 
 /* Runs a statement for each `row` of the sums that has a `pixel`, and each vector `v` of it. */
-#define EACH_VECTOR(rows, step, statement)         \
-    for (int i = 0; i < (rows); i += (step)) {     \
-        const int64_t pixel = pixels[i];           \
-        float *row = sums + i * FV_AMX_SIDE;       \
-        if (pixel < 0) continue;                   \
-        FV_UNROLL                                  \
-        for (int v = 0; v < ACROSS; v++)           \
-            if (v * FV_LANES < columns) statement; \
+#define EACH_VECTOR(rows, step, ...)                 \
+    for (int i = 0; i < (rows); i += (step)) {       \
+        const int64_t pixel = pixels[i];             \
+        float *row = sums + i * FV_AMX_SIDE;         \
+        if (pixel < 0) continue;                     \
+        FV_UNROLL                                    \
+        for (int v = 0; v < ACROSS; v++)             \
+            if (v * FV_LANES < columns) __VA_ARGS__; \
     }
 #define STORE(value) store_lanes(images + pixel * pitch + v * FV_LANES, value, lanes_at(columns, v))
 

@@ -105,7 +105,7 @@ static void lay_out_scratch(fv_amx_plan *plan)
 {
     const int64_t rows = plan->piece.images * fv_amx_image_step(plan) + FV_AMX_STRIP;
     const int64_t blocks = fv_amx_blocks(plan, &plan->piece);
-    const int64_t waiting = plan->pass_chunks < plan->chunks ? blocks * plan->task_panels : 2;
+    const int64_t waiting = plan->pass_chunks < plan->chunks ? blocks * plan->task_panels : 1;
     plan->sums_offset = (size_t)(rows * plan->pitch) * sizeof(uint16_t);
     plan->pixels_offset = plan->sums_offset + (size_t)waiting * FV_AMX_SQUARE * sizeof(float);
     plan->scratch_bytes = plan->pixels_offset + (size_t)blocks * FV_AMX_SIDE * sizeof(int64_t);

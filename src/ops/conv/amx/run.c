@@ -120,43 +120,43 @@ static void look_ahead(const task *t, int64_t panel, fv_span chunks, int64_t ind
         block->later = weights_of(t, next, chunk) + done * block->chunks * plan->taps * FV_AMX_SIDE;
 }
 
-/* A block whose sums are complete. */
-typedef struct summed {
-    fv_amx_block block;
-    const int64_t *pixels;
-    fv_conv_output out;
-} summed;
+static void fetch_results(const fv_conv_output *out, const int64_t *pixels, int rows)
+{
+    for (int i = 0; i < rows; i++) {
+        if (pixels[i] < 0) continue;
+        const uintptr_t row = (uintptr_t)(out->images + pixels[i] * out->pitch);
+        fv_fetch_soon(row);
+        fv_fetch_soon(row + FV_AMX_STRIP * sizeof(float));
+    }
+}
 
-/* A block is finished only after the next has been begun, so that vectors and tiles work at once.
- */
 static void sweep(const task *t, fv_span panels, fv_span chunks)
 {
     const fv_amx_plan *plan = t->work->plan;
+    const bool is_last = chunks.end == plan->chunks;
     fv_amx_block block = {.pitch = plan->pitch,
                           .chunks = chunks.end - chunks.first,
                           .taps = plan->taps,
                           .tap_offsets = plan->tap_offsets,
+                          .sums = t->sums,
                           .resumes = chunks.first > 0};
-    summed last = {0};
-    int64_t turn = 0;
     for (int64_t index = 0; 2 * index < t->strips; index++) {
+        const int64_t *pixels = t->pixels + index * FV_AMX_SIDE;
         aim_at_strips(t, 2 * index, &block);
-        for (int64_t p = panels.first; p < panels.end; p++, turn++) {
-            const int64_t own = index * plan->task_panels + p - t->panels.first;
+        for (int64_t p = panels.first; p < panels.end; p++) {
+            const fv_conv_output out = fv_conv_output_from(
+                &t->work->out, 0, t->piece.group * plan->outputs + p * FV_AMX_SIDE);
             block.columns = (int)fv_min(plan->outputs - p * FV_AMX_SIDE, FV_AMX_SIDE);
             block.panel = weights_of(t, p, chunks.first);
-            block.sums =
-                t->sums + (plan->pass_chunks < plan->chunks ? own : turn % 2) * FV_AMX_SQUARE;
+            if (plan->pass_chunks < plan->chunks)
+                block.sums =
+                    t->sums + (index * plan->task_panels + p - t->panels.first) * FV_AMX_SQUARE;
             look_ahead(t, p, chunks, index, &block);
+            if (is_last) fetch_results(&out, pixels, block.rows);
             plan->kernels->multiply(&block);
-            if (chunks.end < plan->chunks) continue;
-            if (last.pixels) plan->kernels->finish(&last.block, last.pixels, &last.out);
-            const int64_t channel = t->piece.group * plan->outputs + p * FV_AMX_SIDE;
-            last = (summed){block, t->pixels + index * FV_AMX_SIDE,
-                            fv_conv_output_from(&t->work->out, 0, channel)};
+            if (is_last) plan->kernels->finish(&block, pixels, &out);
         }
     }
-    if (last.pixels) plan->kernels->finish(&last.block, last.pixels, &last.out);
 }
 
 static void convolve_piece(const conv_work *work, int64_t number, float *scratch)
