@@ -4,11 +4,14 @@
 #include "pose/people.h"
 
 #define LEAST_SCORE 0.35f
-#define BORDER 8.0f /* pixels */
-enum { MOST_ROWS = 2 * FV_RIG_MAX_CAMERAS, MOST_SWEEPS = 30 };
+#define BORDER 8.0f     /* pixels */
+#define GOOD_ENOUGH 3.0 /* pixels of error, up to which a point is not refined */
+#define HUBER_KNEE 2.0  /* pixels */
+enum { MOST_ROWS = 2 * FV_RIG_MAX_CAMERAS, MOST_SWEEPS = 30, MOST_REFINEMENTS = 50 };
 
 typedef struct solution {
     double at[4], error; /* homogeneous; the mean distance in pixels */
+    uint32_t chosen;     /* a bit for each view that made it */
 } solution;
 
 /* Turns two columns until they are orthogonal in their first `rows`. False if they were. */
@@ -43,6 +46,33 @@ static const double *null_vector(double columns[4][MOST_ROWS + 4], int rows)
     return columns[least] + rows;
 }
 
+/* Sets the error, and adds to `normal` the equations of a Gauss-Newton step that is weighted for
+ * Huber's loss. Gives that loss. */
+static double measure(const fv_linear_view *views, int32_t part, solution *s, double normal[3][4])
+{
+    double loss = 0;
+    s->error = 0;
+    for (uint32_t left = s->chosen; left; left &= left - 1) {
+        const fv_linear_view *view = &views[__builtin_ctz(left)];
+        const double *p = view->projection, depth = fv_dot(p + 8, s->at, 4);
+        const double seen[2] = {view->keypoints[part].x, view->keypoints[part].y};
+        double rows[2][4];
+        for (int k = 0; k < 2; k++) {
+            const double pixel = fv_dot(p + 4 * k, s->at, 4) / depth;
+            for (int i = 0; i < 3; i++) rows[k][i] = (p[4 * k + i] - pixel * p[8 + i]) / depth;
+            rows[k][3] = seen[k] - pixel;
+        }
+        const double miss = hypot(rows[0][3], rows[1][3]), near = fmin(miss, HUBER_KNEE);
+        s->error += miss / __builtin_popcount(s->chosen);
+        loss += near * (2 * miss - near);
+        for (int i = 0; i < 3; i++)
+            for (int j = 0; j < 4; j++)
+                normal[i][j] +=
+                    (rows[0][i] * rows[0][j] + rows[1][i] * rows[1][j]) / fmax(miss, HUBER_KNEE);
+    }
+    return loss;
+}
+
 /* From the views whose bits are in `chosen`. */
 static solution solve(const fv_linear_view *views, uint32_t chosen, int32_t part)
 {
@@ -57,14 +87,8 @@ static solution solve(const fv_linear_view *views, uint32_t chosen, int32_t part
         }
     }
     const double *x = null_vector(columns, rows);
-    solution s = {{x[0] / x[3], x[1] / x[3], x[2] / x[3], 1}, 0};
-    for (uint32_t left = chosen; left; left &= left - 1) {
-        const fv_linear_view *view = &views[__builtin_ctz(left)];
-        const double *p = view->projection, depth = fv_dot(p + 8, s.at, 4);
-        s.error += hypot(fv_dot(p, s.at, 4) / depth - view->keypoints[part].x,
-                         fv_dot(p + 4, s.at, 4) / depth - view->keypoints[part].y) *
-                   2 / rows;
-    }
+    solution s = {{x[0] / x[3], x[1] / x[3], x[2] / x[3], 1}, .chosen = chosen};
+    measure(views, part, &s, (double[3][4]){{0}});
     return s;
 }
 
@@ -79,6 +103,22 @@ static solution solve_without_the_worst(const fv_linear_view *views, uint32_t ch
         if (trial.error < best.error) best = trial;
     }
     return best.error < 0.9 * all.error ? best : all;
+}
+
+static solution refine(const fv_linear_view *views, int32_t part, solution trial)
+{
+    solution best = trial;
+    double least = INFINITY;
+    for (int step = 0; step < MOST_REFINEMENTS; step++) {
+        double normal[3][4] = {{0}};
+        const double loss = measure(views, part, &trial, normal);
+        if (!(loss < least * (1 - 1e-7))) break;
+        least = loss;
+        best = trial;
+        if (!fv_reduce_rows(&normal[0][0], 3, 4)) break;
+        for (int axis = 0; axis < 3; axis++) trial.at[axis] += normal[axis][3];
+    }
+    return best;
 }
 
 static bool counts(const fv_linear_view *view, int32_t part)
@@ -103,6 +143,8 @@ void fv_triangulate_linearly(const fv_linear_view *views, int count, int min_vie
                           ? (solution){.error = NAN}
                           : solve_without_the_worst(views, chosen, part, bound);
         if (!isfinite(found[part].error)) continue;
+        if (found[part].error > GOOD_ENOUGH && found[part].error < 1.5 * bound)
+            found[part] = refine(views, part, found[part]);
         errors += found[part].error;
         solved++;
     }

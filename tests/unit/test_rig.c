@@ -1,5 +1,6 @@
 /* The rig's geometry on seeded scenes, and its manners on any numbers at all. */
 #include "rig/between.h"
+#include "rig/linear.h"
 #include "rig/order.h"
 #include "rig/rig.h"
 #include "rig/scene.h"
@@ -45,6 +46,48 @@ static void a_point_is_found_without_the_sight_that_misses_it(void **state)
         assert_int_equal(found.used, ~0u >> (32 - count) & ~(1u << wrong));
         for (int axis = 0; axis < 3; axis++)
             assert_float_equal(found.spot.at[axis], truth[axis], 1e-4);
+    }
+}
+
+/* With its knee at 2 pixels. */
+static double huber_loss(const fv_linear_view *views, int count, const double point[4])
+{
+    double loss = 0;
+    for (const fv_linear_view *view = views; view < views + count; view++) {
+        const double *p = view->projection, depth = fv_dot(p + 8, point, 4);
+        const double miss = hypot(fv_dot(p, point, 4) / depth - view->keypoints->x,
+                                  fv_dot(p + 4, point, 4) / depth - view->keypoints->y);
+        loss += miss < 2 ? miss * miss : 4 * miss - 4;
+    }
+    return loss;
+}
+
+static void openposes_rough_points_have_the_least_huber_loss(void **state)
+{
+    (void)state;
+    fv_random random = fv_random_seeded(5);
+    for (int trial = 0; trial < 100; trial++) {
+        fv_keypoint seen[3];
+        fv_linear_view views[3];
+        for (int i = 0; i < 3; i++) {
+            const double c = cos(i + trial), s = sin(i + trial), far = 3 + i;
+            seen[i] = (fv_keypoint){500 + fv_random_float(&random, -2, 2),
+                                    500 + (i == trial % 3 ? 20.0f : 0), 1};
+            views[i] = (fv_linear_view){{900 * c - 500 * s, 0, 900 * s + 500 * c, 500 * far,
+                                         -500 * s, 900, 500 * c, 500 * far, -s, 0, c, far},
+                                        1000,
+                                        1000,
+                                        &seen[i]};
+        }
+        fv_world_point found;
+        fv_triangulate_linearly(views, 3, 2, 1, &found);
+        assert_true(found.score == 1);
+        const double least = huber_loss(views, 3, (double[]){found.x, found.y, found.z, 1});
+        for (int way = 0; way < 6; way++) {
+            double moved[4] = {found.x, found.y, found.z, 1};
+            moved[way / 2] += way % 2 ? 0.001 : -0.001;
+            assert_true(huber_loss(views, 3, moved) > least - 1e-3);
+        }
     }
 }
 
@@ -177,5 +220,6 @@ static void any_numbers_give_a_sound_scene(void **state)
 }
 
 FV_TEST_MAIN(cmocka_unit_test(a_point_is_found_without_the_sight_that_misses_it),
+             cmocka_unit_test(openposes_rough_points_have_the_least_huber_loss),
              cmocka_unit_test(clocks_and_a_wrong_order_are_found),
              cmocka_unit_test(any_numbers_give_a_sound_scene))
