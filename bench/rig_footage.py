@@ -86,9 +86,11 @@ def twins_in(skeleton: str) -> list[int]:
 
 
 def report_errors(scenes: list[Any], views: list[list[Any]], cameras: list[Camera]) -> None:
-    """Each point is held to the keypoint of its name in each view's nearest frame."""
+    """Each point is held to the keypoint of its name in each view's nearest frame. A model may
+    take a back for a front, so each body of each view is also tried with all its sides swapped."""
     errors: list[float] = []
     either_side: list[float] = []
+    swapped: list[bool] = []
     sure = matched = 0
     for scene in scenes:
         for view, (frames, camera) in enumerate(zip(views, cameras, strict=True)):
@@ -110,7 +112,9 @@ def report_errors(scenes: list[Any], views: list[list[Any]], cameras: list[Camer
                 matched += int(are_sure(frame, seen).sum())
                 counted = are_sure(frame, seen) & np.isfinite(own)
                 errors += own[counted].tolist()
-                either_side += np.minimum(own, twin)[counted].tolist()
+                twin = np.where(np.isfinite(twin), twin, own)
+                swapped.append(twin[counted].sum() < own[counted].sum())
+                either_side += (twin if swapped[-1] else own)[counted].tolist()
     people = [person for scene in scenes for person in scene["people"]]
     used = sum(person["used"] for person in people)
     kept = sum(person["used"] * person["error"] for person in people) / used
@@ -120,11 +124,12 @@ def report_errors(scenes: list[Any], views: list[list[Any]], cameras: list[Camer
     print(
         f"  those with a 3-D point, rejected ones included: {len(errors) / sure:.1%}, "
         f"mean {np.mean(errors):.1f} px, median {np.median(errors):.1f} px; "
-        f"mean {np.mean(either_side):.1f} px where left may stand for right"
+        f"mean {np.mean(either_side):.1f} px with the sides of {np.mean(swapped):.1%} of bodies "
+        "swapped back"
     )
     print(
-        f"  those that made the points: {used / sure:.1%} "
-        f"({1 - used / len(errors):.1%} of the above are rejected), mean {kept:.1f} px"
+        f"  those that made the points, by foveal's own count: {used / sure:.1%}, "
+        f"mean {kept:.1f} px"
     )
 
 
