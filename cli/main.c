@@ -10,6 +10,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { EXIT_FAILED = 1, EXIT_WRONG_CALL = 2 };
@@ -79,12 +80,27 @@ static bool is_word(const char *argument, const char *word)
     return !strcmp(argument + fv_min((int64_t)strspn(argument, "-"), 2), word);
 }
 
+/* --mode tells the command that the flags are OpenPose's, and a later --mode overrules it. */
+static int run_calibration_bin(int argc, char **argv)
+{
+    char **words = calloc((size_t)argc + 2, sizeof *words);
+    if (!words) return EXIT_FAILED;
+    words[0] = "calibrate";
+    words[1] = "--mode=1";
+    memcpy(words + 2, argv + 1, (size_t)(argc - 1) * sizeof *words);
+    const int status = run_command(argc + 1, words);
+    free(words);
+    return status;
+}
+
 static int dispatch(int argc, char **argv)
 {
     if (argc && !strcmp(basename(argv[0]), "openpose.bin")) {
         argv[0] = "openpose";
         return run_command(argc, argv);
     }
+    if (argc && !strcmp(basename(argv[0]), "calibration.bin"))
+        return run_calibration_bin(argc, argv);
     if (argc < 2) {
         print_commands(stderr);
         return EXIT_WRONG_CALL;

@@ -1,4 +1,4 @@
-"""The `foveal` and `openpose.bin` commands that pip installs. They become the C program.
+"""`foveal` and OpenPose's two commands, as pip installs them. They become the C program.
 
 This stands outside the package, and imports little, so that it starts without waiting for NumPy.
 """
@@ -56,4 +56,9 @@ def main() -> int:
 
 def openpose() -> int:
     sys.argv.insert(1, "openpose")
+    return main()
+
+
+def calibration() -> int:
+    sys.argv[1:1] = "calibrate", "--mode=1"
     return main()

@@ -66,7 +66,7 @@ bool cli_has_openpose_flags(const cli_call *call)
 
 static _Noreturn void print_help(const cli_gflag *flag)
 {
-    puts("Usage: foveal calibrate --mode 1|2|3 [FLAGS]\n\n"
+    puts("Usage: foveal calibrate --mode 1|2|3 [FLAGS]\n       calibration.bin [FLAGS]\n\n"
          "The flags of OpenPose's calibration.bin. They do not mix with foveal's own.\n");
     for (; flag->name; flag++)
         printf("  --%-27s%s (default %s)\n", flag->name, flag->help, flag->preset);

@@ -112,3 +112,4 @@ class Install:
         assert (self.folder / "drawn.png").read_bytes().startswith(b"\x89PNG")
         (self.folder / "drawn.png").unlink()
         assert "--write_json" in self.run(self.command.with_name("openpose.bin"), "--help")
+        assert "--cam0" in self.run(self.command.with_name("calibration.bin"), "--help")

@@ -40,6 +40,7 @@ def test_the_libraries_are_versioned_and_the_program_runs(sdk, tmp_path):
         assert f"soname: [{name}.so.1]" in run("readelf", "--dynamic", sdk / f"lib/{name}.so")
     assert "1 person" in run(sdk / "bin/foveal", "pose", PHOTO, cwd=tmp_path)
     assert "--write_json" in run(sdk / "bin/openpose.bin", "--help")
+    assert "--cam0" in run(sdk / "bin/calibration.bin", "--help")
 
 
 def test_sudo_installs_what_the_user_built(sdk):
