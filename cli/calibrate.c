@@ -1,14 +1,12 @@
 /* foveal calibrate: lenses and places of cameras, from pictures of a chessboard. */
 #include "calibration/report.h"
-#include "claims.h"
 #include "core/file.h"
 #include "device.h"
 #include "interrupt.h"
 #include "media/rig/boards.h"
-#include "media/rig/cameras.h"
-#include "output.h"
 #include "terminal.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -41,71 +39,6 @@ static fv_status print_board(const cli_calibration *job, const char *path, fv_er
     return fv_board_print(&board, path, err);
 }
 
-static fv_status check_outputs(cli_calibration *job, fv_error *err)
-{
-    FV_TRY(cli_check_json_name(job->json, err));
-    FV_TRY(cli_claim_output(job->call, job->json, "--json", err));
-    if (job->out && !fv_is_folder(job->out) && fv_path_ends_with(job->out, ".xml"))
-        return fv_fail(err, FV_ERR_ARGUMENT,
-                       "--out takes a folder, in which each camera gets a file NAME.xml.");
-    for (size_t i = 0; job->draw && i < job->take_count; i++)
-        if (cli_is_same_file(job->draw, job->takes[i].path))
-            return fv_fail(
-                err, FV_ERR_ARGUMENT,
-                "--draw would put drawings among the photos in %s. Choose another folder.",
-                job->draw);
-    return FV_OK;
-}
-
-/* `pose --rig` takes every camera file in a folder. */
-static void note_strangers(const cli_calibration *job)
-{
-    fv_cameras all;
-    if (fv_cameras_read(job->out, &job->call->memory, &all, NULL) != FV_OK) return;
-    for (size_t i = 0; i < all.count; i++) {
-        bool is_ours = false;
-        for (int k = 0; k < job->fit.camera_count; k++)
-            is_ours |= !strcmp(all.names[i], job->names[k]);
-        if (!is_ours)
-            cli_note("%s also holds %s.xml, whose place was not found with these. Remove it before "
-                     "using the folder as a rig.",
-                     job->out, all.names[i]);
-    }
-}
-
-static fv_status save_cameras(const cli_calibration *job, fv_error *err)
-{
-    fv_camera cameras[FV_MAX_CALIBRATED_CAMERAS];
-    const char *names[FV_MAX_CALIBRATED_CAMERAS];
-    fv_cameras saved = {cameras, names, 0};
-    for (int32_t i = 0; i < job->fit.camera_count; i++) {
-        if (job->anchor_is_kept && i == job->anchor) continue;
-        fv_camera *camera = &cameras[saved.count];
-        *camera = job->cameras[i], names[saved.count++] = job->names[i];
-        if (job->given[i])
-            memcpy(camera->distortion, job->given[i]->distortion, sizeof camera->distortion);
-    }
-    FV_TRY(fv_cameras_write(&saved, job->out, err));
-    if (job->has_places && !job->anchor_is_kept && !job->quiet) note_strangers(job);
-    return FV_OK;
-}
-
-/* The JSON is written first and put in place last, so that a failure of either leaves neither. */
-static fv_status save(const cli_calibration *job, fv_error *err)
-{
-    cli_output output = {0};
-    char *line = job->json ? cli_calibration_json(job) : NULL;
-    if (job->json && !line) return fv_fail_memory(err);
-    fv_status status = job->out ? fv_make_folders(job->out, err) : FV_OK;
-    if (line && !status) status = cli_output_open(&output, job->json, CLI_OUTPUT_WHOLE, err);
-    if (line && !status) status = cli_output_write(&output, line, strlen(line), err);
-    if (job->out && !status) status = save_cameras(job, err);
-    if (!status) status = cli_output_finish(&output, err);
-    cli_output_drop(&output);
-    free(line);
-    return status;
-}
-
 /* Names and drawings are needed most when the fit has failed. */
 static fv_status explain_failure(cli_calibration *job, fv_status status)
 {
@@ -119,7 +52,7 @@ static fv_status explain_failure(cli_calibration *job, fv_status status)
 
 static fv_status calibrate(cli_calibration *job, fv_error *err)
 {
-    FV_TRY(check_outputs(job, err));
+    FV_TRY(cli_calibration_check_outputs(job, err));
     job->interrupted = cli_catch_interrupts();
     FV_TRY(cli_calibration_search(job, err));
     fv_status status = cli_calibration_screen(job, err);
@@ -128,7 +61,7 @@ static fv_status calibrate(cli_calibration *job, fv_error *err)
     job->is_solved = true;
     if (job->draw) FV_TRY(cli_calibration_draw(job, err));
     if (*job->interrupted) return FV_ERR_CANCELLED;
-    FV_TRY(save(job, err));
+    FV_TRY(cli_calibration_save(job, err));
     const bool has_other_results = job->out || job->json;
     if (job->json && !strcmp(job->json, "-")) {
         if (!job->quiet) cli_calibration_note_skipped(job);

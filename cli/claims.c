@@ -1,6 +1,7 @@
 #include "claims.h"
 
 #include "core/names.h"
+#include "core/output.h"
 #include "media/kind.h"
 
 #include <limits.h>
@@ -100,6 +101,18 @@ void cli_claims_free(cli_call *call)
     if (!call->claims) return;
     fv_names_free(&call->claims->files);
     free(call->claims->items);
+}
+
+fv_status cli_check_writable(const char *path, fv_error *err)
+{
+    struct stat file;
+    if (!path || !strcmp(path, "-") || fv_names_a_descriptor(path)) return FV_OK;
+    /* Whoever reads a pipe would take its closing for the end. */
+    if (stat(path, &file) == 0 && !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode)) return FV_OK;
+    fv_output trial;
+    FV_TRY(fv_output_open(&trial, path, err));
+    fv_output_discard(&trial);
+    return FV_OK;
 }
 
 fv_status cli_check_json_name(const char *path, fv_error *err)

@@ -12,6 +12,9 @@ fv_status cli_claim_input(cli_call *call, const char *path, fv_error *err);
 fv_status cli_claim_output(cli_call *call, const char *path, const char *content, fv_error *err);
 void cli_claims_free(cli_call *call);
 
+/* For a file that is begun only after long work. It leaves nothing. `path` may be NULL or "-". */
+fv_status cli_check_writable(const char *path, fv_error *err);
+
 /* `--json *.jpg` has lost a word, and must not cost the user a photo. `path` may be NULL. */
 fv_status cli_check_json_name(const char *path, fv_error *err);
 

@@ -168,3 +168,10 @@ def test_a_failed_write_changes_no_file(foveal, photos, copied, tmp_path):
     assert "tablet.xml cannot be written" in done.stderr
     assert names_in(rig) == ["phone.xml", "tablet.xml"]
     assert (rig / "phone.xml").read_bytes() == before
+
+
+@pytest.mark.parametrize("flag", ["--out", "--draw", "--json"])
+def test_an_unwritable_output_is_refused_before_the_search(foveal, tmp_path, flag):
+    save(tmp_path / "wall/1.png", np.zeros((40, 40), np.uint8))
+    said = foveal("calibrate", "wall", flag, "wall/1.png/x", cwd=tmp_path, status=1).stderr
+    assert "cannot be written" in said and "chessboard" not in said

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 import pytest
 from board_scenes import Board, Camera, looking_at, read_camera, rigid, save
+from conftest import Program
 
 BOARD = Board(5, 4)
 POSITIONS = {"a": (1.6, 0.2, 1.3), "b": (-0.6, 1.5, 1.4), "c": (-0.5, -1.3, 1.2)}
@@ -69,6 +70,15 @@ def test_known_lenses_need_only_the_floor(foveal, takes, tmp_path):
     assert np.array_equal(read_camera(tmp_path / "b.xml")[1], CAMERAS["b"].matrix)
 
 
+def test_camera_files_are_not_spoilt_in_silence(foveal, takes, tmp_path):
+    placed = CAMERAS["b"].write(tmp_path / "b.xml", CAMERAS["b"].pose)
+    flags = ["--floor", takes / "floor", *SQUARE, "--json", placed]
+    assert "would overwrite the input" in foveal("calibrate", placed, *flags, status=2).stderr
+    again = ["calibrate", takes / "b", "--out", tmp_path]
+    assert "b.xml had the camera's place" in foveal(*again).stderr
+    assert "had the camera's place" not in foveal(*again).stderr
+
+
 @pytest.mark.parametrize("size", [(5, 3), (4, 4)])
 def test_a_symmetric_board_needs_more_than_one_place(foveal, takes, tmp_path, size):
     board = Board(*size)
@@ -127,11 +137,13 @@ def test_videos_that_started_at_different_times(foveal, tmp_path):
 
 
 def test_the_three_modes_of_openpose(foveal, takes, tmp_path):
+    link = Program(foveal.path.with_name("calibration.bin"))
+    assert "images/intrinsics" in link(cwd=tmp_path, status=1).stderr
     rig = tmp_path / "models/cameraParameters/flir"
     board = ["--grid_square_size_mm", "100.0", "-grid_number_inner_corners=4x5"]
     for view, (name, camera) in enumerate(CAMERAS.items()):
         own = ["--calibration_image_dir", takes / name, "--camera_serial_number", name]
-        foveal("calibrate", *board, *own, cwd=tmp_path)
+        link(*board, *own, cwd=tmp_path)
         _, matrix, distortion = read_camera(rig / f"{name}.xml")
         assert matrix[0, 0] == pytest.approx(camera.matrix[0, 0], rel=0.005)
         assert distortion.all()
@@ -143,7 +155,7 @@ def test_the_three_modes_of_openpose(foveal, takes, tmp_path):
             save(path, cv2.undistort(picture, camera.matrix, camera.distortion))
 
     poses = ["calibrate", *board, "--omit_distortion", "--calibration_image_dir", "views"]
-    foveal(*poses, "--mode", 2, cwd=tmp_path)
+    link(*poses[1:], "--mode", 2, cwd=tmp_path)
     foveal(*poses, "--mode=2", "--cam0=0", "--cam1=2", "--combine_cam0_extrinsics", cwd=tmp_path)
     assert_placed(rig, origin="b")
     CAMERAS["c"].write(rig / "c.xml", rigid((3, 2, 1), (1, 1, 1)))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from pathlib import Path
 
 import av
@@ -10,6 +11,7 @@ import numpy as np
 import pytest
 import rig_support
 import trc
+from conftest import ROOT
 from PIL import Image
 from rig_support import POSES, TWINS, crowd, misses, record, seen, write_camera, write_cameras
 
@@ -99,6 +101,13 @@ def test_marker_files_are_read_by_opensim(rig):
     assert_upright_markers([table.getMatrix().to_numpy().reshape(30, 17, 3) for table in tables])
 
 
+def test_marker_files_of_an_earlier_run_are_noted(rig):
+    record_all(seconds=0.1)
+    assert "earlier run" not in rig(f"{INPUTS} --offsets 0 --trc out").stderr
+    record_all(seconds=0.1, world=lambda time: crowd(time)[:2])
+    assert "1 marker file of an earlier run" in rig(f"{INPUTS} --offsets 0 --trc out").stderr
+
+
 def test_the_view_shows_people_while_they_are_there(rig):
     record_all(seconds=2 / 30, world=lambda time: crowd(0)[: 3 if time else 1])
     rig(f"{INPUTS} --offsets 0 --draw view.mp4")
@@ -154,6 +163,37 @@ def test_inputs_find_their_cameras_by_name_and_as_people_save_them(rig):
     assert summary.startswith("3 people in 6 frames; reprojection error 0.")
 
 
+def test_cam2_comes_before_cam10(rig):
+    for view, (old, number) in enumerate(zip("abcd", (1, 2, 10, 11), strict=True)):
+        os.rename(f"cameras/{old}.xml", f"cameras/cam{number}.xml")
+        record(f"{old}.jsonl", view, seconds=0.2)
+    assert mean_miss(scenes(rig(f"{INPUTS} --offsets 0 --json -"))) < 0.01
+    names = [camera.name for camera in package.Rig("cameras").cameras]
+    assert names == ["cam1", "cam2", "cam10", "cam11"]
+
+
+def test_files_of_version_1_are_still_read_and_their_keys_still_written(foveal, tmp_path):
+    """tests/rig/1 has two views of a photo a metre away, and its 3-D lines. Never rewrite it."""
+    folder = shutil.copytree(ROOT / "tests/rig/1", tmp_path / "1")
+    call = "pose --rig cameras left.jsonl right.jsonl --offsets 0 --json -"
+    found = scenes(foveal(*call.split(), cwd=folder))
+    kept = map(json.loads, (folder / "3d.jsonl").read_text().splitlines())
+    for now, then in zip(found, kept, strict=True):
+        (person,), (old,) = now.pop("people"), then.pop("people")
+        assert {key: now[key] for key in then} == then
+        assert all(np.shape(person[key]) == np.shape(old[key]) for key in old)
+        assert (person["id"], person["views"]) == (old["id"], old["views"])
+        head = np.array(person["keypoints"])[:5]
+        assert head[:, 2] == pytest.approx(1, abs=0.03)
+        assert head == pytest.approx(np.array(old["keypoints"])[:5], abs=0.02)
+
+
+def test_an_unwritable_drawing_is_refused_before_the_inputs_are_searched(rig):
+    record_all(seconds=0.1)
+    Path("d.jsonl").write_text("damaged")
+    assert "no/3d.mp4 cannot be written" in rig(f"{INPUTS} --draw no/3d.mp4", status=1).stderr
+
+
 def test_inputs_in_the_wrong_order_are_named(rig):
     for number, view in enumerate([0, 2, 1, 3]):
         record(f"{number}.jsonl", view, seconds=0.5)
@@ -176,16 +216,22 @@ def test_wrong_calls_name_their_cause(rig, foveal):
     record("turned_b.jsonl", 1, seconds=0.1, size=(1080, 1920))
     Path("cut_b.jsonl").write_text(Path("b.jsonl").read_text()[:-50])
     Path("empty_b.jsonl").touch()
+    Path("empty.mp4").touch()
+    Path("a.y4m").write_bytes(b"YUV4MPEG2 W2 H2 F1:1 Cmono\nFRAME\nabcd")
+    Image.new("RGB", (8, 8)).save("b.png")
     for line, (status, words) in {
         "a.jsonl": (2, "cameras has 4 cameras (a, b, c, d), and the call has 1 input"),
         "a.jsonl turned_b.jsonl": (2, "turned by 90 degrees"),
         "a.jsonl cut_b.jsonl": (1, "cut_b.jsonl, line 3"),
         "a.jsonl empty_b.jsonl": (1, "empty_b.jsonl gave no frame"),
+        "a.y4m empty.mp4": (1, "empty.mp4 is empty"),
+        "a.y4m b.png": (2, "a.y4m and b.png are not of one kind"),
         "a.jsonl gone.jsonl": (1, "gone.jsonl: No such file"),
         f"{INPUTS} --offsets 0,1": (2, "each of the 4 inputs"),
         f"{INPUTS} --min-views 5": (2, "there are 4 inputs"),
         f"{INPUTS} --trc walk.trc": (2, "Name a folder"),
         f"{INPUTS} --json a.jsonl": (2, "a.jsonl"),
+        f"{INPUTS} --json cameras/c.xml": (2, "would overwrite the input cameras/c.xml"),
         f"{INPUTS} --draw view.png": (2, "Name a video"),
         f"{INPUTS} --smooth": (2, "act while people are found"),
     }.items():

@@ -98,6 +98,10 @@ fv_status cli_calibration_pair_frames(cli_calibration *job, fv_error *err);
 
 fv_status cli_calibration_draw(cli_calibration *job, fv_error *err);
 
+/* save.c */
+fv_status cli_calibration_check_outputs(cli_calibration *job, fv_error *err);
+fv_status cli_calibration_save(const cli_calibration *job, fv_error *err);
+
 static inline bool cli_shot_is_used(const cli_shot *shot)
 {
     return shot->state == CLI_SHOT_GOOD && shot->sighting.verdict == FV_SIGHTING_USED;

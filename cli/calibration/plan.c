@@ -142,6 +142,7 @@ static fv_status add_operand(cli_calibration *job, const char *path, fv_error *e
         given = fv_region_alloc(&job->call->memory, 1, sizeof *given);
         if (!given) return fv_fail_memory(err);
         FV_TRY(fv_camera_read(path, given, err));
+        FV_TRY(cli_claim_input(job->call, path, err));
     }
     return cli_add_camera(job, name_of(job->call, path), given, err);
 }

@@ -48,6 +48,7 @@ fv_status cli_results_open(cli_results *r, const cli_views *views, fv_error *err
                      "Calibrate with a board on the floor.");
         FV_TRY(fv_make_folders(r->trc.folder, err));
     }
+    FV_TRY(cli_check_writable(r->draw, err));
     if (!r->json && !summarises(r)) return FV_OK;
     return cli_output_open(&r->lines, r->json ? r->json : "-", CLI_OUTPUT_GROWING, err);
 }

@@ -1,13 +1,17 @@
 #include "rig/trc.h"
 
 #include "core/error.h"
+#include "core/file.h"
 #include "core/output.h"
 #include "core/region.h"
 #include "rig/spool.h"
+#include "terminal.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #define SPARE_SECONDS 1.0 /* beyond the patience, after which an id cannot come back */
@@ -124,9 +128,27 @@ fv_status cli_trc_add(cli_trc *trc, const fv_scene *scene, int64_t frame, fv_err
                               err);
 }
 
+/* They would be taken for people of this recording. */
+static void note_older_files(const cli_trc *trc)
+{
+    fv_region memory = {0};
+    const char **paths;
+    size_t count = 0;
+    int64_t older = -(int64_t)trc->written;
+    if (fv_folder_list(trc->folder, &memory, &paths, &count, NULL) == FV_OK)
+        for (size_t i = 0; i < count; i++) older += !fnmatch("person_*.trc", basename(paths[i]), 0);
+    if (older > 0)
+        cli_note("%s also holds %" PRId64 " marker file%s of an earlier run. Give each recording a "
+                 "folder of its own.",
+                 trc->folder, older, cli_plural((uint64_t)older));
+    fv_region_free(&memory);
+}
+
 fv_status cli_trc_finish(cli_trc *trc, fv_error *err)
 {
-    return close_those_before(trc, INFINITY, err);
+    FV_TRY(close_those_before(trc, INFINITY, err));
+    if (trc->folder) note_older_files(trc);
+    return FV_OK;
 }
 
 void cli_trc_free(cli_trc *trc)

@@ -1,5 +1,6 @@
 #include "rig/views.h"
 
+#include "claims.h"
 #include "core/clock.h"
 #include "media/rig/cameras.h"
 #include "terminal.h"
@@ -8,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #define LONGEST_STALL 1.0 /* seconds for which live views wait for one another */
 #define LONGEST_LAG 5.0   /* seconds, beyond which a live source has started anew */
@@ -67,23 +69,35 @@ static bool starts_a_folder(const cli_sources *sources, size_t index)
            strncmp(s->name, s[-1].name, folder_length(s)) != 0;
 }
 
+static bool is_live(const cli_source *source)
+{
+    return source->kind == FV_MEDIA_CAMERA || source->kind == FV_MEDIA_STREAM;
+}
+
+static fv_status check_alike(const cli_source *first, const cli_source *source, fv_error *err)
+{
+    struct stat file;
+    if (source->kind == FV_MEDIA_PICTURE && !stat(source->input, &file) && S_ISREG(file.st_mode) &&
+        !file.st_size)
+        return fv_fail(err, FV_ERR_FORMAT, "%s is empty. Copy it again.", source->name);
+    if (source->kind == first->kind || (is_live(source) && is_live(first))) return FV_OK;
+    return fv_fail(err, FV_ERR_ARGUMENT,
+                   "%s and %s are not of one kind. Give a rig all videos, all pictures, or all "
+                   "cameras and streams.",
+                   first->name, source->name);
+}
+
 static fv_status tell_kind(cli_views *views, const cli_sources *sources, fv_error *err)
 {
-    size_t live = 0, folders = 0;
+    if (sources->missing) return fv_fail(err, FV_ERR_IO, "A rig needs every one of its inputs.");
+    size_t folders = 0;
     for (size_t i = 0; i < sources->count; i++) {
-        const fv_media_kind kind = sources->items[i].kind;
-        live += kind == FV_MEDIA_CAMERA || kind == FV_MEDIA_STREAM;
+        FV_TRY(check_alike(sources->items, &sources->items[i], err));
         folders += starts_a_folder(sources, i);
     }
-    views->are_live = live > 0;
+    views->are_live = is_live(sources->items);
     views->are_folders = sources->pictures && folders > 1 && sources->count >= 2 * folders;
     views->are_stills = sources->pictures && !views->are_folders;
-    if ((live && live < sources->count) ||
-        (sources->pictures && sources->pictures < sources->count))
-        return fv_fail(err, FV_ERR_ARGUMENT,
-                       "A rig's inputs are of one kind. Give all videos, all pictures, or all "
-                       "cameras and streams.");
-    if (sources->missing) return fv_fail(err, FV_ERR_IO, "A rig needs every one of its inputs.");
     return FV_OK;
 }
 
@@ -116,6 +130,7 @@ fv_status cli_views_pair(cli_call *call, cli_views *views, const char *folder,
     FV_TRY(list_inputs(call, views, sources, err));
     fv_cameras cameras;
     FV_TRY(fv_cameras_read(folder, &call->memory, &cameras, err));
+    for (size_t i = 0; i < cameras.count; i++) FV_TRY(cli_claim_input(call, cameras.paths[i], err));
     size_t chosen[FV_RIG_MAX_CAMERAS];
     const bool by_name = pair_by_name(views, &cameras, chosen);
     if (views->count < 2 || (!by_name && (size_t)views->count != cameras.count))

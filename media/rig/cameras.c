@@ -19,15 +19,22 @@ fv_status fv_camera_read(const char *path, fv_camera *camera, fv_error *err)
     return status;
 }
 
+static int compare_naturally(const void *a, const void *b)
+{
+    return strverscmp(*(const char *const *)a, *(const char *const *)b);
+}
+
 fv_status fv_cameras_read(const char *path, fv_region *memory, fv_cameras *out, fv_error *err)
 {
     const bool is_folder = fv_is_folder(path);
     const char **paths = &path;
     size_t count = 1;
     if (is_folder) FV_TRY(fv_folder_list(path, memory, &paths, &count, err));
+    qsort(paths, count, sizeof *paths, compare_naturally);
     *out = (fv_cameras){.cameras = fv_region_alloc(memory, count, sizeof *out->cameras),
-                        .names = fv_region_alloc(memory, count, sizeof *out->names)};
-    if (!out->cameras || !out->names) return fv_fail_memory(err);
+                        .names = fv_region_alloc(memory, count, sizeof *out->names),
+                        .paths = fv_region_alloc(memory, count, sizeof *out->paths)};
+    if (!out->cameras || !out->names || !out->paths) return fv_fail_memory(err);
     for (size_t i = 0; i < count; i++) {
         const bool is_xml = fv_path_ends_with(paths[i], ".xml");
         if (is_folder && !is_xml) continue;
@@ -35,6 +42,7 @@ fv_status fv_cameras_read(const char *path, fv_region *memory, fv_cameras *out, 
         const char *name = basename(paths[i]);
         name = fv_region_text(memory, name, strlen(name) - (is_xml ? strlen(".xml") : 0));
         if (!name) return fv_fail_memory(err);
+        out->paths[out->count] = paths[i];
         out->names[out->count++] = name;
     }
     if (out->count > 0) return FV_OK;

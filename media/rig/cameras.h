@@ -17,10 +17,11 @@ typedef struct fv_cameras {
     fv_camera *cameras;
     const char **names; /* of the files, without folder and extension */
     size_t count;
+    const char **paths; /* where they were read */
 } fv_cameras;
 
-/* One file, or the .xml files of a folder in the byte order of their names, of which there must be
- * one at least. The result lives in `memory`. */
+/* One file, or the .xml files of a folder in natural order (cam2 before cam10), of which there must
+ * be one at least. The result lives in `memory`. */
 fv_status fv_cameras_read(const char *path, fv_region *memory, fv_cameras *out, fv_error *err);
 
 /* As NAME.xml, in a folder that exists. None is put in place until all have been written. */

@@ -1,5 +1,7 @@
 """Calibrated cameras, and the files that hold them."""
 
+import ctypes
+import functools
 import os
 from dataclasses import dataclass
 from xml.etree import ElementTree
@@ -11,6 +13,7 @@ from ._errors import FormatError, UnsupportedError, file_error
 from ._library import FilePath
 
 _VERSION = 1
+_BY_VERSION = functools.cmp_to_key(ctypes.PyDLL(None).strverscmp)
 _SHAPES = {"Intrinsics": (3, 3), "CameraMatrix": (3, 4), "Distortion": (-1,)}
 
 
@@ -60,9 +63,9 @@ def _read_camera(path: str) -> Camera:
 
 
 def read_cameras(folder: FilePath) -> list[Camera]:
-    """In the order that the command takes them in."""
+    """In the order that the command takes them in: cam2 before cam10."""
     try:
-        names = sorted(os.listdir(folder), key=os.fsencode)
+        names = sorted(os.listdir(folder), key=lambda name: _BY_VERSION(os.fsencode(name)))
     except OSError as cause:
         raise file_error(str(folder), cause) from None
     names = [name for name in names if name.lower().endswith(".xml") and name[0] != "."]

@@ -71,7 +71,7 @@ static void cameras_come_back_exactly_in_any_locale(void **state)
     fv_error err;
     fv_region memory = {0};
     fv_cameras got;
-    FV_ASSERT_OK(fv_cameras_write(&(fv_cameras){cameras, names, 3}, folder, &err));
+    FV_ASSERT_OK(fv_cameras_write(&(fv_cameras){cameras, names, .count = 3}, folder, &err));
     FV_ASSERT_OK(fv_cameras_read(folder, &memory, &got, &err));
     setlocale(LC_NUMERIC, "C");
     assert_int_equal(got.count, 3);
