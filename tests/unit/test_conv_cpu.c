@@ -37,6 +37,24 @@ static void direct_takes_any_window_and_groups(void **state)
     }
 }
 
+static void direct_points_at_taps_and_at_rows_of_them(void **state)
+{
+    (void)state;
+    fv_random random = fv_random_seeded(12);
+    int pointed = 0;
+    for (int i = 0; i < 40; i++) {
+        fv_layer l = fv_random_layer(&random, 9, 1, 30, 5);
+        l.in = i % 2 ? fv_random_int(&random, 16, 70) : fv_random_int(&random, 3, 15);
+        if (i % 2 == 0) l.window.dilations[1] = 1;
+        if (i % 8 == 1) l.groups = 2;
+        fv_case test = fv_layer_case(&random, l);
+        if (i % 4) test.inputs[FV_CONV_X].gap = 0;
+        test.plan = fv_conv_plan_direct;
+        pointed += !strcmp(fv_case_check_on_cpus(&test), "indirect");
+    }
+    assert_in_range(pointed, 12, 40);
+}
+
 static void direct_joins_narrow_groups(void **state)
 {
     (void)state;
@@ -182,7 +200,7 @@ static void each_shape_gets_its_variant(void **state)
     assert_chosen((fv_layer){1, 12, 12, 2, 12, 12, {3, 3}, same}, "winograd");
     assert_chosen((fv_layer){1, 6, 6, 1, 8, 8, {7, 7}, same}, "winograd");
     assert_chosen((fv_layer){1, 16, 16, 1, 3, 16, {3, 3}, same}, "direct");
-    assert_chosen((fv_layer){1, 2, 2, 1, 16, 16, {3, 3}, same}, "direct");
+    assert_chosen((fv_layer){1, 2, 2, 1, 16, 16, {3, 3}, same}, "indirect");
     assert_chosen((fv_layer){1, 2, 2, 1, 64, 16, {3, 3}, same}, "runs");
     assert_chosen((fv_layer){1, 16, 16, 1, 16, 16, {1, 1}, same}, "pointwise");
     assert_chosen((fv_layer){1, 16, 16, 16, 1, 1, {3, 3}, same}, "depthwise");
@@ -191,6 +209,7 @@ static void each_shape_gets_its_variant(void **state)
 
 FV_TEST_MAIN(cmocka_unit_test(pointwise_has_every_tail_of_channels_and_pixels),
              cmocka_unit_test(direct_takes_any_window_and_groups),
+             cmocka_unit_test(direct_points_at_taps_and_at_rows_of_them),
              cmocka_unit_test(direct_joins_narrow_groups),
              cmocka_unit_test(direct_skips_taps_that_are_off_the_image),
              cmocka_unit_test(direct_cuts_up_long_patches_and_large_images),

@@ -2,6 +2,7 @@
  * each panel of the filter. While one panel is multiplied, the next is fetched. */
 #include "ops/conv/cpu/direct.h"
 #include "ops/conv/chain.h"
+#include "ops/conv/cpu/indirect.h"
 
 typedef struct direct_work {
     const fv_direct_plan *plan;
@@ -114,10 +115,11 @@ static void multiply_panel(const direct_work *work, const block *b, const pass *
         gemm.next_b = gemm.b + floats;
         gemm.next_b_floats = floats;
         if (ends || (b->fetcher && plan->passes == 1)) look_ahead(work, b, at, p, &gemm);
-        gemm.next_a = ends ? a : gemm.a + gemm.depth;
+        gemm.next_a = ends || gemm.runs ? a : gemm.a + gemm.depth;
         gemm.is_far = !done && work->step && plan->is_large;
         fv_multiply_panel(plan->kernels, plan->dots, panel.vectors, &gemm);
         gemm.a = gemm.next_a;
+        if (gemm.runs) gemm.runs += gemm.depth / gemm.run_depth * gemm.rows;
         gemm.b += floats;
     }
 }
@@ -132,9 +134,17 @@ static void multiply(const direct_work *work, const block *b, const pass *at, fl
                              work->scales->pitch, matrix);
     else if (copies)
         plan->kernels->gather(&in, b->pixels, at->filter_rows, matrix);
-    const fv_gemm gemm = {.a = copies ? matrix : in.images + b->pixels.first * in.pitch,
-                          .a_pitch = copies ? at->depth : in.pitch,
-                          .rows = b->pixels.end - b->pixels.first};
+    fv_gemm gemm = {.a = copies ? matrix : in.images + b->pixels.first * in.pitch,
+                    .a_pitch = copies ? at->depth : in.pitch,
+                    .rows = b->pixels.end - b->pixels.first};
+    if (plan->reading == FV_READ_INDIRECTLY) {
+        const float **runs = (const float **)matrix;
+        gemm.runs = runs;
+        gemm.run_depth = plan->run_taps * in.channels;
+        gemm.a_pitch *= in.x.stride;
+        fv_point_at_patches(&in, b->pixels, at->filter_rows, plan->run_taps, runs,
+                            (float *)(runs + at->depth / gemm.run_depth * gemm.rows));
+    }
     for (int64_t p = b->panels.first; p < b->panels.end; p++) multiply_panel(work, b, at, p, gemm);
 }
 

@@ -1,21 +1,19 @@
-/* Cutting a direct convolution into passes, blocks and tasks, and packing its filter. */
+/* Cutting a direct convolution into passes, pieces and blocks. */
 #include "ops/conv/chain.h"
 #include "ops/conv/cpu/direct.h"
+#include "ops/conv/cpu/indirect.h"
 #include "ops/cpu/taps_inside.h"
 
 enum {
     PASS_DEPTH = 1024,               /* keeps a panel of the filter in the second-level cache */
-    PIECE_DEPTH = 256,               /* the next piece of a panel arrives while this one is used */
     BLOCK_FLOATS = 48 * 1024,        /* likewise a block of patches */
     SHALLOW_BLOCK_FLOATS = 6 * 1024, /* and short patches in the first-level one */
+    PIECE_DEPTH = 256,               /* the next piece of a panel arrives while this one is used */
     USUAL_BLOCK_ROWS = 96,
     LONG_BLOCK_ROWS = 208, /* for a filter that comes from memory again for each block */
-    TASK_CYCLES = 15000,
-    MOST_CUTS = 8,
-    LEAST_TASK_PIXELS = 20,
-    LIGHT_DEPTH = 512, /* of a panel that is soon fetched by a thread that takes over */
-    GROUPED_PART_ROWS = 48,
     CACHED_RESULT_FLOATS = 256 * 1024,
+    LEAST_PIXELS_IN_PIECES = 12,
+    LEAST_POINTED_RUN = 16,
     LEAST_RUN_CHANNELS = 64
 };
 
@@ -29,126 +27,6 @@ static int64_t groups_to_merge(const fv_planner *planner, const fv_conv_geometry
     int64_t count = fv_max(lanes / widest, 1);
     while (g->groups % count) count--;
     return count;
-}
-
-/* Such a group is one panel. */
-static void pack_merged(const fv_direct_plan *plan, const float *filter, const fv_panel *panel,
-                        float *to)
-{
-    const fv_conv_geometry *g = &plan->geometry;
-    const int64_t inputs = plan->inputs / plan->merged, outputs = panel->channels / plan->merged;
-    for (int64_t k = 0; k < plan->depth; k++) {
-        const int64_t tap = k / plan->inputs, i = k % plan->inputs;
-        const float *from = filter + tap / g->x.taps * g->filter_strides.y +
-                            tap % g->x.taps * g->filter_strides.x +
-                            i % inputs * g->filter_strides.i;
-        for (int64_t o = 0; o < panel->padded_channels; o++)
-            *to++ = o / outputs == i / inputs ? from[o * g->filter_strides.o] : 0;
-    }
-}
-
-static void pack_panel(const void *argument, int64_t task, int worker)
-{
-    (void)worker;
-    const fv_filter_work *work = argument;
-    const fv_direct_plan *plan = work->plan;
-    const fv_conv_geometry *g = &plan->geometry;
-    const int64_t group = task / plan->panels.count;
-    const fv_panel panel = fv_panel_at(plan->kernels, &plan->panels, task % plan->panels.count);
-    const float *filter =
-        work->filter + (group * plan->panels.channels + panel.first) * g->filter_strides.o;
-    float *to = work->packed + (group * plan->panels.padded_channels + panel.first) *
-                                   fv_panel_rows(plan->dots, plan->depth);
-    const int64_t inputs = g->in_channels / g->groups, tap_floats = inputs * panel.padded_channels;
-    if (plan->dots) {
-        fv_dots_pack(plan->dots, plan->kernels, g, filter, panel.channels, to);
-        return;
-    }
-    if (plan->merged > 1) {
-        pack_merged(plan, filter, &panel, to);
-        return;
-    }
-    if (panel.vectors && g->filter_strides.i > 1 && g->filter_strides.o > 1) {
-        for (int64_t i = 0; i < inputs; i++)
-            fv_conv_pack_taps(plan->kernels, g, filter + i * g->filter_strides.i, panel.channels,
-                              to + i * panel.padded_channels, tap_floats);
-        return;
-    }
-    for (int64_t y = 0; y < g->y.taps; y++)
-        for (int64_t x = 0; x < g->x.taps; x++, to += tap_floats) {
-            const fv_matrix tap = {filter + y * g->filter_strides.y + x * g->filter_strides.x,
-                                   inputs, panel.channels, g->filter_strides.i,
-                                   g->filter_strides.o};
-            if (panel.vectors) plan->kernels->pack(&tap, to, panel.padded_channels);
-            for (int64_t i = 0; !panel.vectors && i < inputs; i++)
-                to[i] = tap.data[i * tap.row_step];
-        }
-}
-
-static void pack_filter(void *packed, const void *argument, fv_threads *threads)
-{
-    fv_filter_work work = *(const fv_filter_work *)argument;
-    work.packed = packed;
-    const fv_direct_plan *plan = work.plan;
-    fv_parallel_for(threads, plan->geometry.groups * plan->panels.count, pack_panel, &work);
-}
-
-static fv_grid grid_for(const fv_direct_plan *plan, const fv_panels *panels, int threads)
-{
-    const fv_conv_geometry *g = &plan->geometry;
-    const double rows = (double)fv_min(panels->rows, plan->pixels), depth = (double)plan->depth;
-    const double vectors = (double)panels->width / plan->kernels->lanes;
-    const double pixels_read =
-        (double)(fv_min(g->y.taps, g->y.stride + 1) * fv_min(g->x.taps, g->x.stride));
-    const double patch_cycles = fv_direct_reads_a_copy(plan) ? rows * depth / 8 : 0;
-    const double row_bytes = rows * pixels_read * (double)plan->inputs * sizeof(float);
-    fv_grid_costs costs = {.rows = fv_ceil_div(plan->pixels, panels->rows),
-                           .columns = g->groups * panels->count,
-                           .cell_cycles = rows * (depth + 8) * fmax(vectors, 1.5) / 2,
-                           .column_bytes = (double)panels->width * depth * sizeof(float)};
-    if (g->groups > 1) { /* no two of which share their inputs */
-        costs.cell_cycles += patch_cycles;
-    } else {
-        costs.row_bytes = row_bytes;
-        costs.row_cycles = patch_cycles;
-    }
-    return fv_grid_for(&costs, threads);
-}
-
-/* Panels of half the width are a little slower, but may let each thread read less of the filter. */
-static void divide_among_threads(fv_direct_plan *plan, int threads)
-{
-    plan->grid = grid_for(plan, &plan->panels, threads);
-    if (plan->panels.width != FV_GEMM_MAX_VECTORS * plan->kernels->lanes) return;
-    const fv_panels narrow = fv_panels_across(plan->kernels, plan->panels.channels, 2);
-    const fv_grid grid = grid_for(plan, &narrow, threads);
-    if (grid.cycles > 0.9 * plan->grid.cycles) return;
-    plan->panels = narrow;
-    plan->grid = grid;
-}
-
-/* Some threads can be several times slower than others, so rectangles are cut up where that costs
- * little: a copy of the patches serves all of a task's panels, and a panel all of its pixels. */
-static void cut_into_tasks(fv_direct_plan *plan, int threads)
-{
-    fv_grid *grid = &plan->grid;
-    const int64_t tiles = grid->rows / grid->down, panels = grid->columns / grid->across;
-    const int64_t pixels = tiles * plan->panels.rows;
-    if (threads > 1 && grid->down * grid->across == threads) {
-        const int64_t wanted = fv_clamp((int64_t)grid->cycles / TASK_CYCLES, 1, MOST_CUTS);
-        const bool copies = fv_direct_reads_a_copy(plan) && plan->geometry.groups == 1;
-        const bool is_light = grid->across == 1 || plan->depth <= LIGHT_DEPTH;
-        grid->row_cuts = fv_clamp(2 * pixels / plan->block_pixels, 1, fv_min(wanted, tiles));
-        grid->column_cuts = fv_min(fv_ceil_div(wanted, grid->row_cuts), panels);
-        if (copies && (is_light || grid->row_cuts > 1)) grid->column_cuts = 1;
-        if (is_light) {
-            const int64_t more = fv_min(wanted / grid->column_cuts, pixels / LEAST_TASK_PIXELS);
-            grid->row_cuts = fv_max(grid->row_cuts, more);
-        }
-    }
-    /* Groups share lines and pages of the image, so all take their turn while those are cached. */
-    if (plan->geometry.groups > 1 && plan->is_large)
-        grid->row_cuts = fv_max(grid->row_cuts, pixels / GROUPED_PART_ROWS);
 }
 
 /* Of all the taps of all the outputs along one axis. */
@@ -167,6 +45,18 @@ static fv_direct_reading reading_for(const fv_conv_geometry *g)
                                                                        : FV_READ_GATHERED;
 }
 
+/* Short runs are still quicker copied, above all those of groups, which lie far apart. */
+static void avoid_gathering(fv_direct_plan *plan, bool is_dense)
+{
+    const fv_conv_geometry *g = &plan->geometry;
+    const int64_t least = LEAST_POINTED_RUN * (g->groups > 1 ? 2 : 1);
+    const bool taps_touch = is_dense && g->groups == 1 && g->x.dilation == 1;
+    plan->run_taps = taps_touch && plan->inputs < least ? g->x.taps : 1;
+    const int64_t run = plan->run_taps * plan->inputs;
+    if (plan->reading == FV_READ_GATHERED && run >= least && run <= FV_MOST_RUN_DEPTH)
+        plan->reading = FV_READ_INDIRECTLY;
+}
+
 /* Gives the greatest depth of a pass. */
 static int64_t pass_depth(const fv_direct_plan *plan)
 {
@@ -177,7 +67,7 @@ static int64_t pass_depth(const fv_direct_plan *plan)
 static void cut_into_passes(fv_direct_plan *plan)
 {
     const fv_conv_geometry *g = &plan->geometry;
-    if (plan->reading == FV_READ_GATHERED)
+    if (plan->reading == FV_READ_GATHERED || plan->reading == FV_READ_INDIRECTLY)
         plan->pass_rows = fv_min(PASS_DEPTH / (g->x.taps * plan->inputs), g->y.taps);
     const int64_t pieces = fv_ceil_div(plan->inputs, PASS_DEPTH);
     plan->pass_channels = fv_min(fv_round_up(fv_ceil_div(plan->inputs, pieces), 16), plan->inputs);
@@ -186,8 +76,18 @@ static void cut_into_passes(fv_direct_plan *plan)
                                          fv_ceil_div(plan->inputs, plan->pass_channels);
 }
 
+static void cut_into_pieces(fv_direct_plan *plan)
+{
+    const int64_t depth = pass_depth(plan);
+    const bool gains = plan->reading != FV_READ_BY_RUNS && plan->pixels >= LEAST_PIXELS_IN_PIECES &&
+                       plan->panels.width > 1;
+    const int64_t unit = plan->reading == FV_READ_INDIRECTLY ? plan->run_taps * plan->inputs : 16;
+    plan->piece_depth =
+        fv_round_up(fv_ceil_div(depth, gains ? fv_ceil_div(depth, PIECE_DEPTH) : 1), unit);
+}
+
 static fv_direct_plan lay_out(const fv_planner *planner, const fv_conv_geometry *g, int64_t merged,
-                              use how)
+                              bool is_dense, use how)
 {
     const int threads = how == AS_STAGE ? 1 : fv_threads_count(planner->context->threads);
     const int64_t inputs = g->in_channels / g->groups, out = g->out_channels / g->groups;
@@ -204,26 +104,28 @@ static fv_direct_plan lay_out(const fv_planner *planner, const fv_conv_geometry 
     plan.panels = by_columns ? (fv_panels){out, 1, out, out, plan.kernels->gemm_rows[0]}
                              : fv_panels_of(plan.kernels, out);
     plan.is_large = plan.pixels * g->out_channels > CACHED_RESULT_FLOATS;
-    divide_among_threads(&plan, threads);
+    if (!by_columns && planner->precision != FV_PRECISION_BF16) avoid_gathering(&plan, is_dense);
+    fv_direct_divide(&plan, threads);
     cut_into_passes(&plan);
-    const bool has_pieces = plan.reading != FV_READ_BY_RUNS && plan.pixels >= 12 && !by_columns;
-    const int64_t pieces = has_pieces ? fv_ceil_div(pass_depth(&plan), PIECE_DEPTH) : 1;
-    plan.piece_depth = fv_round_up(fv_ceil_div(pass_depth(&plan), pieces), 16);
+    cut_into_pieces(&plan);
     const int64_t most_rows = fv_max(USUAL_BLOCK_ROWS, SHALLOW_BLOCK_FLOATS / pass_depth(&plan));
     const int64_t rows = depth * out > FV_CACHED_FILTER_FLOATS
                              ? LONG_BLOCK_ROWS
                              : fv_min(BLOCK_FLOATS / pass_depth(&plan), most_rows);
     plan.block_pixels = fv_round_up(rows, plan.panels.rows);
-    cut_into_tasks(&plan, threads);
+    fv_direct_cut_into_tasks(&plan, threads);
     return plan;
 }
 
 /* Of each thread. */
 static int64_t scratch_floats(const fv_direct_plan *plan)
 {
-    if (!fv_direct_reads_a_copy(plan)) return 0;
-    const int64_t rows = fv_min(plan->block_pixels, plan->pixels);
-    return fv_round_up(rows * pass_depth(plan) + plan->kernels->lanes, 16);
+    const int64_t matrix = fv_min(plan->block_pixels, plan->pixels) * pass_depth(plan);
+    if (plan->reading == FV_READ_INDIRECTLY) {
+        const int64_t pointers = matrix / (plan->run_taps * plan->inputs);
+        return fv_round_up(2 * pointers + (plan->run_taps > 1 ? matrix : 0), 16);
+    }
+    return fv_direct_reads_a_copy(plan) ? fv_round_up(matrix + plan->kernels->lanes, 16) : 0;
 }
 
 static fv_status plan_direct(const fv_planner *planner, const fv_call *call, use how,
@@ -232,13 +134,15 @@ static fv_status plan_direct(const fv_planner *planner, const fv_call *call, use
     static const char *const names[][2] = {{"pointwise", "bf16 pointwise"},
                                            {"scaled", "bf16 scaled"},
                                            {"direct", "bf16 direct"},
+                                           {"indirect"},
                                            {"runs", "bf16 runs"}};
     if (call->attrs->conv.max_pool) return FV_OK;
     fv_conv_geometry g = fv_conv_geometry_of(call);
     const int64_t groups = g.groups;
     g.groups /= (int32_t)groups_to_merge(planner, &g);
     const int threads = fv_threads_count(planner->context->threads);
-    fv_direct_plan plan = lay_out(planner, &g, groups / g.groups, how);
+    fv_direct_plan plan = lay_out(planner, &g, groups / g.groups,
+                                  call->inputs[FV_CONV_X].pitch == g.in_channels, how);
     /* No pair may lie across two passes. */
     if (call->inputs[FV_CONV_FILTER].constant && plan.merged == 1 && plan.panels.width > 1 &&
         (plan.passes == 1 || plan.inputs % 2 == 0))
@@ -254,7 +158,7 @@ static fv_status plan_direct(const fv_planner *planner, const fv_call *call, use
         .bytes = (size_t)(g.groups * plan.panels.padded_channels *
                           fv_panel_rows(plan.dots, plan.depth)) *
                  sizeof(float),
-        .fill = pack_filter};
+        .fill = fv_direct_pack};
     const fv_kernel chosen = {names[plan.reading][plan.dots != NULL],
                               how == WITH_SCALES ? fv_conv_run_scaled : fv_conv_run_direct, &plan,
                               (size_t)(threads * scratch_floats(&plan)) * sizeof(float)};

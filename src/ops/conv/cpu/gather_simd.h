@@ -49,11 +49,14 @@ static __attribute__((noinline)) void gather_inside(const fv_patches *in, float 
     const int64_t row_step = in->y.dilation * (in->x.in * in->pitch);
     for (; pixels; pixels--, from += pixel_step)
         for (int64_t y = 0; y < rows; y++)
-            for (int64_t x = 0; x < taps; x++, to += run)
+            for (int64_t x = 0; x < taps; x++, to += run) {
+                const float *tap = from + y * row_step + x * tap_step;
+                fv_fetch_soon((uintptr_t)tap + 128); /* for a later group */
                 if (run == FV_LANES)
-                    fv_vec_store(to, fv_vec_load(from + y * row_step + x * tap_step));
+                    fv_vec_store(to, fv_vec_load(tap));
                 else
-                    copy_run(to, from + y * row_step + x * tap_step, run);
+                    copy_run(to, tap, run);
+            }
 }
 
 static void gather_by_taps(const fv_patches *in, const float *image, int64_t top, int64_t left,

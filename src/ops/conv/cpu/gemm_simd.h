@@ -76,12 +76,12 @@ FV_INLINE void add_lane_product(fv_vec *sum, fv_vec a, int lane, fv_vec b)
 
 /* Four steps from one load of each row. The widest tile takes all 32 registers: 24 sums, 6 rows,
  * the weights in use and the next ones. */
-FV_INLINE void gemm_lane_steps(const float *a, int64_t pitch, const float *b,
-                               fv_vec sums[][GEMM_MAX_ROWS], int rows, int vectors)
+FV_INLINE void gemm_turn(const float *const *a, int64_t bytes, const float *b,
+                         fv_vec sums[][GEMM_MAX_ROWS], int rows, int vectors)
 {
     fv_vec inputs[GEMM_MAX_ROWS], next = fv_vec_load(b);
     FV_UNROLL
-    for (int r = 0; r < rows; r++) inputs[r] = fv_vec_load(a + r * pitch);
+    for (int r = 0; r < rows; r++) inputs[r] = fv_vec_load(OFFSET_BY(a[r], bytes));
     FV_UNROLL
     for (int i = 0; i < FV_LANES * vectors; i++) {
         const fv_vec weights = next;
@@ -93,7 +93,42 @@ FV_INLINE void gemm_lane_steps(const float *a, int64_t pitch, const float *b,
 }
 #else
 enum { GEMM_TURN = 2 };
+
+FV_INLINE void gemm_turn(const float *const *a, int64_t bytes, const float *b,
+                         fv_vec sums[][GEMM_MAX_ROWS], int rows, int vectors)
+{
+    gemm_step(a, bytes, b, sums, rows, vectors);
+    gemm_step(a, bytes + FLOAT_BYTES, b + vectors * FV_LANES, sums, rows, vectors);
+}
 #endif
+
+/* Adds `depth` products to the sums. One index, which counts up to zero, serves all the rows: each
+ * instruction saved here counts when a core's other hyperthread takes half of its issue slots. */
+FV_INLINE void gemm_run(const float **a, const float *b, int64_t depth, prefetcher *ahead,
+                        uintptr_t next_rows, fv_vec sums[][GEMM_MAX_ROWS], int rows, int vectors)
+{
+    const int64_t whole = depth & -GEMM_TURN;
+    FV_UNROLL
+    for (int r = 0; r < rows; r++) {
+        const float *end = a[r] + whole;
+        FV_KEEP(end);
+        a[r] = end;
+    }
+    for (int64_t at = whole * -FLOAT_BYTES; at; at += GEMM_TURN * FLOAT_BYTES) {
+        FV_KEEP(at);
+        gemm_turn(a, at, b, sums, rows, vectors);
+        FV_UNROLL
+        for (int i = 0; i < lines_ahead(vectors); i++) fv_fetch_soon(ahead->at + i * CACHE_LINE);
+        fv_fetch_soon(next_rows);
+        ahead->at += ahead->step;
+        next_rows += ahead->row_step;
+        b += GEMM_TURN * vectors * FV_LANES;
+    }
+    for (int64_t k = 0; k < (depth & (GEMM_TURN - 1)); k++, b += vectors * FV_LANES) {
+        if (GEMM_TURN > 2) FV_KEEP(k); /* or this is unrolled */
+        gemm_step(a, k * FLOAT_BYTES, b, sums, rows, vectors);
+    }
+}
 
 FV_INLINE void gemm_tile(const fv_gemm *gemm, const channel_terms *terms, int64_t row,
                          prefetcher *ahead, int rows, int vectors)
@@ -109,49 +144,23 @@ FV_INLINE void gemm_tile(const fv_gemm *gemm, const channel_terms *terms, int64_
         add_residual(&gemm->epilogue, row, v * FV_LANES, count, sums[v], rows, rows);
     }
 
-    const int64_t pitch = gemm->a_pitch;
-    const float *a = gemm->a + row * pitch, *b = gemm->b;
-    uintptr_t next_rows = (uintptr_t)(row + rows < gemm->rows ? a + rows * pitch : gemm->next_a);
-#ifdef FV_NEON
-    for (int64_t left = gemm->depth / GEMM_TURN; left; left--, a += GEMM_TURN) {
-        FV_KEEP(a);
-        gemm_lane_steps(a, pitch, b, sums, rows, vectors);
-        fv_fetch_soon(ahead->at);
-        fv_fetch_soon(next_rows);
-        ahead->at += ahead->step;
-        next_rows += ahead->row_step;
-        b += GEMM_TURN * vectors * FV_LANES;
+    const int64_t run_depth = gemm->runs ? gemm->run_depth : gemm->depth;
+    const bool has_next = row + rows < gemm->rows;
+    for (int64_t done = 0, entry = row; done < gemm->depth;
+         done += run_depth, entry += gemm->rows) {
+        const float *a[GEMM_MAX_ROWS], *next_rows;
+        if (gemm->runs) {
+            FV_UNROLL
+            for (int r = 0; r < rows; r++) a[r] = gemm->runs[entry + r];
+            next_rows = gemm->runs[entry + (has_next ? rows : 0)];
+        } else {
+            FV_UNROLL
+            for (int r = 0; r < rows; r++) a[r] = gemm->a + (row + r) * gemm->a_pitch;
+            next_rows = has_next ? gemm->a + (row + rows) * gemm->a_pitch : gemm->next_a;
+        }
+        gemm_run(a, gemm->b + done * vectors * FV_LANES, run_depth, ahead, (uintptr_t)next_rows,
+                 sums, rows, vectors);
     }
-    for (int64_t left = gemm->depth % GEMM_TURN; left; left--, a++, b += vectors * FV_LANES) {
-        FV_KEEP(left); /* or this is unrolled */
-        const float *lines[GEMM_MAX_ROWS];
-        FV_UNROLL
-        for (int r = 0; r < rows; r++) lines[r] = a + r * pitch;
-        gemm_step(lines, 0, b, sums, rows, vectors);
-    }
-#else
-    /* One index, which counts up to zero, serves all the rows. Every instruction saved here counts
-     * when a core's other hyperthread takes half of its issue slots. */
-    const float *ends[GEMM_MAX_ROWS];
-    FV_UNROLL
-    for (int r = 0; r < rows; r++) {
-        const float *end = a + r * pitch + (gemm->depth & ~1);
-        FV_KEEP(end);
-        ends[r] = end;
-    }
-    for (int64_t at = (gemm->depth & ~1) * -FLOAT_BYTES; at; at += 2 * FLOAT_BYTES) {
-        FV_KEEP(at);
-        gemm_step(ends, at, b, sums, rows, vectors);
-        FV_UNROLL
-        for (int i = 0; i < lines_ahead(vectors); i++) fv_fetch_soon(ahead->at + i * CACHE_LINE);
-        gemm_step(ends, at + FLOAT_BYTES, b + vectors * FV_LANES, sums, rows, vectors);
-        fv_fetch_soon(next_rows);
-        ahead->at += ahead->step;
-        next_rows += ahead->row_step;
-        b += 2 * vectors * FV_LANES;
-    }
-    if (gemm->depth & 1) gemm_step(ends, 0, b, sums, rows, vectors);
-#endif
 
     float *c = gemm->c + row * gemm->c_pitch;
     FV_UNROLL

@@ -24,6 +24,10 @@ typedef struct fv_gemm {
     int64_t a_pitch, c_pitch, rows, depth;
     int columns;
     fv_epilogue epilogue;
+    /* In place of `a`: each row in runs of `run_depth`. Run i of row r starts at
+     * runs[i * rows + r]. Not for a single column. */
+    const float *const *runs;
+    int64_t run_depth;
     /* What the next product reads, to be fetched into the cache meanwhile. */
     const float *next_a, *next_b;
     int64_t next_b_floats;
