@@ -298,7 +298,8 @@ int main(int argc, char **argv)
 {
     const int64_t frames = argc > 3 ? strtoll(argv[3], NULL, 10) : 100000;
     if (argc < 3 || frames < 1) give_up("Usage: soak auto|cpu|cuda PHOTO [FRAMES [VIDEO...]]");
-    soak.share = fv_ceil_div(frames, (int64_t)ROUNDS * THREADS);
+    soak.share =
+        fv_max(fv_ceil_div(frames, (int64_t)ROUNDS * THREADS), 2); /* a still and a video */
     open_models(argv[1]);
     fv_picture *photo;
     check(fv_picture_read(argv[2], &photo, &err));
