@@ -5,7 +5,6 @@ enum {
     TASK_CYCLES = 15000,
     MOST_CUTS = 8,
     LEAST_TASK_PIXELS = 20,
-    LIGHT_DEPTH = 512, /* of a panel that is soon fetched by a thread that takes over */
     GROUPED_PART_ROWS = 48
 };
 
@@ -53,14 +52,10 @@ void fv_direct_cut_into_tasks(fv_direct_plan *plan, int threads)
     if (threads > 1 && grid->down * grid->across == threads) {
         const int64_t wanted = fv_clamp((int64_t)grid->cycles / TASK_CYCLES, 1, MOST_CUTS);
         const bool copies = fv_direct_reads_a_copy(plan) && plan->geometry.groups == 1;
-        const bool is_light = grid->across == 1 || plan->depth <= LIGHT_DEPTH;
+        const int64_t most_row_cuts = fv_max(pixels / LEAST_TASK_PIXELS, 1);
         grid->row_cuts = fv_clamp(2 * pixels / plan->block_pixels, 1, fv_min(wanted, tiles));
-        grid->column_cuts = fv_min(fv_ceil_div(wanted, grid->row_cuts), panels);
-        if (copies && (is_light || grid->row_cuts > 1)) grid->column_cuts = 1;
-        if (is_light) {
-            const int64_t more = fv_min(wanted / grid->column_cuts, pixels / LEAST_TASK_PIXELS);
-            grid->row_cuts = fv_max(grid->row_cuts, more);
-        }
+        grid->column_cuts = copies ? 1 : fv_min(fv_ceil_div(wanted, grid->row_cuts), panels);
+        grid->row_cuts = fv_max(grid->row_cuts, fv_min(wanted / grid->column_cuts, most_row_cuts));
     }
     /* Groups share lines and pages of the image, so all take their turn while those are cached. */
     if (plan->geometry.groups > 1 && plan->is_large)
