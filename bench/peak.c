@@ -16,21 +16,21 @@
 enum { SUMS = 12, TURNS = 20000, TASKS_PER_THREAD = 100 };
 
 /* Independent sums hide each instruction's latency. Zeros would draw less power, and run faster. */
-#define DEFINE_LOOP(name, lanes, instruction, place)                                 \
-    static void name(const void *work, int64_t task, int worker)                     \
-    {                                                                                \
-        (void)work, (void)task, (void)worker;                                        \
-        typedef float vector __attribute__((vector_size((lanes) * sizeof(float))));  \
-        const vector a = (vector){0} + 1.2345f, b = (vector){0} + 0.6789f;           \
-        vector sums[SUMS] = {0};                                                     \
-        for (int turn = 0; turn < TURNS; turn++) {                                   \
-            FV_UNROLL                                                                \
-            for (int i = 0; i < SUMS; i++) {                                         \
-                vector sum = sums[i];                                                \
-                __asm__ volatile(instruction : "+" place(sum) : place(a), place(b)); \
-                sums[i] = sum;                                                       \
-            }                                                                        \
-        }                                                                            \
+#define DEFINE_LOOP(name, lanes)                                                               \
+    static void name(const void *work, int64_t task, int worker)                               \
+    {                                                                                          \
+        (void)work, (void)task, (void)worker;                                                  \
+        typedef float vector __attribute__((vector_size((lanes) * sizeof(float))));            \
+        const vector a = (vector){0} + 1.2345f, b = (vector){0} + 0.6789f;                     \
+        vector sums[SUMS] = {0};                                                               \
+        for (int turn = 0; turn < TURNS; turn++) {                                             \
+            FV_UNROLL                                                                          \
+            for (int i = 0; i < SUMS; i++) {                                                   \
+                vector sum = sums[i];                                                          \
+                __asm__ volatile(MULTIPLY_ADD : "+" REGISTER(sum) : REGISTER(a), REGISTER(b)); \
+                sums[i] = sum;                                                                 \
+            }                                                                                  \
+        }                                                                                      \
     }
 
 typedef struct loop {
@@ -39,14 +39,18 @@ typedef struct loop {
 } loop;
 
 #ifdef __x86_64__
+#define MULTIPLY_ADD "vfmadd231ps %2, %1, %0"
+#define REGISTER "v"
 static fv_task_fn with_avx512 __attribute__((target("avx512f")));
 static fv_task_fn with_avx2 __attribute__((target("avx2,fma")));
-DEFINE_LOOP(with_avx512, 16, "vfmadd231ps %2, %1, %0", "v")
-DEFINE_LOOP(with_avx2, 8, "vfmadd231ps %2, %1, %0", "v")
+DEFINE_LOOP(with_avx512, 16)
+DEFINE_LOOP(with_avx2, 8)
 static const loop loops[FV_CPU_NEON + 1] = {
     [FV_CPU_AVX2] = {with_avx2, 8}, [FV_CPU_AVX512] = {with_avx512, 16}};
 #elif defined(__aarch64__)
-DEFINE_LOOP(with_neon, 4, "fmla %0.4s, %1.4s, %2.4s", "w")
+#define MULTIPLY_ADD "fmla %0.4s, %1.4s, %2.4s"
+#define REGISTER "w"
+DEFINE_LOOP(with_neon, 4)
 static const loop loops[FV_CPU_NEON + 1] = {[FV_CPU_NEON] = {with_neon, 4}};
 #else
 static const loop loops[FV_CPU_NEON + 1];

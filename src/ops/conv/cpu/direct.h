@@ -42,7 +42,7 @@ static inline bool fv_direct_reads_a_copy(const fv_direct_plan *plan)
 void fv_direct_divide(fv_direct_plan *plan, int threads);
 void fv_direct_cut_into_tasks(fv_direct_plan *plan, int threads);
 
-void fv_direct_pack(void *packed, const void *work, fv_threads *threads);
+void fv_direct_pack(void *packed, const void *argument, fv_threads *threads);
 
 fv_kernel_fn fv_conv_run_direct, fv_conv_run_scaled;
 

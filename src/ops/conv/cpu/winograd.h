@@ -50,6 +50,6 @@ static inline int64_t fv_winograd_floats(const fv_winograd_plan *plan, int64_t g
 }
 
 fv_kernel_fn fv_conv_run_winograd, fv_conv_run_winograd_stages;
-void fv_winograd_pack(void *packed, const void *work, fv_threads *threads);
+void fv_winograd_pack(void *packed, const void *argument, fv_threads *threads);
 
 #endif
