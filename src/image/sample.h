@@ -133,7 +133,7 @@ FV_BOTH void fv_warp_pixel(const fv_frame *frame, const fv_warp_style *style, co
  */
 typedef void fv_warp_row_fn(const fv_frame *frame, const fv_warp_style *style, const fv_affine *map,
                             int32_t y, float *out);
-fv_warp_row_fn fv_warp_row_ref, fv_warp_row_avx2, fv_warp_row_neon;
+fv_warp_row_fn fv_warp_row_ref, fv_warp_row_avx2, fv_warp_row_avx512, fv_warp_row_neon;
 
 typedef struct fv_warp_args {
     fv_frame frame;

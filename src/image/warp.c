@@ -25,6 +25,7 @@ void fv_warp_row_ref(const fv_frame *frame, const fv_warp_style *style, const fv
 static fv_warp_row_fn *row_kernel(fv_cpu_level level)
 {
 #if defined(__x86_64__)
+    if (level >= FV_CPU_AVX512) return fv_warp_row_avx512;
     if (level >= FV_CPU_AVX2) return fv_warp_row_avx2;
 #elif defined(__aarch64__)
     if (level == FV_CPU_NEON) return fv_warp_row_neon;

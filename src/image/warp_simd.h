@@ -1,5 +1,6 @@
 /* Warps a vector of pixels at a time. Each tap is one 32-bit gather where a pixel's channels lie
- * within four bytes, and otherwise one for each channel. */
+ * within four bytes, and otherwise one for each channel. Gathers take most of the time, so in the
+ * planes of a video one serves two neighbouring taps. */
 #include "image/sample.h"
 
 #include <string.h>
@@ -25,6 +26,7 @@ typedef struct gather_source {
 typedef struct frame_reader {
     gather_source sources[3];
     bool interleaved;     /* sources[0] gives whole pixels */
+    bool holds_pairs;     /* a word that starts at a sample also holds the next one */
     int32_t first_bit[3]; /* of each channel in such a pixel */
 } frame_reader;
 
@@ -59,8 +61,11 @@ static bool open_reader(const fv_frame *frame, frame_reader *reader)
         for (int c = 0; c < 3; c++) reader->first_bit[c] = 8 * (channels[c].data - lowest->data);
         return open_source(frame, lowest, spread, &reader->sources[0]);
     }
-    for (int c = 0; c < 3; c++)
+    reader->holds_pairs = true;
+    for (int c = 0; c < 3; c++) {
         if (!open_source(frame, &channels[c], 0, &reader->sources[c])) return false;
+        reader->holds_pairs &= channels[c].stride >= 0 && channels[c].stride < 4;
+    }
     return true;
 }
 
@@ -94,15 +99,19 @@ FV_INLINE words to_byte(words luma, words chroma)
     return clamp_from_zero((words)((signed_words)(luma + chroma) >> 16), 255);
 }
 
-FV_INLINE rgb_lanes read_pixels(const fv_frame *frame, const frame_reader *reader, words x, words y)
+/* x[1] is x[0] or the column after it. */
+FV_INLINE void gather_pair(const gather_source *source, bool holds_pairs, const words x[2], words y,
+                           words *left, words *right)
 {
-    const words first = gather(&reader->sources[0], x, y);
-    if (reader->interleaved)
-        return (rgb_lanes){low_byte(shift_right(first, reader->first_bit[0])),
-                           low_byte(shift_right(first, reader->first_bit[1])),
-                           low_byte(shift_right(first, reader->first_bit[2]))};
-    const rgb_lanes raw = {low_byte(first), low_byte(gather(&reader->sources[1], x, y)),
-                           low_byte(gather(&reader->sources[2], x, y))};
+    const words word = gather(source, x[0], y);
+    const words step = shift_right(x[1], source->x_shift) - shift_right(x[0], source->x_shift);
+    *left = low_byte(word);
+    *right = low_byte(holds_pairs ? shift_each_right(word, -step & 8 * source->stride)
+                                  : gather(source, x[1], y));
+}
+
+FV_INLINE rgb_lanes to_rgb(const fv_frame *frame, rgb_lanes raw)
+{
     if (!frame->is_yuv) return raw;
     const fv_yuv_factors *factors = &frame->yuv;
     const words luma = raw.red * factors->luma + (32768 - factors->black * factors->luma);
@@ -110,6 +119,30 @@ FV_INLINE rgb_lanes read_pixels(const fv_frame *frame, const frame_reader *reade
     return (rgb_lanes){to_byte(luma, v * factors->red_v),
                        to_byte(luma, u * factors->green_u + v * factors->green_v),
                        to_byte(luma, u * factors->blue_u)};
+}
+
+FV_INLINE rgb_lanes read_interleaved(const frame_reader *reader, words x, words y)
+{
+    const words word = gather(&reader->sources[0], x, y);
+    return (rgb_lanes){low_byte(shift_right(word, reader->first_bit[0])),
+                       low_byte(shift_right(word, reader->first_bit[1])),
+                       low_byte(shift_right(word, reader->first_bit[2]))};
+}
+
+FV_INLINE void read_pair(const fv_frame *frame, const frame_reader *reader, const words x[2],
+                         words y, rgb_lanes pair[2])
+{
+    if (reader->interleaved) {
+        pair[0] = read_interleaved(reader, x[0], y);
+        pair[1] = read_interleaved(reader, x[1], y);
+        return;
+    }
+    rgb_lanes left, right;
+    gather_pair(&reader->sources[0], reader->holds_pairs, x, y, &left.red, &right.red);
+    gather_pair(&reader->sources[1], reader->holds_pairs, x, y, &left.green, &right.green);
+    gather_pair(&reader->sources[2], reader->holds_pairs, x, y, &left.blue, &right.blue);
+    pair[0] = to_rgb(frame, left);
+    pair[1] = to_rgb(frame, right);
 }
 
 typedef struct axis_taps {
@@ -159,12 +192,14 @@ FV_INLINE void warp_row(const fv_frame *frame, const frame_reader *reader,
         find_taps(map->yx, v_term, x, frame->height, style->replicate, taps, &down);
         fv_vec red = fv_vec_all(0), green = red, blue = red;
         for (int j = 0; j < taps; j++) {
+            rgb_lanes row[4];
+            for (int i = 0; i < taps; i += 2)
+                read_pair(frame, reader, &across.index[i], down.index[j], &row[i]);
             for (int i = 0; i < taps; i++) {
                 const fv_vec weight = across.weight[i] * down.weight[j];
-                const rgb_lanes pixels = read_pixels(frame, reader, across.index[i], down.index[j]);
-                red += weight * to_floats(pixels.red);
-                green += weight * to_floats(pixels.green);
-                blue += weight * to_floats(pixels.blue);
+                red += weight * to_floats(row[i].red);
+                green += weight * to_floats(row[i].green);
+                blue += weight * to_floats(row[i].blue);
             }
         }
         float tail[3 * FV_LANES];

@@ -33,6 +33,12 @@ static void avx2_warps_match_the_reference(void **state)
     check_warps_at(FV_CPU_AVX2, 3);
 }
 
+static void avx512_warps_match_the_reference(void **state)
+{
+    (void)state;
+    check_warps_at(FV_CPU_AVX512, 3);
+}
+
 /* 9 x 7 results of OpenCV 4.13's warpAffine with WARP_INVERSE_MAP, on the pattern below. */
 static const struct {
     bool cubic, replicate;
@@ -249,7 +255,8 @@ static void the_cpu_refuses_gpu_memory(void **state)
 
 FV_TEST_MAIN(cmocka_unit_test(portable_warps_match_the_reference),
              cmocka_unit_test(neon_warps_match_the_reference),
-             cmocka_unit_test(avx2_warps_match_the_reference), cmocka_unit_test(warps_match_opencv),
+             cmocka_unit_test(avx2_warps_match_the_reference),
+             cmocka_unit_test(avx512_warps_match_the_reference), cmocka_unit_test(warps_match_opencv),
              cmocka_unit_test(every_format_converts_to_every_packed_one),
              cmocka_unit_test(every_format_turns_grey_on_every_level),
              cmocka_unit_test(yuv_decodes_what_the_standards_encode),
