@@ -14,6 +14,25 @@ static void concatenation_may_need_several_launches(void **state)
     fv_case_check_on_gpu(&test);
 }
 
+static void large_transposes_have_tiles_of_every_shape(void **state)
+{
+    (void)state;
+    const int64_t sides[] = {3, 7, 13, 70, 300, 600, 1400};
+    for (size_t i = 0; i < FV_COUNT_OF(sides); i++) {
+        fv_case test = {
+            .op = FV_OP_TRANSPOSE,
+            .attrs.transpose = {.rank = 3, .axes = {0, 2, 1}},
+            .inputs = {{FV_FLOAT32, FV_SHAPE(2, sides[i], sides[FV_COUNT_OF(sides) - 1 - i]),
+                        .gap = i % 2}},
+            .output_gap = i % 3};
+        fv_case_check_on_gpu(&test);
+        test.precision = FV_PRECISION_FLOAT16;
+        test.inputs[0].dtype = i % 2 ? FV_FLOAT16 : FV_FLOAT32;
+        test.output_dtype = i % 2 ? FV_FLOAT32 : FV_FLOAT16;
+        fv_case_check(fv_test_kept_cuda(), &test);
+    }
+}
+
 static void wide_pools_share_a_window_among_threads(void **state)
 {
     (void)state;
@@ -91,6 +110,7 @@ static void every_kernel_reports_an_overflow(void **state)
 }
 
 FV_TEST_MAIN(FV_OPERATOR_TESTS(on_gpu) cmocka_unit_test(concatenation_may_need_several_launches),
+             cmocka_unit_test(large_transposes_have_tiles_of_every_shape),
              cmocka_unit_test(wide_pools_share_a_window_among_threads),
              cmocka_unit_test(normalize_pools_many_chunks),
              cmocka_unit_test(lines_may_be_of_any_type_and_shape),

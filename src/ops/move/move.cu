@@ -48,3 +48,53 @@ FV_OP_KERNEL(fv_move_parts, fv_move_args)
     else
         fv_convert_floats<1>(to, from, to_half, args.overflow);
 }
+
+/* A transpose of elements of 2 or 4 bytes, through shared memory, so that neighbouring threads read
+ * neighbours and write neighbours.
+ * Launch: a block for each tile. Barriers: one, between reading and writing. */
+FV_OP_KERNEL(fv_move_turned, fv_turn_args)
+{
+    constexpr int TILE = 1 << FV_TURN_TILE_SHIFT, PASSES = TILE / FV_OP_THREADS;
+    __shared__ uint32_t tile[TILE + TILE / 4];
+    fv_release_next();
+    const fv_move_part &part = args.part;
+    const int width = 1 << args.width_shift, height_shift = FV_TURN_TILE_SHIFT - args.width_shift;
+    const int height = 1 << height_shift, spacing = height + max(32 >> args.width_shift, 1);
+    int64_t at[2];
+    fv_walk_to(part.walk, blockIdx.x, at);
+    uint32_t block = blockIdx.x;
+    const int columns = args.columns - fv_split(block, part.walk.axes[0].size) * width;
+    const int rows = args.rows - fv_split(block, part.walk.axes[1].size) * height;
+    fv_wait_for_previous();
+
+    uint32_t bits[PASSES];
+#pragma unroll
+    for (int pass = 0; pass < PASSES; pass++) {
+        const int i = pass * FV_OP_THREADS + threadIdx.x, row = i & (height - 1);
+        const int column = i >> height_shift;
+        const int64_t offset = at[1] + column * args.from_pitch + row;
+        bits[pass] = row >= rows || column >= columns ? 0
+                     : part.from_size == 4            ? ((const uint32_t *)part.from)[offset]
+                                                      : ((const uint16_t *)part.from)[offset];
+    }
+#pragma unroll
+    for (int pass = 0; pass < PASSES; pass++) {
+        const int i = pass * FV_OP_THREADS + threadIdx.x;
+        tile[(i >> height_shift) * spacing + (i & (height - 1))] = bits[pass];
+    }
+    __syncthreads();
+#pragma unroll
+    for (int pass = 0; pass < PASSES; pass++) {
+        const int i = pass * FV_OP_THREADS + threadIdx.x, column = i & (width - 1);
+        const int row = i >> args.width_shift;
+        if (row >= rows || column >= columns) continue;
+        const uint32_t *from = &tile[column * spacing + row];
+        char *to = part.to + (at[0] + row * args.to_pitch + column) * part.to_size;
+        if (part.changes_precision)
+            fv_convert_floats<1>(to, (const char *)from, part.to_size == 2, args.overflow);
+        else if (part.to_size == 4)
+            fv_as<uint32_t>(to) = *from;
+        else
+            fv_as<uint16_t>(to) = uint16_t(*from);
+    }
+}

@@ -44,6 +44,54 @@ static fv_move_part part_for(const fv_call *call, const fv_move *move)
     return part;
 }
 
+/* Whether it transposes the last two axes, and is large enough to gain by tiles. */
+static bool is_large_turn(const fv_move *move, const fv_move_part *part)
+{
+    enum { FEWEST_ELEMENTS = 1 << 12 };
+    const int last = move->rank - 1;
+    const bool is_plain = part->to_type == part->from_type || part->changes_precision;
+    return part->from && is_plain && (part->to_size == 2 || part->to_size == 4) && last > 0 &&
+           move->to_strides[last] == 1 && move->from_strides[last - 1] == 1 &&
+           move->dims[last] * move->dims[last - 1] >= FEWEST_ELEMENTS;
+}
+
+/* A square, unless a side is short. */
+static int32_t width_shift_for(int64_t rows, int64_t columns)
+{
+    enum { NARROWEST = 2 };
+    int32_t shift = FV_TURN_TILE_SHIFT / 2;
+    while (shift > NARROWEST && columns <= 1 << (shift - 1)) shift--;
+    while (FV_TURN_TILE_SHIFT - shift > NARROWEST && rows <= 1 << (FV_TURN_TILE_SHIFT - shift - 1))
+        shift++;
+    return shift;
+}
+
+static fv_status launch_turn(const fv_move *move, const fv_move_part *part, fv_cuda_queue *queue,
+                             uint32_t *overflow, fv_error *err)
+{
+    const int last = move->rank - 1;
+    fv_turn_args args = {.part = *part,
+                         .overflow = overflow,
+                         .rows = (int32_t)move->dims[last - 1],
+                         .columns = (int32_t)move->dims[last],
+                         .width_shift = width_shift_for(move->dims[last - 1], move->dims[last]),
+                         .to_pitch = move->to_strides[last - 1],
+                         .from_pitch = move->from_strides[last]};
+    const int64_t sides[] = {1 << args.width_shift, 1 << (FV_TURN_TILE_SHIFT - args.width_shift)};
+    fv_walk *tiles = &args.part.walk;
+    *tiles = (fv_walk){.count = 1, .rank = move->rank};
+    for (int i = 0; i < move->rank; i++) {
+        const int64_t side = i < 2 ? sides[i] : 1, count = fv_ceil_div(move->dims[last - i], side);
+        tiles->axes[i] = (struct fv_walk_axis){
+            fv_divisor_of(count),
+            {move->to_strides[last - i] * side, move->from_strides[last - i] * side}};
+        tiles->count *= (uint32_t)count;
+    }
+    const fv_cuda_kernel kernel =
+        fv_kernel_over(&fv_module_move, "fv_move_turned", (int64_t)tiles->count * FV_OP_THREADS);
+    return fv_cuda_launch(queue, &kernel, &args, sizeof args, err);
+}
+
 fv_status fv_move_launch(const fv_call *call, fv_cuda_queue *queue, uint32_t *overflow,
                          fv_error *err)
 {
@@ -53,8 +101,13 @@ fv_status fv_move_launch(const fv_call *call, fv_cuda_queue *queue, uint32_t *ov
         int64_t blocks = 0;
         for (fv_move move; next < count && args.count < FV_MOVES_AT_ONCE; next++) {
             if (!fv_move_at(call, next, &move)) continue;
-            fv_move_part *part = &args.parts[args.count++];
+            fv_move_part *part = &args.parts[args.count];
             *part = part_for(call, &move);
+            if (is_large_turn(&move, part)) {
+                FV_TRY(launch_turn(&move, part, queue, overflow, err));
+                continue;
+            }
+            args.count++;
             part->first_block = (uint32_t)blocks;
             blocks += fv_ceil_div(part->walk.count, FV_OP_THREADS);
         }

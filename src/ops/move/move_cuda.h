@@ -1,4 +1,4 @@
-/* The argument of move.cu's kernel. */
+/* The argument of move.cu's kernels. */
 #ifndef FV_OPS_MOVE_MOVE_CUDA_H
 #define FV_OPS_MOVE_MOVE_CUDA_H
 
@@ -25,5 +25,16 @@ typedef struct fv_move_args {
     uint32_t *overflow; /* NULL where float16 is the graph's own type */
     fv_move_part parts[FV_MOVES_AT_ONCE];
 } fv_move_args;
+
+enum { FV_TURN_TILE_SHIFT = 10 }; /* a block's elements */
+
+/* Matrices that are read along their columns and written along their rows. */
+typedef struct fv_turn_args {
+    fv_move_part part; /* its walk is over the tiles: across, down, and then the matrices */
+    uint32_t *overflow;
+    int32_t rows, columns;
+    int32_t width_shift; /* of a tile */
+    int64_t to_pitch, from_pitch;
+} fv_turn_args;
 
 #endif
