@@ -109,6 +109,7 @@ fv_cu_result cuFuncGetAttribute(int *value, int attribute, void *handle)
 fv_cu_result cuFuncSetAttribute(void *handle, int attribute, int value)
 {
     STANDIN_BEGIN(true);
+    if (attribute == FV_CU_FUNCTION_SHARED_PERCENT) return FV_CU_SUCCESS;
     if (attribute != FV_CU_FUNCTION_MAX_DYNAMIC_SHARED || value > STANDIN_MAX_SHARED_BYTES)
         return FV_CU_INVALID_VALUE;
     ((function *)handle)->max_shared_bytes = (unsigned)value;

@@ -1,5 +1,5 @@
 /* The driver layer, on a GPU or on the stand-in. */
-#include "device/cuda.h"
+#include "device/cuda/state.h"
 #include "support/support.h"
 
 #include <pthread.h>
@@ -133,6 +133,41 @@ static void a_forked_child_is_told_why_it_has_no_gpu(void **state)
     fv_cuda_close(cuda);
 }
 
-FV_TEST_MAIN(cmocka_unit_test(bytes_pass_through_every_kind_of_memory),
+static fv_cuda_rows random_rows(fv_random *random)
+{
+    const int32_t pitch = 4 * fv_random_int(random, 1, 2);
+    return (fv_cuda_rows){fv_random_int(random, 0, 23), fv_random_int(random, 1, 3),
+                          fv_random_int(random, 1, pitch), pitch};
+}
+
+/* A bit for each of the first `bytes` of every row. */
+static uint64_t bits_of(const fv_cuda_rows *rows, size_t bytes)
+{
+    uint64_t bits = 0;
+    for (size_t i = 0; i < rows->count; i++)
+        bits |= (((uint64_t)1 << bytes) - 1) << (rows->first + i * rows->pitch);
+    return bits;
+}
+
+static void settled_bytes_are_never_ones_that_the_last_launch_writes(void **state)
+{
+    fv_cuda_queue recording = {.graph = state, .last_node = state};
+    fv_random random = fv_random_seeded(1);
+    for (int i = 0; i < 5000; i++) {
+        const fv_cuda_rows written = random_rows(&random), read = random_rows(&random);
+        fv_cuda_note_result(&recording, &written);
+        const size_t settled = fv_cuda_settled_bytes(&recording, &read);
+        assert_true(settled <= read.bytes);
+        assert_int_equal(bits_of(&read, settled) & bits_of(&written, written.bytes), 0);
+    }
+    const fv_cuda_rows whole = {256, 10, 768, 768}, last_third = {256 + 512, 10, 256, 768};
+    fv_cuda_note_result(&recording, &last_third);
+    assert_int_equal(fv_cuda_settled_bytes(&recording, &whole), 512);
+    recording.last_node = NULL;
+    assert_int_equal(fv_cuda_settled_bytes(&recording, &whole), 0);
+}
+
+FV_TEST_MAIN(cmocka_unit_test(settled_bytes_are_never_ones_that_the_last_launch_writes),
+             cmocka_unit_test(bytes_pass_through_every_kind_of_memory),
              cmocka_unit_test(eight_threads_launch_and_replay_at_once),
              cmocka_unit_test(a_forked_child_is_told_why_it_has_no_gpu))

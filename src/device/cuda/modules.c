@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { LARGE_BLOCK_BYTES = 100 << 10 };
+
 typedef struct loaded_kernel {
     struct loaded_kernel *next;
     fv_cuda_function function;
@@ -59,11 +61,16 @@ static fv_cu_result find_kernel(const fv_cu_driver *driver, loaded_module *modul
     return FV_CU_SUCCESS;
 }
 
+/* Left alone, the driver gives an idle multiprocessor just enough shared memory for a large block,
+ * and the rest to its L1 cache. The next kernel could then not start beside that block. */
 static fv_cu_result allow_shared(const fv_cu_driver *driver, loaded_kernel *kernel, uint32_t bytes)
 {
     if (bytes <= kernel->shared_bytes) return FV_CU_SUCCESS;
-    const fv_cu_result result = driver->cuFuncSetAttribute(
-        kernel->function.handle, FV_CU_FUNCTION_MAX_DYNAMIC_SHARED, (int)bytes);
+    const fv_cuda_function *function = &kernel->function;
+    fv_cu_result result =
+        driver->cuFuncSetAttribute(function->handle, FV_CU_FUNCTION_MAX_DYNAMIC_SHARED, (int)bytes);
+    if (!result && function->can_start_early && bytes > LARGE_BLOCK_BYTES)
+        result = driver->cuFuncSetAttribute(function->handle, FV_CU_FUNCTION_SHARED_PERCENT, 100);
     if (!result) kernel->shared_bytes = bytes;
     return result;
 }

@@ -30,6 +30,7 @@ fv_cu_result fv_cuda_record_launch(fv_cuda_queue *queue, const fv_cu_launch *lau
         &node, queue->graph, follows ? &previous : NULL, follows, &kernel);
     if (result) return result;
     queue->last_node = node;
+    queue->last_result.count = 0;
     if (!overlaps) return FV_CU_SUCCESS;
     const fv_cu_edge edge = {.from_port = FV_CU_PORT_PROGRAMMATIC, .type = FV_CU_EDGE_PROGRAMMATIC};
     return driver->cuGraphAddDependencies_v2(queue->graph, &previous, &node, &edge, 1);

@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "device/cuda.h"
 #include "device/cuda/driver.h"
+#include "device/cuda/overlap.h"
 
 #include <pthread.h>
 #include <sys/types.h>
@@ -24,6 +25,7 @@ struct fv_cuda_queue {
     void *stream;
     void *follow_event, *start_event, *stop_event; /* made on first use */
     void *graph, *last_node;                       /* while recording */
+    fv_cuda_rows last_result;                      /* of last_node; no rows if unknown */
 };
 
 /* Makes the device's context current. After a success, and only then, call fv_cuda_leave. */
