@@ -121,10 +121,12 @@ static tile_text text_of(const fv_conv_tile *tile)
     static const char *const families[] = {"stem", "gemm", "patches"};
     static const char *const rooms[] = {"", "-half", "-smaller", "-larger"};
     static const char *const chunks[] = {"", "", "-2chunks", "-3chunks", "-4chunks"};
+    static const char *const slices[] = {"", "-2slices", "", "-4slices"};
     tile_text name;
-    snprintf(name.text, sizeof name.text, "%s-%dx%d%s%s%s%s", families[tile->family], tile->rows,
-             tile->columns, rooms[tile->room], tile->row_stages ? "-rows" : "",
-             tile->tap_halos ? "-taps" : "", chunks[tile->stage_chunks]);
+    snprintf(name.text, sizeof name.text, "%s-%dx%d%s%s%s%s%s%s", families[tile->family],
+             tile->rows, tile->columns, rooms[tile->room], tile->row_stages ? "-rows" : "",
+             tile->tap_halos ? "-taps" : "", chunks[tile->stage_chunks],
+             tile->lone_halo ? "-lone" : "", slices[tile->extra_slices]);
     return name;
 }
 
@@ -150,7 +152,11 @@ static double time_kernel(bench *b, const fv_call *call, const fv_kernel *kernel
     fv_cuda_replay *chain;
     FV_ASSERT_OK(fv_cuda_clear(b->queue, b->y.data, fv_view_bytes(call->output), &err));
     FV_ASSERT_OK(fv_cuda_record(b->queue, &err));
-    for (int i = 0; i < CHAIN; i++) FV_ASSERT_OK(kernel->run(call, &step, &err));
+    const fv_cuda_rows input = fv_conv_rows_of(&call->inputs[FV_CONV_X]);
+    for (int i = 0; i < CHAIN; i++) {
+        FV_ASSERT_OK(kernel->run(call, &step, &err));
+        fv_cuda_note_result(b->queue, &input); /* as if the next one read this one's result */
+    }
     FV_ASSERT_OK(fv_cuda_finish_recording(b->queue, &chain, &err));
     double seconds;
     FV_ASSERT_OK(fv_cuda_replay_run(b->queue, chain, &err));
@@ -182,7 +188,7 @@ static bool agrees(bench *b, const fv_view *output, bool is_first)
 static void print_time(const char *label, const fv_conv_problem *problem, const fv_conv_tile *tile,
                        double seconds, const char *note)
 {
-    printf("%-38s %-28s %8.2f us %6.1f TFLOP/s %s\n", label, text_of(tile).text, seconds * 1e6,
+    printf("%-38s %-40s %8.2f us %6.1f TFLOP/s %s\n", label, text_of(tile).text, seconds * 1e6,
            2e-12 * fv_conv_work(&problem->geometry) / seconds, note);
 }
 

@@ -1,6 +1,7 @@
 /* Every way to convolve on CUDA cores, against the reference. */
 #include "core/arith.h"
 #include "ops/conv/cuda/cores.h"
+#include "ops/conv/cuda/winograd.h"
 #include "support/gpu_cases.h"
 #include "support/product_cases.h"
 
@@ -80,6 +81,39 @@ static void depthwise_takes_any_window_and_multiplier(void **state)
     }
 }
 
+/* With room for a few tiles, so that most cases take several passes. */
+static fv_status plan_winograd(const fv_planner *planner, const fv_call *call, fv_kernel *kernel,
+                               fv_error *err)
+{
+    return fv_winograd_plan_cuda(planner, call, 24 << 10, kernel, err);
+}
+
+static void winograd_has_every_tail_and_padding_and_can_pool(void **state)
+{
+    (void)state;
+    fv_random random = fv_random_seeded(6);
+    for (int i = 0; i < 12; i++) {
+        fv_layer layer = fv_random_layer(&random, 9, 9, 20, 3);
+        layer.taps[0] = layer.taps[1] = i % 3 ? 3 : 7;
+        layer.window = same;
+        if (i % 2) {
+            layer.height = fv_round_up(layer.height, 2);
+            layer.width = fv_round_up(layer.width, 2);
+            layer.in = fv_round_up(layer.in, 4);
+        } else if (i % 4) {
+            layer.window.padding = FV_PAD_EXPLICIT;
+            layer.window.pads[0][1] = layer.window.pads[1][0] = (int32_t)layer.taps[0];
+        }
+        fv_case test = fv_layer_case(&random, layer);
+        if (!test.inputs[FV_CONV_SLOPES].dtype)
+            test.attrs.conv.activation = fv_random_epilogue(&random);
+        test.attrs.conv.max_pool = i % 2;
+        test.tolerance = 1e-4; /* of a result that may be clipped, while its rounding is not */
+        test.plan = plan_winograd;
+        fv_case_check(fv_test_kept_cuda(), &test);
+    }
+}
+
 static void both_families_report_an_overflow(void **state)
 {
     (void)state;
@@ -101,4 +135,5 @@ FV_TEST_MAIN(cmocka_unit_test(products_take_any_window_and_groups),
              cmocka_unit_test(products_span_several_tiles_and_steps),
              cmocka_unit_test(depthwise_squares_have_every_tail_and_padding),
              cmocka_unit_test(depthwise_takes_any_window_and_multiplier),
+             cmocka_unit_test(winograd_has_every_tail_and_padding_and_can_pool),
              cmocka_unit_test(both_families_report_an_overflow))

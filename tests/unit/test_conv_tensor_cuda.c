@@ -3,6 +3,7 @@
 #include "core/arith.h"
 #include "ops/conv/cuda/tensor.h"
 #include "support/gpu_cases.h"
+#include "support/networks.h"
 #include "support/product_cases.h"
 
 #include <stdlib.h>
@@ -19,11 +20,12 @@ static fv_context *open_gpu(void)
     fv_test_skip("this GPU has no mma.sync");
 }
 
-/* With two multiprocessors, blocks go round their rings and take several tiles of a small shape. */
+/* With two multiprocessors, blocks go round their rings and take several tiles of a small shape.
+ * But a sliced block takes one. */
 static fv_conv_problem small_card_problem(const fv_context *context, const fv_call *call)
 {
     fv_conv_problem problem = fv_conv_problem_of(context->cuda, call);
-    problem.card.multiprocessors = 2;
+    if (!forced_tile.extra_slices) problem.card.multiprocessors = 2;
     return problem;
 }
 
@@ -139,6 +141,7 @@ static void check_family(fv_conv_family family, fv_case roomy, int cases_for_eac
     fv_random random = fv_random_seeded(family);
     fv_conv_problem problem;
     assert_true(problem_of_case(context, &roomy, &problem));
+    problem.card = *fv_cuda_describe(context->cuda);
     fv_conv_tile tiles[FV_CONV_MAX_TILES];
     if (!fv_test_is_standin(context)) cases_for_each_tile *= 2;
     int checked = 0;
@@ -167,11 +170,12 @@ static void every_gemm_tile_matches_the_reference(void **state)
 static void every_patch_tile_matches_the_reference(void **state)
 {
     (void)state;
-    fv_case dilated = plain_case(FV_SHAPE(1, 8, 8, 64), 64, 1);
+    fv_case dilated = plain_case(FV_SHAPE(1, 8, 8, 256), 64, 1);
     dilated.inputs[FV_CONV_FILTER].shape.dims[2] = 3;
     dilated.attrs.conv.window.dilations[0] = 2;
     check_family(FV_CONV_PATCHES, dilated, 1);
     check_family(FV_CONV_PATCHES, plain_case(FV_SHAPE(1, 8, 8, 768), 64, 1), 1);
+    check_family(FV_CONV_PATCHES, plain_case(FV_SHAPE(1, 8, 8, 64), 64, 5), 1);
 }
 
 static void groups_are_joined_into_bands_in_every_tile(void **state)
@@ -191,6 +195,7 @@ static void groups_are_joined_into_bands_in_every_tile(void **state)
         test.plan = plan_forced;
         fv_conv_problem problem;
         fv_conv_tile tiles[FV_CONV_MAX_TILES];
+        forced_tile = (fv_conv_tile){0};
         assert_true(problem_of_case(context, &test, &problem));
         const int count = fv_conv_list_tiles(&problem, tiles);
         assert_true(count > 0);
@@ -249,6 +254,62 @@ static void only_dense_or_banded_float16_takes_the_tensor_cores(void **state)
     assert_false(takes_tensor_cores(context, &precise));
 }
 
+static void check_in_float16(fv_context *context, fv_graph *graph, const fv_shape *input)
+{
+    const fv_tensor feed = fv_network_feed(graph, input, 1);
+    const fv_request request = {.size = sizeof request, .feeds = &feed, .feed_count = 1};
+    fv_outputs *outputs = fv_outputs_create();
+    fv_session *session;
+    fv_error err;
+    FV_ASSERT_OK(fv_session_from_graph(context, graph, FV_PRECISION_FLOAT16, &session, &err));
+    FV_ASSERT_OK(fv_session_run(session, &request, outputs, &err));
+    fv_network_compare(graph, &feed, outputs, 6e-3, 0);
+    fv_outputs_free(outputs);
+    fv_session_free(session);
+}
+
+/* Only the first of these enlargements repeats each pixel twice, and may be fused. */
+static void a_pyramid_adds_the_level_above_however_it_is_enlarged(void **state)
+{
+    (void)state;
+    fv_context *context = open_gpu();
+    const fv_interpolation ways[] = {FV_NEAREST_FLOOR, FV_NEAREST_CEIL, FV_LINEAR};
+    for (size_t i = 0; i < FV_COUNT_OF(ways); i++) {
+        fv_map x = {.channels = 8};
+        fv_test_network network = fv_network_start(i, false, &x);
+        fv_graph *graph = network.graph;
+        const fv_attrs halving = {
+            .pool = {.window = {{2, 2}, {1, 1}, FV_PAD_SAME_UPPER, {{0}}}, .size = {2, 2}}};
+        const fv_id above =
+            FV_NODE(graph, FV_OP_POOL, &halving, fv_network_conv(&network, x, 40, 1).id);
+        const fv_id enlarged =
+            FV_NODE(graph, FV_OP_RESIZE, &(fv_attrs){.resize.interpolation = ways[i]}, above,
+                    fv_graph_ints(graph, (int64_t[]){6, 10}, 2));
+        x = fv_network_conv(&network, x, 40, 1);
+        x.id = fv_graph_binary(graph, FV_ADD, x.id, enlarged);
+        fv_network_output(&network, x);
+        check_in_float16(context, graph, &FV_SHAPE(2, 6, 10, 8));
+    }
+}
+
+/* On Hopper a layer starts on the channels that the one before it does not write. */
+static void layers_that_start_early_wait_for_what_they_read(void **state)
+{
+    (void)state;
+    fv_context *context = open_gpu();
+    if (fv_test_is_standin(context)) fv_test_skip("kernels overlap on a real GPU alone");
+    fv_map x = {.channels = 8}, parts[3];
+    fv_test_network network = fv_network_start(1, false, &x);
+    for (int32_t block = 0; block < 4; block++) {
+        for (int i = 0; i < 3; i++) /* a chain, and then branches */
+            parts[i] = fv_network_conv(&network, i && block < 2 ? parts[i - 1] : x,
+                                       block % 2 ? 64 : 48, i ? 3 : 1 + block % 2 * 2);
+        x = fv_network_join(&network, parts, 3);
+    }
+    fv_network_output(&network, fv_network_conv(&network, x, 8, 1));
+    check_in_float16(context, network.graph, &FV_SHAPE(1, 5, 9, 8));
+}
+
 /* A misfit here costs time and no wrong answer, so no other test would notice. */
 static void body25_gets_its_quickest_tiles_on_an_h100(void **state)
 {
@@ -257,11 +318,11 @@ static void body25_gets_its_quickest_tiles_on_an_h100(void **state)
         int32_t height, width, inputs, outputs;
         fv_conv_tile quickest; /* as measured within the network */
     } layers[] = {
-        {46, 82, 512, 512, {FV_CONV_PATCHES, 128, 128, FV_ROOM_WHOLE, true, false, 0}},
-        {46, 82, 384, 128, {FV_CONV_PATCHES, 64, 64, FV_ROOM_LARGER, true, false, 0}},
-        {46, 82, 288, 96, {FV_CONV_PATCHES, 64, 64, FV_ROOM_LARGER, true, false, 0}},
-        {46, 82, 128, 128, {FV_CONV_PATCHES, 64, 64, FV_ROOM_SMALLER, true, false, 0}},
-        {46, 82, 96, 96, {FV_CONV_PATCHES, 64, 64, FV_ROOM_SMALLER, true, false, 0}},
+        {46, 82, 512, 512, {FV_CONV_PATCHES, 128, 128, FV_ROOM_WHOLE, .row_stages = true}},
+        {46, 82, 384, 128, {FV_CONV_PATCHES, 64, 64, FV_ROOM_LARGER, .row_stages = true}},
+        {46, 82, 288, 96, {FV_CONV_PATCHES, 64, 64, FV_ROOM_LARGER, .row_stages = true}},
+        {46, 82, 128, 128, {FV_CONV_PATCHES, 64, 64, FV_ROOM_SMALLER, .row_stages = true}},
+        {46, 82, 96, 96, {FV_CONV_PATCHES, 64, 64, FV_ROOM_SMALLER, .row_stages = true}},
     };
     for (size_t i = 0; i < FV_COUNT_OF(layers); i++) {
         const fv_case test = plain_case(
@@ -284,4 +345,6 @@ FV_TEST_MAIN(cmocka_unit_test(body25_gets_its_quickest_tiles_on_an_h100),
              cmocka_unit_test(every_patch_tile_matches_the_reference),
              cmocka_unit_test(groups_are_joined_into_bands_in_every_tile),
              cmocka_unit_test(an_overflow_is_reported_in_float16_alone),
+             cmocka_unit_test(a_pyramid_adds_the_level_above_however_it_is_enlarged),
+             cmocka_unit_test(layers_that_start_early_wait_for_what_they_read),
              cmocka_unit_test(only_dense_or_banded_float16_takes_the_tensor_cores))

@@ -4,6 +4,7 @@
 #include "ops/matmul/matmul.h"
 #include "ops/move/move.h"
 #include "ops/pool/pool.h"
+#include "ops/resize/resize.h"
 
 enum { MAX_FUSED_PADDING = 1 << 10 };
 
@@ -139,6 +140,30 @@ static void fuse_slopes(fv_draft *draft, fv_node *node)
     fv_node_become(node, conv);
 }
 
+/* Whether it repeats each pixel twice both ways, as a feature pyramid does. */
+static bool doubles_pixels(const fv_draft *draft, fv_node *resize)
+{
+    const fv_call call = fv_draft_call(draft, resize);
+    if (!fv_resize_is_plain(&call) || !fv_is_nearest(resize->attrs.resize.interpolation))
+        return false;
+    for (int index = 1; index <= 2; index++) {
+        const fv_resize_axis axis = fv_resize_axis_of(&call, index);
+        if (axis.out != 2 * (int64_t)axis.in) return false;
+        for (int32_t i = 0; i < axis.out; i++)
+            if (fv_resize_taps_at(axis, i).first != i / 2) return false;
+    }
+    return true;
+}
+
+static void fuse_doubling(fv_draft *draft, fv_node *conv)
+{
+    fv_id *residual = &conv->inputs[FV_CONV_RESIDUAL];
+    fv_node *resize = fv_draft_sole_producer(draft, *residual, FV_OP_RESIZE);
+    if (!draft->planner.context->cuda || !resize || !doubles_pixels(draft, resize)) return;
+    const fv_call call = fv_draft_call(draft, conv);
+    if (fv_conv_takes_coarse_residual_on_cuda(&draft->planner, &call)) skip_over(draft, residual);
+}
+
 static bool fuse_residual(fv_draft *draft, fv_node *sum, int side)
 {
     fv_node *conv = open_conv(draft, sum->inputs[side]);
@@ -152,6 +177,8 @@ static bool fuse_residual(fv_draft *draft, fv_node *sum, int side)
     if (zero_padding(draft, *residual, added) &&
         !(added[1][0] | added[1][1] | added[2][0] | added[2][1] | added[3][0]))
         skip_over(draft, residual);
+    else
+        fuse_doubling(draft, conv);
     fv_node_become(sum, conv);
     return true;
 }

@@ -67,6 +67,12 @@ bool fv_conv_may_replace_residual(const fv_call *call)
            fv_shape_equal(&residual->shape, &y->shape);
 }
 
+bool fv_conv_has_coarse_residual(const fv_call *call)
+{
+    const fv_view *residual = &call->inputs[FV_CONV_RESIDUAL];
+    return residual->dtype && residual->shape.dims[2] < fv_conv_geometry_of(call).x.out;
+}
+
 static double work(const fv_call *call)
 {
     const fv_conv_geometry geometry = fv_conv_geometry_of(call);
@@ -134,9 +140,12 @@ static double activated_at(const fv_call *call, const fv_conv_geometry *g, int64
                        fv_view_get(&in[FV_CONV_FILTER], tap + i * g->filter_strides.i);
         }
     const fv_view *residual = &in[FV_CONV_RESIDUAL];
-    if (residual->dtype && o < residual->shape.dims[3])
-        sum += fv_view_get(residual,
-                           ((n * g->y.out + y) * g->x.out + x) * residual->shape.dims[3] + o);
+    const int64_t *dims = residual->shape.dims;
+    if (residual->dtype && o < dims[3]) {
+        const int64_t scale = g->x.out / dims[2];
+        sum +=
+            fv_view_get(residual, ((n * dims[1] + y / scale) * dims[2] + x / scale) * dims[3] + o);
+    }
     fv_activation activation = call->attrs->conv.activation;
     if (in[FV_CONV_SLOPES].dtype) activation.alpha = (float)fv_view_get(&in[FV_CONV_SLOPES], o);
     return activation.kind ? fv_activate(activation, (float)sum) : sum;

@@ -34,6 +34,9 @@ double fv_conv_work(const fv_conv_geometry *geometry);
  * element of that only before it writes the same one of the result. */
 bool fv_conv_may_replace_residual(const fv_call *call);
 
+/* Whether the residual has half the height and width, and each of its pixels serves four. */
+bool fv_conv_has_coarse_residual(const fv_call *call);
+
 extern const fv_op fv_op_conv;
 fv_plan_fn fv_conv_plan_cpu;
 fv_plan_fn fv_conv_plan_cuda;
@@ -43,6 +46,9 @@ fv_plan_fn fv_conv_plan_cuda;
 typedef bool fv_conv_pools_fn(const fv_planner *planner, const fv_call *call);
 fv_conv_pools_fn fv_conv_pools_on_cpu;
 fv_conv_pools_fn fv_conv_pools_on_cuda;
+
+/* Likewise for a coarse residual, which the tensor cores' kernels alone take. */
+bool fv_conv_takes_coarse_residual_on_cuda(const fv_planner *planner, const fv_call *call);
 
 /* Ramps, sigmoid and swish, hard or not, and both forms of GELU. */
 bool fv_conv_activates_on_cuda(fv_activation activation);

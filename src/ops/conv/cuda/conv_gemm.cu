@@ -4,7 +4,9 @@
  *           columns and 16 to 64 rows.
  * Memory:   a ring of stages, each one tap of one chunk: the rows' lines, then the columns'.
  * Barriers: one for each stage, which both publishes it and frees the stage before it.
- * Measured: H100, 3x3, 256 to 256 channels at 92x164: 300 TFLOP/s. */
+ * Measured: H100, 3x3, 256 to 256 channels at 92x164: 300 TFLOP/s.
+ * Dropped:  on that card, two sets of warps that share the steps of a small tile (8% slower), and
+ *           copies spread among the steps (4% slower). */
 #include "ops/conv/cuda/mma.cuh"
 
 namespace

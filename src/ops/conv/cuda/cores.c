@@ -8,7 +8,7 @@ typedef struct plan {
     const fv_cores_family *family;
     int variant;
     fv_conv_geometry geometry;
-    fv_cores_args args; /* all but the operands */
+    fv_cores_args args; /* its filter */
 } plan;
 
 static const float *vector_of(const fv_view *view)
@@ -16,20 +16,30 @@ static const float *vector_of(const fv_view *view)
     return view->dtype ? view->data : NULL;
 }
 
+void fv_cores_bind(const fv_call *call, const fv_step *step, const fv_conv_geometry *g,
+                   fv_cores_args *args)
+{
+    const fv_view *residual = &call->inputs[FV_CONV_RESIDUAL];
+    args->x = fv_rows_of(&call->inputs[FV_CONV_X]);
+    args->out = fv_rows_of(call->output);
+    args->bias = vector_of(&call->inputs[FV_CONV_BIAS]);
+    args->slopes = vector_of(&call->inputs[FV_CONV_SLOPES]);
+    args->overflow = step->overflow;
+    args->gate = fv_gate_of(call->attrs->conv.activation);
+    args->ramp = fv_ramp_of(call->attrs->conv.activation);
+    args->down = g->y;
+    args->across = g->x;
+    args->group_outputs = fv_divisor_of(g->out_channels / g->groups);
+    if (!residual->dtype) return;
+    args->residual = fv_rows_of(residual);
+    args->residual_channels = (int32_t)residual->shape.dims[3];
+}
+
 static fv_status run(const fv_call *call, const fv_step *step, fv_error *err)
 {
     const plan *p = step->state;
-    const fv_view *residual = &call->inputs[FV_CONV_RESIDUAL];
     fv_cores_args args = p->args;
-    args.x = fv_rows_of(&call->inputs[FV_CONV_X]);
-    args.out = fv_rows_of(call->output);
-    args.bias = vector_of(&call->inputs[FV_CONV_BIAS]);
-    args.slopes = vector_of(&call->inputs[FV_CONV_SLOPES]);
-    args.overflow = step->overflow;
-    if (residual->dtype) {
-        args.residual = fv_rows_of(residual);
-        args.residual_channels = (int32_t)residual->shape.dims[3];
-    }
+    fv_cores_bind(call, step, &p->geometry, &args);
     fv_cuda_kernel kernel = p->family->launch(p->variant, &p->geometry, &args);
     if (!args.filter) {
         FV_TRY(fv_cores_arrange_filter(call, step, p->family->channel_padding, err));
@@ -44,24 +54,24 @@ static bool is_plain_vector(const fv_view *view)
     return !view->dtype || (view->dtype == FV_FLOAT32 && fv_view_is_dense(view));
 }
 
+bool fv_cores_can_end(const fv_call *call)
+{
+    return fv_conv_activates_on_cuda(call->attrs->conv.activation) &&
+           is_plain_vector(&call->inputs[FV_CONV_BIAS]) &&
+           is_plain_vector(&call->inputs[FV_CONV_SLOPES]);
+}
+
 static fv_status plan_in(const fv_cores_family *family, int variant, const fv_planner *planner,
                          const fv_call *call, fv_kernel *kernel, fv_error *err)
 {
     const fv_conv_geometry g = fv_conv_geometry_of(call);
-    if (call->attrs->conv.max_pool || !fv_conv_activates_on_cuda(call->attrs->conv.activation) ||
-        !family->suits(variant, &g) || !is_plain_vector(&call->inputs[FV_CONV_BIAS]) ||
-        !is_plain_vector(&call->inputs[FV_CONV_SLOPES]))
+    if (call->attrs->conv.max_pool || !fv_cores_can_end(call) || !family->suits(variant, &g))
         return FV_OK;
     if (call->attrs->conv.depthwise_hwcm && !fv_view_is_dense(&call->inputs[FV_CONV_FILTER]))
         return FV_OK;
     plan *p = fv_region_alloc(planner->memory, 1, sizeof *p);
     if (!p) return fv_fail_memory(err);
-    *p = (plan){family, variant, g,
-                .args = {.gate = fv_gate_of(call->attrs->conv.activation),
-                         .ramp = fv_ramp_of(call->attrs->conv.activation),
-                         .down = g.y,
-                         .across = g.x,
-                         .group_outputs = fv_divisor_of(g.out_channels / g.groups)}};
+    *p = (plan){family, variant, .geometry = g};
     FV_TRY(fv_cores_pack_filter(planner, call, family->channel_padding, &p->args, err));
     *kernel = (fv_kernel){.name = family->name(variant), .run = run, .state = p};
     if (!p->args.filter)

@@ -1,4 +1,5 @@
-/* Convolution without tensor cores: any groups, in either precision, but never a fused pool. */
+/* Direct convolution without tensor cores: any groups, in either precision, but never a fused pool.
+ */
 #ifndef FV_OPS_CONV_CUDA_CORES_H
 #define FV_OPS_CONV_CUDA_CORES_H
 

@@ -21,6 +21,20 @@ FV_DEVICE int64_t fv_offset_in(const fv_rows &rows, uint32_t pixel, int channel)
     return uint64_t{pixel} * uint32_t(rows.pitch) + channel;
 }
 
+template <int N>
+FV_DEVICE fv_floats<N> fv_activated(const fv_cores_args &args, fv_floats<N> sums,
+                                    const fv_floats<N> &slopes)
+{
+    if (args.gate.kind) {
+        fv_pass_gate<N>(args.gate, sums.v);
+        return sums;
+    }
+#pragma unroll
+    for (int i = 0; i < N; i++)
+        sums.v[i] = fv_climb({slopes.v[i], args.ramp.low, args.ramp.high}, sums.v[i]);
+    return sums;
+}
+
 /* Adds the residual to sums that have their bias, and activates them. */
 template <int N>
 FV_DEVICE fv_floats<N> fv_ending(const fv_cores_args &args, int pixel, int channel,
@@ -33,14 +47,7 @@ FV_DEVICE fv_floats<N> fv_ending(const fv_cores_args &args, int pixel, int chann
 #pragma unroll
         for (int i = 0; i < N; i++) sums.v[i] += residual.v[i];
     }
-    if (args.gate.kind) {
-        fv_pass_gate<N>(args.gate, sums.v);
-        return sums;
-    }
-#pragma unroll
-    for (int i = 0; i < N; i++)
-        sums.v[i] = fv_climb({slopes.v[i], args.ramp.low, args.ramp.high}, sums.v[i]);
-    return sums;
+    return fv_activated(args, sums, slopes);
 }
 
 #endif

@@ -19,6 +19,16 @@ typedef struct fv_cores_family {
 
 extern const fv_cores_family fv_cores_depthwise, fv_cores_product;
 
+/* An estimate of the quickest product's time. */
+double fv_cores_product_ns(const fv_conv_geometry *geometry, const fv_cuda_info *card);
+
+/* Whether these kernels can add the call's bias, and activate as it asks. */
+bool fv_cores_can_end(const fv_call *call);
+
+/* Sets what follows from the call: all but the filter and the grid. */
+void fv_cores_bind(const fv_call *call, const fv_step *step, const fv_conv_geometry *geometry,
+                   fv_cores_args *args);
+
 /* The filter as fv_cores_args describes it. Of a computed one it only sets the sizes. */
 fv_status fv_cores_pack_filter(const fv_planner *planner, const fv_call *call, int32_t padding,
                                fv_cores_args *args, fv_error *err);

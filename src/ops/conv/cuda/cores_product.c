@@ -61,6 +61,11 @@ static int choose(const fv_conv_geometry *g, const fv_cuda_info *card)
     return best;
 }
 
+double fv_cores_product_ns(const fv_conv_geometry *g, const fv_cuda_info *card)
+{
+    return cost_of(&tiles[choose(g, card)], g, card);
+}
+
 static fv_cuda_kernel launch(int index, const fv_conv_geometry *g, fv_cores_args *args)
 {
     const struct tile *tile = &tiles[index];

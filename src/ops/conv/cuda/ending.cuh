@@ -71,6 +71,14 @@ __device__ __forceinline__ uint4 load_halves(const uint16_t *from, int count)
     return make_uint4(pairs[0], pairs[1], pairs[2], pairs[3]);
 }
 
+/* All 8 or none, which needs no branch. */
+__device__ __forceinline__ uint4 load_8_halves(const uint16_t *from, int count)
+{
+    uint4 halves = make_uint4(0, 0, 0, 0);
+    if (count > 0) halves = *(const uint4 *)from;
+    return halves;
+}
+
 /* Copies a tile's constants to shared memory, by `threads` threads; a barrier must follow. */
 __device__ __forceinline__ void stage_constants(const fv_conv_ending &ending, int first_channel,
                                                 int count, int threads, float *bias, float *slopes)
@@ -83,17 +91,12 @@ __device__ __forceinline__ void stage_constants(const fv_conv_ending &ending, in
     }
 }
 
-__device__ __forceinline__ void add_residual(const fv_conv_ending &ending, float *sums,
-                                             int is_lower, int pixel, int channel)
+__device__ __forceinline__ int residual_pixel(const fv_conv_ending &ending, int pixel)
 {
-    if (pixel == NO_PIXEL || channel >= ending.residual_channels) return;
-    const uint16_t *row =
-        (const uint16_t *)ending.residual + (int64_t)pixel * ending.residual_pitch;
-    const uint4 loaded = load_halves(row + channel, ending.residual_channels - channel);
-    const uint32_t pairs[4] = {loaded.x, loaded.y, loaded.z, loaded.w};
-#pragma unroll
-    for (int c = 0; c < LANE_CHANNELS; c++)
-        sums[sum_index(is_lower, c)] += unpack_half(pairs[c / 2], c % 2);
+    const unsigned width = ending.coarse_width;
+    if (!width || pixel == NO_PIXEL) return pixel;
+    const unsigned line = pixel / width;
+    return line / 2 * (width / 2) + (pixel - line * width) / 2;
 }
 
 /* The values of a lane's channels, in two loads. */
@@ -112,38 +115,47 @@ struct lane_constants {
     }
 };
 
-/* Has a bit of NOT_FINITE set if either half is infinite or NaN. */
-constexpr uint32_t NOT_FINITE = 0x80008000u;
-__device__ __forceinline__ uint32_t exponent_carries(uint32_t pair)
+/* Starts at 0, and has a bit of NOT_FINITE set once either half of a pair was infinite or NaN. */
+#if __CUDA_ARCH__ >= 800
+constexpr uint32_t NOT_FINITE = 0x7fff7fffu;
+__device__ __forceinline__ uint32_t watch(uint32_t seen, uint32_t pair)
 {
-    return (pair & 0x7c007c00u) + 0x04000400u;
+    asm("fma.rn.f16x2 %0, %1, %2, %0;" : "+r"(seen) : "r"(pair), "r"(0));
+    return seen;
 }
+#else
+constexpr uint32_t NOT_FINITE = 0x80008000u;
+__device__ __forceinline__ uint32_t watch(uint32_t seen, uint32_t pair)
+{
+    return seen | ((pair & 0x7c007c00u) + 0x04000400u);
+}
+#endif
 
 /* Each of these stores up to `count` channels of a pixel, whose first sum is at `sums`, and returns
- * their exponents' carries. The first one stores all 8 or none. */
+ * what watch() saw. The first one stores all 8 or none. */
 __device__ __forceinline__ uint32_t store_8_halves(uint16_t *to, const float *sums, int count)
 {
-    uint32_t pairs[4], carries = 0;
+    uint32_t pairs[4], seen = 0;
 #pragma unroll
     for (int i = 0; i < 4; i++) {
         pairs[i] = pack_halves(sums[4 * i], sums[4 * i + 1]);
-        carries |= exponent_carries(pairs[i]);
+        seen = watch(seen, pairs[i]);
     }
     if (count > 0) *(uint4 *)to = make_uint4(pairs[0], pairs[1], pairs[2], pairs[3]);
-    return count > 0 ? carries : 0;
+    return count > 0 ? seen : 0;
 }
 
 __device__ __forceinline__ uint32_t store_halves(uint16_t *to, const float *sums, int count)
 {
-    uint32_t carries = 0;
+    uint32_t seen = 0;
 #pragma unroll
     for (int c = 0; c < LANE_CHANNELS; c += 2) {
         const uint32_t pair = pack_halves(sums[2 * c], c + 1 < count ? sums[2 * c + 1] : 0.0f);
         if (c + 1 < count) *(uint32_t *)(to + c) = pair;
         if (c + 1 == count) to[c] = (uint16_t)pair;
-        if (c < count) carries |= exponent_carries(pair);
+        if (c < count) seen = watch(seen, pair);
     }
-    return carries;
+    return seen;
 }
 
 __device__ __forceinline__ uint32_t store_floats(float *to, const float *sums, int count)
@@ -170,19 +182,21 @@ template <int DOWN, int ACROSS> struct warp_sums {
     __device__ __forceinline__ void start(const fv_conv_ending &ending, const lane_pixels *pixels,
                                           int channel, const float *bias)
     {
+        if (!ending.residual_channels) return set_to(bias);
+        uint4 pieces[DOWN * 2][ACROSS];
+        if (ending.residual_channels % LANE_CHANNELS)
+            load_residual<load_halves>(ending, pixels, channel, pieces);
+        else
+            load_residual<load_8_halves>(ending, pixels, channel, pieces);
+        set_to(bias);
 #pragma unroll
-        for (int across = 0; across < ACROSS; across++) {
-            const lane_constants constants(bias + across * FV_CONV_GROUP);
+        for (int i = 0; i < DOWN * 2 * ACROSS; i++) {
+            const int row = i % (DOWN * 2), across = i / (DOWN * 2);
+            const uint4 &piece = pieces[row][across];
+            const uint32_t pairs[4] = {piece.x, piece.y, piece.z, piece.w};
 #pragma unroll
-            for (int i = 0; i < DOWN * UNIT_SUMS; i++)
-                unit(i / UNIT_SUMS, across)[i % UNIT_SUMS] = constants.of_sum(i % UNIT_SUMS);
-        }
-        if (!ending.residual_channels) return;
-#pragma unroll
-        for (int i = 0; i < DOWN * ACROSS; i++) {
-            const int down = i / ACROSS, first = channel + i % ACROSS * FV_CONV_GROUP;
-            add_residual(ending, unit(down, i % ACROSS), 0, pixels[down].upper, first);
-            add_residual(ending, unit(down, i % ACROSS), 1, pixels[down].lower, first);
+            for (int c = 0; c < LANE_CHANNELS; c++)
+                unit(row / 2, across)[sum_index(row % 2, c)] += unpack_half(pairs[c / 2], c % 2);
         }
     }
 
@@ -197,17 +211,48 @@ template <int DOWN, int ACROSS> struct warp_sums {
         else
             scale_negatives(slopes);
         if (ending.pools) pool();
-        uint32_t carries = 0;
+        uint32_t seen = 0;
         if (!ending.is_float32 && ending.channels % LANE_CHANNELS == 0)
-            carries = store<uint16_t, store_8_halves>(ending, pixels, channel);
+            seen = store<uint16_t, store_8_halves>(ending, pixels, channel);
         else if (!ending.is_float32)
-            carries = store<uint16_t, store_halves>(ending, pixels, channel);
+            seen = store<uint16_t, store_halves>(ending, pixels, channel);
         else
             store<float, store_floats>(ending, pixels, channel);
-        if (carries & NOT_FINITE) *ending.overflow = 1;
+        if (seen & NOT_FINITE) *ending.overflow = 1;
     }
 
   private:
+    __device__ __forceinline__ void set_to(const float *bias)
+    {
+#pragma unroll
+        for (int across = 0; across < ACROSS; across++) {
+            const lane_constants constants(bias + across * FV_CONV_GROUP);
+#pragma unroll
+            for (int i = 0; i < DOWN * UNIT_SUMS; i++)
+                unit(i / UNIT_SUMS, across)[i % UNIT_SUMS] = constants.of_sum(i % UNIT_SUMS);
+        }
+    }
+
+    /* All of it before any is used, so that the loads wait together. */
+    template <uint4 get(const uint16_t *, int)>
+    __device__ __forceinline__ void load_residual(const fv_conv_ending &ending,
+                                                  const lane_pixels *pixels, int channel,
+                                                  uint4 (&pieces)[DOWN * 2][ACROSS])
+    {
+#pragma unroll
+        for (int row = 0; row < DOWN * 2; row++) {
+            const int pixel =
+                residual_pixel(ending, row % 2 ? pixels[row / 2].lower : pixels[row / 2].upper);
+            const int count = pixel == NO_PIXEL ? 0 : ending.residual_channels - channel;
+            const uint16_t *from = (const uint16_t *)ending.residual +
+                                   (int64_t)pixel * ending.residual_pitch + channel;
+#pragma unroll
+            for (int across = 0; across < ACROSS; across++)
+                pieces[row][across] =
+                    get(from + across * FV_CONV_GROUP, count - across * FV_CONV_GROUP);
+        }
+    }
+
     /* A few at a time: the compiler would start on all at once, and run out of registers. */
     __device__ __forceinline__ void pass_gate(fv_gate gate)
     {
@@ -223,8 +268,10 @@ template <int DOWN, int ACROSS> struct warp_sums {
     __device__ __forceinline__ void clip(const fv_ramp &ramp)
     {
 #pragma unroll
-        for (int i = 0; i < COUNT; i++)
-            values[i] = min_or_nan(max_or_nan(values[i], ramp.low), ramp.high);
+        for (int i = 0; i < COUNT; i++) values[i] = max_or_nan(values[i], ramp.low);
+        if (ramp.high == INFINITY) return;
+#pragma unroll
+        for (int i = 0; i < COUNT; i++) values[i] = min_or_nan(values[i], ramp.high);
     }
 
     __device__ __forceinline__ void scale_negatives(const float *slopes)
@@ -254,7 +301,7 @@ template <int DOWN, int ACROSS> struct warp_sums {
     __device__ __forceinline__ uint32_t store(const fv_conv_ending &ending,
                                               const lane_pixels *pixels, int channel)
     {
-        uint32_t carries = 0;
+        uint32_t seen = 0;
 #pragma unroll
         for (int is_lower = 0; is_lower < 2; is_lower++) {
             if (is_lower && ending.pools) break;
@@ -266,12 +313,12 @@ template <int DOWN, int ACROSS> struct warp_sums {
                 T *to = (T *)ending.y + (int64_t)pixel * ending.pitch + channel;
 #pragma unroll
                 for (int across = 0; across < ACROSS; across++)
-                    carries |= put(to + across * FV_CONV_GROUP,
-                                   unit(down, across) + sum_index(is_lower, 0),
-                                   count - across * FV_CONV_GROUP);
+                    seen |= put(to + across * FV_CONV_GROUP,
+                                unit(down, across) + sum_index(is_lower, 0),
+                                count - across * FV_CONV_GROUP);
             }
         }
-        return carries;
+        return seen;
     }
 };
 

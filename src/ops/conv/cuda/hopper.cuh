@@ -11,6 +11,29 @@ __device__ __forceinline__ void sync_first_threads(int threads)
     asm volatile("bar.sync 1, %0;" ::"r"(threads) : "memory");
 }
 
+/* Orders no memory but published barriers, and so needs no costly fence. */
+__device__ __forceinline__ void sync_cluster()
+{
+    asm volatile("barrier.cluster.arrive.relaxed.aligned; barrier.cluster.wait.aligned;" ::
+                     : "memory");
+}
+
+/* The same place in the shared memory of the cluster's first block. */
+__device__ __forceinline__ uint32_t in_first_block(uint32_t address)
+{
+    asm("mapa.shared::cluster.u32 %0, %0, 0;" : "+r"(address));
+    return address;
+}
+
+/* To another block, whose barrier counts the bytes. */
+__device__ __forceinline__ void send_4_floats(uint32_t to, const float *from, uint32_t barrier)
+{
+    asm volatile("st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.f32 "
+                 "[%0], {%1, %2, %3, %4}, [%5];" ::"r"(to),
+                 "f"(from[0]), "f"(from[1]), "f"(from[2]), "f"(from[3]), "r"(barrier)
+                 : "memory");
+}
+
 __device__ __forceinline__ void barrier_init(uint32_t barrier, int arrivals)
 {
     asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(barrier), "r"(arrivals)
@@ -118,7 +141,6 @@ template <int COUNT> __device__ __forceinline__ void pin_sums(float (&sums)[COUN
 #define SUMS_OF_64 SUMS_OF_32, SUMS_16(16)
 #define SUMS_OF_96 SUMS_OF_64, SUMS_16(32)
 #define SUMS_OF_128 SUMS_OF_96, SUMS_16(48)
-#define SUMS_OF_256 SUMS_OF_128, SUMS_16(64), SUMS_16(80), SUMS_16(96), SUMS_16(112)
 
 #define TEN(t) ",%" #t "0,%" #t "1,%" #t "2,%" #t "3,%" #t "4" \
                ",%" #t "5,%" #t "6,%" #t "7,%" #t "8,%" #t "9"
@@ -126,7 +148,6 @@ template <int COUNT> __device__ __forceinline__ void pin_sums(float (&sums)[COUN
 #define NAMES_OF_64 NAMES_OF_32 ",%18,%19" TEN(2) ",%30,%31,%32,%33"
 #define NAMES_OF_96 NAMES_OF_64 ",%34,%35,%36,%37,%38,%39" TEN(4)
 #define NAMES_OF_128 NAMES_OF_96 TEN(5) ",%60,%61,%62,%63,%64,%65"
-#define NAMES_OF_256 NAMES_OF_128 ",%66,%67,%68,%69" TEN(7) TEN(8) TEN(9) TEN(10) TEN(11) TEN(12)
 
 /* Starts adding a 64x16 times 16xCOLUMNS product to the sums. */
 #define START_PRODUCT(COLUMNS)                                                                   \
@@ -142,7 +163,6 @@ START_PRODUCT(32)
 START_PRODUCT(64)
 START_PRODUCT(96)
 START_PRODUCT(128)
-START_PRODUCT(256)
 // clang-format on
 
 #endif

@@ -4,11 +4,12 @@
 #include "core/arith.h"
 #include "core/error.h"
 #include "ops/conv/cuda/cores.h"
+#include "ops/conv/cuda/winograd.h"
 #include "ops/cuda/launch.h"
 
 extern const fv_cuda_module fv_module_conv_patches_sm90;
 
-enum { HOPPER = 90 };
+enum { HOPPER = 90, WINOGRAD_SCRATCH_BYTES = 128 << 20 };
 
 /* In order of preference. */
 static const fv_conv_family families[] = {FV_CONV_STEM, FV_CONV_PATCHES, FV_CONV_GEMM};
@@ -92,6 +93,7 @@ static fv_conv_ending ending_of(const fv_call *call, const fv_conv_geometry *geo
     return (fv_conv_ending){
         .channels = geometry->out_channels,
         .residual_channels = residual->dtype ? (int32_t)fv_shape_row_length(&residual->shape) : 0,
+        .coarse_width = fv_conv_has_coarse_residual(call) ? geometry->x.out : 0,
         .height = geometry->y.out,
         .width = geometry->x.out,
         .gate = fv_gate_of(attrs->activation),
@@ -175,6 +177,8 @@ fv_status fv_conv_plan_cuda(const fv_planner *planner, const fv_call *call, fv_k
     if (has_tensor_weights(planner, call) && reads_halves(call) &&
         fv_conv_choose_tile(&problem, &tile))
         return fv_conv_plan_tile(planner, call, &problem, &tile, kernel, err);
+    if (fv_winograd_pays_on_cuda(planner, call))
+        return fv_winograd_plan_cuda(planner, call, WINOGRAD_SCRATCH_BYTES, kernel, err);
     return fv_conv_plan_cuda_cores(planner, call, kernel, err);
 }
 
@@ -183,10 +187,21 @@ bool fv_conv_activates_on_cuda(fv_activation activation)
     return activation.kind <= FV_ACT_LEAKY_RELU || fv_gate_of(activation).kind;
 }
 
-bool fv_conv_pools_on_cuda(const fv_planner *planner, const fv_call *call)
+/* For a call whose types are yet to be chosen. */
+static bool will_take_tensor_cores(const fv_planner *planner, const fv_call *call, bool pools)
 {
     fv_conv_problem problem = fv_conv_problem_of(planner->context->cuda, call);
     fv_conv_tile tile;
-    problem.pools = true;
+    problem.pools = pools;
     return has_tensor_weights(planner, call) && fv_conv_choose_tile(&problem, &tile);
+}
+
+bool fv_conv_takes_coarse_residual_on_cuda(const fv_planner *planner, const fv_call *call)
+{
+    return will_take_tensor_cores(planner, call, false);
+}
+
+bool fv_conv_pools_on_cuda(const fv_planner *planner, const fv_call *call)
+{
+    return will_take_tensor_cores(planner, call, true) || fv_winograd_pays_on_cuda(planner, call);
 }

@@ -3,6 +3,7 @@
 #ifndef FV_OPS_CONV_CUDA_TENSOR_H
 #define FV_OPS_CONV_CUDA_TENSOR_H
 
+#include "device/cuda/overlap.h"
 #include "ops/conv/conv.h"
 #include "ops/conv/cuda/tensor_args.h"
 
@@ -31,13 +32,16 @@ typedef struct fv_conv_tile {
     bool row_stages;       /* likewise: a stage of filters holds a row of taps, not one */
     bool tap_halos;        /* likewise: each tap has a halo to itself, which allows strides */
     int32_t stage_chunks;  /* likewise, for a 1x1 filter: 2 or more chunks in each stage, or 0 */
+    bool lone_halo;        /* likewise: one stage of large halos, and a pause to refill it */
+    int32_t extra_slices;  /* likewise: further blocks, which each take a share of a tile's halos */
 } fv_conv_tile;
 
 static inline bool fv_conv_same_tile(const fv_conv_tile *a, const fv_conv_tile *b)
 {
     return a->family == b->family && a->rows == b->rows && a->columns == b->columns &&
            a->room == b->room && a->row_stages == b->row_stages && a->tap_halos == b->tap_halos &&
-           a->stage_chunks == b->stage_chunks;
+           a->stage_chunks == b->stage_chunks && a->lone_halo == b->lone_halo &&
+           a->extra_slices == b->extra_slices;
 }
 
 /* Groups, as in a ResNeXt, are joined into bands of whole chunks, with zeros for the weights
@@ -52,7 +56,7 @@ typedef struct fv_conv_problem {
 
 fv_conv_problem fv_conv_problem_of(const fv_cuda *cuda, const fv_call *call);
 
-enum { FV_CONV_MAX_TILES = 288 };
+enum { FV_CONV_MAX_TILES = 320 };
 
 /* Every tile that can serve the problem, of every family. Returns how many; there may be none. */
 int fv_conv_list_tiles(const fv_conv_problem *problem, fv_conv_tile tiles[FV_CONV_MAX_TILES]);
@@ -95,6 +99,14 @@ extern const fv_conv_method fv_conv_stem_method, fv_conv_gemm_method, fv_conv_pa
 /* Fills in a run's addresses. */
 void fv_conv_bind(const fv_call *call, const fv_step *step, fv_conv_source *source,
                   fv_conv_ending *ending);
+
+static inline fv_cuda_rows fv_conv_rows_of(const fv_view *view)
+{
+    const size_t size = fv_dtype_size(view->dtype);
+    return (fv_cuda_rows){(uintptr_t)view->data, (size_t)fv_shape_rows(&view->shape),
+                          size * (size_t)fv_shape_row_length(&view->shape),
+                          size * (size_t)view->pitch};
+}
 
 /* The two forms of filter that tensor_args.h describes. */
 fv_status fv_conv_pack_lines(const fv_planner *planner, const fv_call *call, const void **filters,

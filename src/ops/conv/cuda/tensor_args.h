@@ -12,6 +12,7 @@
 
 #include "device/cuda.h"
 #include "ops/conv/cuda/gate.h"
+#include "ops/cuda/operands.h"
 
 enum {
     FV_CONV_GROUP = 32,       /* output channels that four threads finish together */
@@ -19,7 +20,7 @@ enum {
     FV_CONV_CHUNK = 64,       /* input channels of one line */
     FV_CONV_LINE_BYTES = 128, /* one chunk of one pixel or one column */
     FV_CONV_PIECE_BYTES = 16,
-    FV_CONV_MAX_COLUMNS = 256
+    FV_CONV_MAX_COLUMNS = 128
 };
 
 /* All that happens to a sum on its way out. */
@@ -30,6 +31,7 @@ typedef struct fv_conv_ending {
     uint32_t *overflow;
     int32_t channels, pitch;
     int32_t residual_channels, residual_pitch; /* 0 channels without a residual */
+    int32_t coarse_width;                      /* the result's, if the residual has half of it */
     int32_t height, width;                     /* before pooling */
     fv_gate gate;
     fv_ramp ramp; /* if there is no gate */
@@ -64,6 +66,7 @@ enum {
     FV_STEM_HEIGHT = 8, /* of a block's tile; a warp for each row */
     FV_STEM_WIDTH = 32,
     FV_STEM_COLUMNS = 64,
+    FV_STEM_RESIDENT_BLOCKS = 2, /* on a multiprocessor */
     FV_STEM_MAX_TAPS = 256
 };
 
@@ -72,23 +75,28 @@ enum {
 typedef struct fv_conv_stem_args {
     fv_conv_source source;
     fv_conv_ending ending;
-    int32_t tiles_down, tiles_across;
-    int32_t halo_height, halo_width;
+    fv_pixel_grid tiles;
+    fv_divisor halo_width;
+    int32_t halo_pixels;
     bool reads_float32;
 } fv_conv_stem_args;
 
 enum {
     FV_PATCH_PIXELS = 64,
+    FV_PATCH_MAX_PATCHES = 4, /* of a tile */
+    FV_PATCH_MAX_SLICES = 4,
     FV_PATCH_MAX_HALO_STAGES = 8,
     FV_PATCH_MAX_FILTER_STAGES = 24,
     FV_PATCH_LOADER_THREADS = 64
 };
 
-/* The end of a Hopper block's shared memory, after its halos and filters. */
+/* In a Hopper block's shared memory, after its halos and filters. The sums of its other slices
+ * follow. */
 typedef struct fv_patch_control {
     float bias[FV_CONV_MAX_COLUMNS], slopes[FV_CONV_MAX_COLUMNS];
     uint64_t halo_full[FV_PATCH_MAX_HALO_STAGES], halo_free[FV_PATCH_MAX_HALO_STAGES];
     uint64_t filter_full[FV_PATCH_MAX_FILTER_STAGES], filter_free[FV_PATCH_MAX_FILTER_STAGES];
+    uint64_t slices_sent, padding;
 } fv_patch_control;
 
 typedef struct fv_conv_patch_args {
@@ -99,7 +107,12 @@ typedef struct fv_conv_patch_args {
     int32_t patches_down, patches_across, batch;
     int32_t tile_patches, tiles;
     /* The taps that share a halo: all, or one. And how many halos that makes for each chunk. */
-    int32_t halo_taps_down, halo_taps_across, halos_down, halos_across;
+    int32_t halo_taps_down, halo_taps_across;
+    fv_divisor halos_down, halos_across;
+    int32_t halo_count; /* of a patch, in all its chunks */
+    struct {
+        int32_t whole, half; /* a last chunk may be half full */
+    } slice_halos[FV_PATCH_MAX_SLICES];
     int32_t halo_bytes;
     int32_t halo_spacing; /* halo_bytes, rounded up to the swizzle's period */
     int32_t halo_stages, filter_stages, stage_taps;
@@ -107,6 +120,7 @@ typedef struct fv_conv_patch_args {
     /* Within a halo: from 8 pixels of a patch to the next 8, from a tap to the next, and from past
      * a row of taps to the next row. */
     int32_t group_bytes, next_tap_pieces, next_row_pieces;
+    int32_t settled_halos; /* how many of a patch's first halos may be read without waiting */
 } fv_conv_patch_args;
 
 #endif

@@ -1,6 +1,7 @@
 /* Plans conv_stem.cu. */
 #include "core/arith.h"
 #include "ops/conv/cuda/tensor.h"
+#include "ops/cuda/launch.h"
 
 extern const fv_cuda_module fv_module_conv_stem;
 
@@ -33,21 +34,23 @@ static void lay_out(const fv_conv_problem *problem, const fv_conv_tile *tile,
 {
     const fv_conv_geometry *g = &problem->geometry;
     fv_conv_stem_args *args = &launch->args.stem;
+    const int64_t halo_width = fv_conv_halo_side(&g->x, FV_STEM_WIDTH);
     *args = (fv_conv_stem_args){
         .source = *source,
         .ending = *ending,
-        .tiles_down = (int32_t)fv_ceil_div(g->y.out, FV_STEM_HEIGHT),
-        .tiles_across = (int32_t)fv_ceil_div(g->x.out, FV_STEM_WIDTH),
-        .halo_height = (int32_t)fv_conv_halo_side(&g->y, FV_STEM_HEIGHT),
-        .halo_width = (int32_t)fv_conv_halo_side(&g->x, FV_STEM_WIDTH),
+        .tiles = fv_pixel_grid_of(g->batch, fv_ceil_div(g->y.out, FV_STEM_HEIGHT),
+                                  fv_ceil_div(g->x.out, FV_STEM_WIDTH), 1),
+        .halo_width = fv_divisor_of(halo_width),
+        .halo_pixels = (int32_t)(fv_conv_halo_side(&g->y, FV_STEM_HEIGHT) * halo_width),
     };
+    const int64_t bands = fv_ceil_div(g->out_channels, tile->columns);
+    const int64_t places = FV_STEM_RESIDENT_BLOCKS * (int64_t)problem->card.multiprocessors;
     launch->kernel = (fv_cuda_kernel){
         .module = &fv_module_conv_stem,
         .name = "fv_conv_stem",
-        .grid = {(uint32_t)(g->batch * args->tiles_down * args->tiles_across),
-                 (uint32_t)fv_ceil_div(g->out_channels, tile->columns)},
+        .grid = {(uint32_t)fv_clamp(places / bands, 1, args->tiles.count), (uint32_t)bands},
         .block = {FV_STEM_HEIGHT * 32},
-        .shared_bytes = (uint32_t)(args->halo_height * args->halo_width * PIXEL_BYTES),
+        .shared_bytes = (uint32_t)args->halo_pixels * PIXEL_BYTES,
         .starts_early = true,
     };
 }
