@@ -1,12 +1,7 @@
 /* Dividing a direct convolution among threads, and each one's share into tasks. */
 #include "ops/conv/cpu/direct.h"
 
-enum {
-    TASK_CYCLES = 15000,
-    MOST_CUTS = 8,
-    LEAST_TASK_PIXELS = 20,
-    GROUPED_PART_ROWS = 48
-};
+enum { TASK_CYCLES = 15000, MOST_CUTS = 8, LEAST_TASK_PIXELS = 20, GROUPED_PART_ROWS = 48 };
 
 static fv_grid grid_for(const fv_direct_plan *plan, const fv_panels *panels, int threads)
 {

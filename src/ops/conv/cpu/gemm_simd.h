@@ -22,9 +22,11 @@ enum { GEMM_BEST_VECTORS = 2, GEMM_MAX_VECTORS = 2 };
 #define GEMM_ROWS(vectors) (8 / (vectors))
 #endif
 
-/* Spreads the fetching of fv_gemm.next_b, and of the next tile's rows, evenly over the product. */
+/* Spreads the fetching of fv_gemm.next_b, and of the next tile's rows, evenly over the product.
+ * The parts of next_b are fetched side by side, as memory delivers several streams sooner than one.
+ */
 typedef struct prefetcher {
-    uintptr_t at, step, row_step;
+    uintptr_t at, step, part, row_step;
 } prefetcher;
 
 FV_INLINE int lines_ahead(int vectors)
@@ -118,7 +120,7 @@ FV_INLINE void gemm_run(const float **a, const float *b, int64_t depth, prefetch
         FV_KEEP(at);
         gemm_turn(a, at, b, sums, rows, vectors);
         FV_UNROLL
-        for (int i = 0; i < lines_ahead(vectors); i++) fv_fetch_soon(ahead->at + i * CACHE_LINE);
+        for (int i = 0; i < lines_ahead(vectors); i++) fv_fetch_soon(ahead->at + i * ahead->part);
         fv_fetch_soon(next_rows);
         ahead->at += ahead->step;
         next_rows += ahead->row_step;
@@ -179,11 +181,11 @@ FV_INLINE void gemm_panel(const fv_gemm *gemm, int vectors)
     const int64_t turns = fv_max(fv_ceil_div(gemm->depth, GEMM_TURN), 1),
                   steps = fv_ceil_div(gemm->rows, rows) * turns;
     const int64_t tile_bytes = rows * gemm->a_pitch * (int64_t)sizeof(float);
-    prefetcher ahead = {
-        (uintptr_t)gemm->next_b,
-        (uintptr_t)fv_min(fv_ceil_div(gemm->next_b_floats * (int64_t)sizeof(float), steps),
-                          lines_ahead(vectors) * CACHE_LINE),
-        (uintptr_t)fv_min(fv_ceil_div(tile_bytes, turns), CACHE_LINE)};
+    const int64_t wanted = fv_ceil_div(gemm->next_b_floats * FLOAT_BYTES, lines_ahead(vectors));
+    const int64_t part = fv_min(fv_round_up(wanted, CACHE_LINE), steps * CACHE_LINE);
+    prefetcher ahead = {(uintptr_t)gemm->next_b, (uintptr_t)fv_ceil_div(part, steps),
+                        (uintptr_t)part,
+                        (uintptr_t)fv_min(fv_ceil_div(tile_bytes, turns), CACHE_LINE)};
     channel_terms terms[FV_GEMM_MAX_VECTORS];
     FV_UNROLL
     for (int v = 0; v < vectors; v++)
