@@ -116,4 +116,5 @@ def test_squeeze_and_excite_stays_channels_last(foveal, device, tmp_path):
         return m.GlobalAveragePool(m.Softmax(m.Conv(excited, m.w(4, 8, 1, 1) / 9), axis=1))
 
     steps = checked_steps(foveal, device, tmp_path, Onnx(block), {"transpose", "binary", "reduce"})
-    assert steps == "transpose reduce binary reduce"
+    # On the CPU the last convolution applies the gate itself.
+    assert steps == f"transpose reduce {'' if device == 'cpu' else 'binary '}reduce"
