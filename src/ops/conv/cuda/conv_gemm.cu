@@ -217,13 +217,20 @@ __device__ __forceinline__ void convolve(const fv_conv_gemm_args &args)
     sums.finish(ending, pixels, first_column + lane_column, slopes + lane_column);
 }
 
+/* Turing's shared memory holds one block of the larger tiles, which may then have every register.
+ */
+constexpr int resident_blocks(int warps)
+{
+    return COPY_STAGES < FV_GEMM_STAGES ? 1 : warps == 8 ? 2 : 3;
+}
+
 } // namespace
 
-#define GEMM_KERNEL(ROWS, COLUMNS, WARPS)                                        \
-    extern "C" __global__ void __launch_bounds__(WARPS * 32, WARPS == 8 ? 2 : 3) \
-        fv_conv_gemm_##ROWS##x##COLUMNS(const fv_conv_gemm_args args)            \
-    {                                                                            \
-        convolve<ROWS, COLUMNS, WARPS>(args);                                    \
+#define GEMM_KERNEL(ROWS, COLUMNS, WARPS)                                            \
+    extern "C" __global__ void __launch_bounds__(WARPS * 32, resident_blocks(WARPS)) \
+        fv_conv_gemm_##ROWS##x##COLUMNS(const fv_conv_gemm_args args)                \
+    {                                                                                \
+        convolve<ROWS, COLUMNS, WARPS>(args);                                        \
     }
 
 GEMM_KERNEL(128, 128, 8)

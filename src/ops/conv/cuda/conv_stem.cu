@@ -3,9 +3,11 @@
  * Launch:   a block keeps 64 channels (grid.y), and takes every grid.x-th tile of 8x32 pixels; a
  *           warp for each row.
  * Memory:   the tile's halo in shared memory, as 4 float16 values a pixel. A step multiplies four
- *           taps, so that a lane's part of a row is one pixel: one 8-byte load. The next tile's
- * halo is on its way to registers meanwhile. Barriers: one before a halo is replaced, and one
- * after. */
+ *           taps, so that a lane's part of a row is one pixel: one 8-byte load. Meanwhile the next
+ *           tile's halo is on its way to registers.
+ * Barriers: one before a halo is replaced, and one after.
+ * Bound by: instruction issue. Measured: H200, 3x3 at 368x656 to 64 channels, 19 us; storing that
+ *           result takes 9. */
 #include "ops/conv/cuda/mma.cuh"
 #include "ops/cuda/packs.cuh"
 

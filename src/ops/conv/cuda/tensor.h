@@ -31,8 +31,8 @@ typedef struct fv_conv_tile {
     fv_conv_room room;     /* patches only */
     bool row_stages;       /* likewise: a stage of filters holds a row of taps, not one */
     bool tap_halos;        /* likewise: each tap has a halo to itself, which allows strides */
-    int32_t stage_chunks;  /* likewise, for a 1x1 filter: 2 or more chunks in each stage, or 0 */
     bool lone_halo;        /* likewise: one stage of large halos, and a pause to refill it */
+    int32_t stage_chunks;  /* likewise, for a 1x1 filter: 2 or more chunks in each stage, or 0 */
     int32_t extra_slices;  /* likewise: further blocks, which each take a share of a tile's halos */
 } fv_conv_tile;
 
