@@ -27,13 +27,13 @@ static inline int fv_timeout_s(void)
     return seconds > 0 && seconds <= 86400 ? (int)seconds : 30;
 }
 
-/* For how many seconds a camera or a stream that was lost is tried again. */
+/* For how many seconds a camera or a stream that was lost is tried again; -1 if not set. */
 static inline int fv_reconnect_s(void)
 {
     const char *text = fv_environment("FOVEAL_RECONNECT");
     char *end = NULL;
     const long seconds = text ? strtol(text, &end, 10) : -1;
-    return seconds < 0 || end == text ? 60 : seconds < INT_MAX ? (int)seconds : INT_MAX;
+    return seconds < 0 || end == text ? -1 : seconds < INT_MAX ? (int)seconds : INT_MAX;
 }
 
 #endif

@@ -83,9 +83,30 @@ def test_a_stream_that_stays_away_is_given_up(foveal, server):
 
 
 def test_a_recording_of_unknown_length_is_read_once(foveal, server):
-    server.answers["/live"] = parts(range(2)) * 150
+    """Its last frames come late, as from a server that plays it in real time."""
+
+    def answer(handler):
+        handler.send(parts(range(2)) * 30)
+        time.sleep(1 if len(server.requests) == 1 else 0)
+        handler.wfile.write(parts(range(2)))
+
+    server.answers["/live"] = answer
     done = foveal(*ORB, server.live, "--json", "-", env=NO_PROXIES)
-    assert "it is a recording" in done.stderr and records(done.stdout)[-1]["frame"] < 300
+    assert "it is a recording" in done.stderr and records(done.stdout)[-1]["frame"] < 62
+
+
+def test_a_recording_at_another_kind_of_address_is_read_once(foveal, tmp_path):
+    (tmp_path / "in.mjpeg").write_bytes(parts(range(3)))
+    done = foveal(*ORB, f"file://{tmp_path}/in.mjpeg", "--json", "-")
+    assert "it is a recording" in done.stderr and records(done.stdout)[-1]["frame"] < 3
+
+
+def test_a_short_stream_that_ends_properly_is_not_awaited_for_long(foveal, server):
+    in_turn(server, parts(range(3)))
+    with start(foveal, *ORB, server.live, "--json", "out.jsonl", env=NO_PROXIES) as program:
+        said = program.stderr.readline()
+        program.kill()
+    assert "Trying to reconnect for" in said and "for 60 s" not in said
 
 
 def test_one_picture_is_asked_for_once(foveal, server):

@@ -5,13 +5,12 @@
 #include "terminal.h"
 
 #include <math.h>
-#include <strings.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #define FIRST_PAUSE_SECONDS 0.25
 #define LONGEST_PAUSE_SECONDS 8.0
-enum { NAP_MICROSECONDS = 20000 };
+enum { NAP_MICROSECONDS = 20000, SHORTEST_PATIENCE = 5, USUAL_PATIENCE = 60 };
 
 static fv_status connect_anew(cli_feed *feed, fv_error *err)
 {
@@ -27,7 +26,7 @@ static fv_status connect_anew(cli_feed *feed, fv_error *err)
 
 fv_status cli_feed_open(cli_feed *feed, const cli_source *source, fv_error *err)
 {
-    *feed = (cli_feed){.source = source, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *feed = (cli_feed){.source = source, .lock = PTHREAD_MUTEX_INITIALIZER, .opened = fv_seconds()};
     return connect_anew(feed, err);
 }
 
@@ -38,10 +37,27 @@ static fv_status end_as_it_was_lost(cli_feed *feed, fv_error *err)
     return feed->loss.status;
 }
 
-/* A stream that was cut often looks as if it had ended, so an end is tried again too. */
+/* A stream that was cut often looks as if it had ended, so an end is tried again too. But it may
+ * be a recording's, which should not take much longer for that. */
+static int seconds_to_try(const cli_feed *feed)
+{
+    const int chosen = fv_reconnect_s();
+    if (chosen >= 0) return chosen;
+    if (feed->loss.status != FV_OK) return USUAL_PATIENCE;
+    return (int)fmin(fmax(fv_seconds() - feed->opened, SHORTEST_PATIENCE), USUAL_PATIENCE);
+}
+
+static fv_status end_as_a_recording(cli_feed *feed)
+{
+    cli_progress_interrupt();
+    cli_note("%s starts over, so it is a recording, and has ended.", feed->source->name);
+    feed->is_over = true;
+    return FV_OK;
+}
+
 static fv_status reconnect(cli_feed *feed, fv_error *err)
 {
-    const int patience = fv_reconnect_s();
+    const int patience = seconds_to_try(feed);
     if (!patience) return end_as_it_was_lost(feed, err);
     const char *name = feed->source->name;
     cli_progress_interrupt();
@@ -56,6 +72,8 @@ static fv_status reconnect(cli_feed *feed, fv_error *err)
         while (!feed->interrupted && fv_seconds() < due) usleep(NAP_MICROSECONDS);
         if (!feed->interrupted && connect_anew(feed, NULL) == FV_OK &&
             fv_video_describe(feed->video, &feed->info, NULL) == FV_OK) {
+            /* A broadcast that is over, such as HLS, comes back with a length. */
+            if (!feed->info.live && feed->loss.status == FV_OK) return end_as_a_recording(feed);
             feed->info.live = true;
             feed->is_lost = false;
             return FV_OK;
@@ -76,11 +94,11 @@ fv_status cli_feed_await(cli_feed *feed, bool *ended, fv_error *err)
     return FV_OK;
 }
 
-/* A web server may hold a file of unknown length, which would go round for ever. */
+/* A server may hold a file of unknown length, which would go round for ever. */
 static bool starts_over(const cli_feed *feed)
 {
-    return !strncasecmp(feed->source->input, "http", 4) && feed->loss.status == FV_OK &&
-           feed->before.frames && feed->before.first_checksum == feed->now.first_checksum;
+    return feed->loss.status == FV_OK && feed->before.frames &&
+           feed->before.first_checksum == feed->now.first_checksum;
 }
 
 static fv_status lose(cli_feed *feed, const fv_error *loss, fv_error *err)
@@ -96,24 +114,23 @@ static fv_status lose(cli_feed *feed, const fv_error *loss, fv_error *err)
     return FV_OK;
 }
 
-/* False if it is a file's first frame again. */
-static bool take_up(cli_feed *feed, const void *buffer, double time, double arrival)
+/* A camera on a picture that never changes starts over too. Whoever asks for reconnection may have
+ * one, so then the frames must also have come faster than a camera's. */
+static bool is_a_recording(const cli_feed *feed)
 {
-    feed->now.first_checksum = (uint32_t)crc32_z(0, buffer, feed->info.frame_bytes);
+    const double covered = feed->last_time - feed->before.first_time;
+    return starts_over(feed) && (fv_reconnect_s() < 0 || feed->before.waited <= covered / 4);
+}
+
+static void take_up(cli_feed *feed, double time, double arrival)
+{
     if (feed->before.frames) {
-        const double covered = feed->last_time - feed->before.first_time;
-        const bool came_at_once = feed->before.waited <= covered / 4;
         cli_progress_interrupt();
-        if (starts_over(feed) && came_at_once) {
-            cli_note("%s starts over, so it is a recording, and has ended.", feed->source->name);
-            return false;
-        }
         const double gap = arrival - feed->last_arrival;
         cli_note("%s is back after %.1f s.", feed->source->name, gap);
         feed->time_shift = feed->last_time + gap - time;
     }
     feed->now.first_time = time + feed->time_shift;
-    return true;
 }
 
 fv_status cli_feed_read(cli_feed *feed, void *buffer, fv_image *frame, bool *got, fv_error *err)
@@ -127,11 +144,14 @@ fv_status cli_feed_read(cli_feed *feed, void *buffer, fv_image *frame, bool *got
     if (!feed->info.live) return FV_OK;
 
     const double arrival = fv_seconds();
-    if (feed->now.frames++)
+    if (feed->now.frames++) {
         feed->now.waited += arrival - asked;
-    else
-        *got = take_up(feed, buffer, frame->time, arrival);
-    feed->is_over = !*got;
+    } else {
+        feed->now.first_checksum = (uint32_t)crc32_z(0, buffer, feed->info.frame_bytes);
+        *got = !is_a_recording(feed);
+        if (!*got) return end_as_a_recording(feed);
+        take_up(feed, frame->time, arrival);
+    }
     feed->last_time = frame->time += feed->time_shift;
     feed->last_arrival = arrival;
     return FV_OK;

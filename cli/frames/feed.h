@@ -25,7 +25,7 @@ typedef struct cli_feed {
     cli_connection now, before;
     bool is_lost, is_over;
     fv_error loss; /* how the last connection ended */
-    double time_shift, last_time, last_arrival;
+    double opened, time_shift, last_time, last_arrival;
 } cli_feed;
 
 fv_status cli_feed_open(cli_feed *feed, const cli_source *source, fv_error *err);
