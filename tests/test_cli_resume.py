@@ -160,6 +160,8 @@ def replace_in(path, old, new):
         (lambda: Path("in/0.png").unlink(), (), "had the input in/0.png"),
         (lambda: shutil.copy("in/0.png", "in/00.png"), (), "had no input in/00.png"),
         (lambda: replace_in(OUT, "128", "129"), (), "out.jsonl has changed"),
+        (lambda: OUT.write_text(OUT.read_text() * 2), (), "out.jsonl has changed"),
+        (lambda: OUT.write_text("mine\n"), (), "out.jsonl has changed"),
         (lambda: replace_in(RECORD, '"input":1', '"input":2'), (), "resume is damaged"),
         (lambda: replace_in(RECORD, '"version":1', '"version":2'), (), "later release"),
         (lambda: RECORD.write_text("mine"), (), "no record"),
@@ -174,6 +176,20 @@ def test_a_change_is_refused_and_costs_nothing(foveal, change, flags, words):
     before = OUT.read_bytes(), RECORD.read_bytes()
     assert words in foveal(*CALL, "--mask", "mask.png", *flags, status=1).stderr
     assert (OUT.read_bytes(), RECORD.read_bytes()) == before
+
+
+def test_a_table_that_has_grown_or_gone_costs_nothing(foveal):
+    pictures("in", 1)
+    table = Path("out.csv")
+    call = (*POSE, "in", "--json", OUT, "--csv", table, "--resume")
+    foveal(*call)
+    lines, rows = OUT.read_text(), table.read_text() + "mine\n"
+    table.write_text(rows)
+    assert "out.csv has changed" in foveal(*call, status=1).stderr
+    assert table.read_text() == rows
+    table.unlink()
+    assert "out.csv is missing" in foveal(*call, status=1).stderr
+    assert OUT.read_text() == lines
 
 
 def test_removing_the_results_begins_again(foveal):

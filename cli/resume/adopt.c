@@ -1,7 +1,7 @@
 #include "resume/adopt.h"
 
-#include "core/arith.h"
 #include "resume/call.h"
+#include "resume/lines.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,51 +15,29 @@ fv_status cli_adopt_fail_foreign(const cli_resume *resume, fv_error *err)
                    resume->paths[0]);
 }
 
-/* The rest of a line is long, and of no interest. Inside a name, the quotes would be escaped. */
-static json_t *parse_start(char *line)
-{
-    char *rest = strstr(line, ",\"time\":");
-    if (!rest) return NULL;
-    *rest = '}';
-    json_t *start = json_loadb(line, (size_t)(rest + 1 - line), 0, NULL);
-    *rest = ',';
-    return start;
-}
+typedef struct adoption {
+    cli_resume *resume;
+    json_t *by_name;
+} adoption;
 
 /* False unless it is some source's next frame. */
-static bool take_line(cli_resume *resume, const json_t *by_name, char *line, size_t length)
+static bool take_line(void *user, const cli_line *line)
 {
-    json_t *start = parse_start(line);
-    const char *name = json_string_value(json_object_get(start, "source"));
-    const json_t *known = name ? json_object_get(by_name, name) : NULL;
-    const json_int_t frame = json_integer_value(json_object_get(start, "frame"));
-    json_decref(start);
+    const adoption *a = user;
+    cli_resume *resume = a->resume;
+    const json_t *known = json_object_get(a->by_name, line->source);
     const size_t source = (size_t)json_integer_value(known);
-    if (!known || frame != resume->done[source].frames) return false;
+    if (!known || line->frame != resume->done[source].frames) return false;
     resume->done[source] =
-        (cli_headway){frame + 1, resume->sources->items[source].kind == FV_MEDIA_PICTURE};
+        (cli_headway){line->frame + 1, resume->sources->items[source].kind == FV_MEDIA_PICTURE};
     cli_extent *kept = &resume->kept[0];
     if (!kept->bytes) {
-        resume->sample = strdup(line);
+        resume->sample = strdup(line->text);
         resume->sample_source = source;
     }
-    kept->checksum = (uint32_t)crc32_z(kept->checksum, (const Bytef *)line, length);
-    kept->bytes += length;
+    kept->checksum = (uint32_t)crc32_z(kept->checksum, (const Bytef *)line->text, line->length);
+    kept->bytes += line->length;
     return resume->sample;
-}
-
-static bool take_lines(cli_resume *resume, const json_t *by_name, FILE *file)
-{
-    static const char start[] = "{\"source\":";
-    char *line = NULL;
-    size_t capacity = 0;
-    bool fits = true;
-    for (ssize_t length; fits && (length = getline(&line, &capacity, file)) > 0;)
-        fits = line[length - 1] == '\n'
-                   ? take_line(resume, by_name, line, (size_t)length)
-                   : !memcmp(line, start, (size_t)fv_min(length, sizeof start - 1));
-    free(line);
-    return fits && feof(file);
 }
 
 static json_t *index_names(const json_t *names)
@@ -97,9 +75,9 @@ fv_status cli_adopt(cli_resume *resume, const char *results, fv_error *err)
                        results);
     FILE *file = fopen(results, "re");
     if (!file) return fv_fail(err, FV_ERR_IO, "%s: %m. Check the file's permissions.", results);
-    json_t *by_name = index_names(json_object_get(resume->call, "inputs"));
-    const bool fits = take_lines(resume, by_name, file);
-    json_decref(by_name);
+    adoption a = {resume, index_names(json_object_get(resume->call, "inputs"))};
+    const bool fits = cli_read_lines(file, take_line, &a);
+    json_decref(a.by_name);
     fclose(file);
     if (!fits) return cli_adopt_fail_foreign(resume, err);
     return json_object_set_new(resume->call, "earlier", steps_so_far(resume)) ? fv_fail_memory(err)
