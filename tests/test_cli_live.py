@@ -55,7 +55,7 @@ def in_turn(server, *answers):
 def test_a_stream_that_drops_and_stalls_goes_on_with_its_numbers_and_times(foveal, server):
     stalls = server.stall_after(parts(range(100, 160), width=160))
     in_turn(server, parts(range(5)), None, stalls, parts(range(200, 205), width=96))
-    env = {**NO_PROXIES, "FOVEAL_TIMEOUT": 3, "FOVEAL_RECONNECT": 600}
+    env = {**NO_PROXIES, "FOVEAL_TIMEOUT": 5, "FOVEAL_RECONNECT": 600}
     with start(foveal, *ORB, server.live, "--json", "out.jsonl", env=env) as program:
         try:
             wait_until(program, lambda: len(server.requests) > 4)
@@ -69,8 +69,8 @@ def test_a_stream_that_drops_and_stalls_goes_on_with_its_numbers_and_times(fovea
     for before, after in pairwise(found):
         assert before["frame"] < after["frame"] and before["time"] < after["time"]
         if (before["width"], after["width"]) == (160, 96):
-            assert after["time"] - before["time"] >= 3
-    assert said.count("is back after") == 2 and "No picture came for 3 seconds" in said
+            assert after["time"] - before["time"] >= 5
+    assert said.count("is back after") == 2 and "No picture came for 5 seconds" in said
     assert program.returncode == -signal.SIGINT
 
 

@@ -185,7 +185,8 @@ def test_a_table_that_has_grown_or_gone_costs_nothing(foveal):
     foveal(*call)
     lines, rows = OUT.read_text(), table.read_text() + "mine\n"
     table.write_text(rows)
-    assert "out.csv has changed" in foveal(*call, status=1).stderr
+    said = foveal(*call, status=1).stderr
+    assert "out.csv has changed" in said and "remove out.jsonl and out.csv" in said
     assert table.read_text() == rows
     table.unlink()
     assert "out.csv is missing" in foveal(*call, status=1).stderr

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static fv_status check_inputs(const cli_sources *sources, fv_error *err)
 {
@@ -81,10 +82,12 @@ static fv_status go_on_from(cli_resume *resume, json_t *before, fv_error *err)
     if (status == FV_OK) status = cli_replay(resume, json_object_get(before, "earlier"), err);
     if (status != FV_ERR_IO) return status;
     const fv_error cause = *err;
+    const char *other = results == resume->paths[0] ? resume->paths[1] : NULL;
+    if (other && access(other, F_OK) != 0) other = NULL;
     return fv_fail(err, FV_ERR_IO,
-                   "--resume cannot go on. %s Undo the change, or remove %s to "
-                   "begin again.",
-                   cause.message, results ? results : resume->record.path);
+                   "--resume cannot go on. %s Undo the change, or remove %s%s%s to begin again.",
+                   cause.message, results ? results : resume->record.path, other ? " and " : "",
+                   other ? other : "");
 }
 
 fv_status cli_resume_read(cli_call *call, cli_resume *resume, fv_error *err)
