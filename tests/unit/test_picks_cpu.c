@@ -80,6 +80,19 @@ static void wide_rows_are_tiled(void **state)
     }
 }
 
+static void dense_rows_are_selected(void **state)
+{
+    (void)state;
+    bool condition[3 * 37];
+    for (int i = 0; i < 3 * 37; i++) condition[i] = i * i % 7 < 2;
+    for (int i = 0; i < 4; i++)
+        fv_case_check_on_cpus(&(fv_case){.op = FV_OP_SELECT,
+                                         .inputs = {fv_listed(FV_BOOL, FV_SHAPE(3, 37), condition),
+                                                    {FV_FLOAT32, FV_SHAPE(3, i % 2 ? 1 : 37)},
+                                                    {FV_FLOAT32, FV_SHAPE(3, i / 2 ? 1 : 37)}},
+                                         .output_gap = i});
+}
+
 static void few_channels_are_transposed(void **state)
 {
     (void)state;
@@ -96,4 +109,5 @@ FV_TEST_MAIN(FV_PICK_TESTS(on_cpus) cmocka_unit_test(top_k_ranks_numbers_of_64_b
              cmocka_unit_test(soft_suppression_lowers_scores),
              cmocka_unit_test(maxima_are_found_in_every_channel),
              cmocka_unit_test(long_lines_are_resized), cmocka_unit_test(wide_rows_are_tiled),
+             cmocka_unit_test(dense_rows_are_selected),
              cmocka_unit_test(few_channels_are_transposed))

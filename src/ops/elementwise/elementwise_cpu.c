@@ -58,13 +58,45 @@ FV_INLINE void select_of_size(const fv_call *call, fv_sheet sheet, int64_t size)
                     memcpy(y + at[0] * size, from[condition[at[1]] != 0], (size_t)size))
 }
 
+/* With constant steps and no branch, compilers make vectors of this. */
+FV_INLINE void select_words(const fv_call *call, const fv_sheet *sheet, int64_t a_step,
+                            int64_t b_step)
+{
+    typedef uint32_t __attribute__((may_alias, aligned(1))) word;
+    const int64_t *at = sheet->offsets, *down = sheet->rows.strides, count = sheet->columns.size;
+    for (int64_t row = 0; row < sheet->rows.size; row++) {
+        word *restrict y = (word *)call->output->data + at[0] + row * down[0];
+        const uint8_t *condition = (const uint8_t *)call->inputs[0].data + at[1] + row * down[1];
+        const word *a = (const word *)call->inputs[1].data + at[2] + row * down[2];
+        const word *b = (const word *)call->inputs[2].data + at[3] + row * down[3];
+        for (int64_t i = 0; i < count; i++) {
+            const uint32_t mask = condition[i] ? UINT32_MAX : 0;
+            y[i] = (a[i * a_step] & mask) | (b[i * b_step] & ~mask);
+        }
+    }
+}
+
+static void select_four_bytes(const fv_call *call, const fv_sheet *sheet)
+{
+    const int64_t *along = sheet->columns.strides;
+    const bool is_dense = along[0] == 1 && along[1] == 1;
+    if (is_dense && along[2] == 1 && along[3] == 1)
+        select_words(call, sheet, 1, 1);
+    else if (is_dense && along[2] == 1 && !along[3])
+        select_words(call, sheet, 1, 0);
+    else if (is_dense && !along[2] && along[3] == 1)
+        select_words(call, sheet, 0, 1);
+    else
+        select_of_size(call, *sheet, 4);
+}
+
 static void select_elements(const void *work, const fv_sheet *sheet)
 {
     const fv_call *call = call_of(work);
     switch (fv_dtype_size(call->output->dtype)) {
     case 1: select_of_size(call, *sheet, 1); break;
     case 2: select_of_size(call, *sheet, 2); break;
-    case 4: select_of_size(call, *sheet, 4); break;
+    case 4: select_four_bytes(call, sheet); break;
     default: select_of_size(call, *sheet, 8);
     }
 }

@@ -1,4 +1,5 @@
 /* Gathers and scatters of any type, by whole rows where they can be. */
+#include "device/simd.h"
 #include "ops/cpu/plan.h"
 #include "ops/cpu/walk.h"
 #include "ops/index/bytes.h"
@@ -39,11 +40,16 @@ static inline void transfer(const fv_call *call, int64_t size, int64_t pick, int
 
 typedef uint32_t __attribute__((may_alias, aligned(1))) four_bytes;
 
+/* Reads at random, so it fetches what follows the row, which is likely to be the next one. */
 static void gather_from_row(four_bytes *picks, const four_bytes *row, const int64_t *indices,
                             int64_t count, int64_t length)
 {
-#pragma GCC unroll 4
-    for (int64_t i = 0; i < count; i++) picks[i] = row[indices[i] + (indices[i] < 0 ? length : 0)];
+    enum { LINE_WORDS = 16 };
+    for (int64_t first = 0; first < count; first += LINE_WORDS) {
+        fv_fetch_soon((uintptr_t)row + (uintptr_t)(length + first) * sizeof *row);
+        for (int64_t i = first; i < fv_min(first + LINE_WORDS, count); i++)
+            picks[i] = row[indices[i] + (indices[i] < 0 ? length : 0)];
+    }
 }
 
 /* The commonest copy of single elements: of 4 bytes, each by one index that has been checked. */
