@@ -77,7 +77,7 @@ def exported_flags(name: str, inputs: Inputs) -> list[str]:
 
 def exported(name: str, title: str, lead: float | None, inputs: Inputs) -> list[Row]:
     flags = exported_flags(name, inputs)
-    titles = {CORES: title, 1: f"{title}, one thread"}
+    titles = {CORES: title} | ({1: f"{title}, one thread"} if lead else {})
     return [beside_peers(titles[n], flags, exported_work(name), n, lead, inputs) for n in titles]
 
 
