@@ -136,7 +136,7 @@ JOBS: dict[str, Callable[[Inputs], list[Row]]] = {
     "default-video": partial(video, "default model"),
     "resnet50": partial(exported, "resnet50", "ResNet-50", 0.45),
     "regnet": partial(exported, "regnet_y", "RegNetY-1.6GF, not tuned on", None),
-    "convnext": partial(exported, "convnext", "ConvNeXt-T, not tuned on", None),
+    "convnext": partial(exported, "convnext", "ConvNeXt-T", None),
     "mask-rcnn": mask_rcnn,
     "orb": orb,
 }

@@ -53,10 +53,10 @@ static void depthwise_squares_have_every_tail_and_padding(void **state)
     const struct {
         const char *name;
         int32_t taps;
-    } variants[] = {{"depthwise_3x3", 3},
-                    {"depthwise_5x5", 5},
-                    {"depthwise_3x3_strips", 3},
-                    {"depthwise_5x5_strips", 5}};
+    } variants[] = {
+        {"depthwise_3x3", 3},        {"depthwise_5x5", 5},        {"depthwise_7x7", 7},
+        {"depthwise_3x3_strips", 3}, {"depthwise_5x5_strips", 5}, {"depthwise_7x7_strips", 7},
+    };
     fv_random random = fv_random_seeded(3);
     for (size_t v = 0; v < FV_COUNT_OF(variants); v++)
         for (int64_t width = 1; width <= 10; width++) {

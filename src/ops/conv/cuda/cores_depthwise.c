@@ -15,8 +15,10 @@ static const struct variant {
 } variants[] = {
     {NAMES(3x3_strips), FV_CORES_QUAD, 3, FV_CORES_STRIP},
     {NAMES(5x5_strips), FV_CORES_QUAD, 5, FV_CORES_STRIP},
+    {NAMES(7x7_strips), FV_CORES_QUAD, 7, FV_CORES_STRIP},
     {NAMES(3x3), FV_CORES_QUAD, 3, 1},
     {NAMES(5x5), FV_CORES_QUAD, 5, 1},
+    {NAMES(7x7), FV_CORES_QUAD, 7, 1},
     {NAMES(quads), FV_CORES_QUAD, 0, 1},
     {NAMES(singles), 1, 0, 1},
 };

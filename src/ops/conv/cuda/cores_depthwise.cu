@@ -1,7 +1,7 @@
 /* Convolution in which each output channel reads one input channel.
  * Launch: one thread for each pack of channels of each strip of an output row. A block takes a
  *         narrow band of channels over many pixels, so that its threads read the same weights.
- * The 3x3 and 5x5 kernels are unrolled, so that their loads are in flight together. With strips of
+ * The square kernels are unrolled, so that their loads are in flight together. With strips of
  * one pixel a small layer takes little more than one trip to the cache; with longer ones,
  * neighbours share their loads, which is what bounds a large layer.
  * Dropped: strips with a stride of 2, which were slower than single pixels at every size. */
@@ -76,7 +76,8 @@ FV_DEVICE void accumulate(fv_floats<N> &sum, const fv_floats<N> &x, const fv_flo
 template <typename T, int TAPS, int STRIP> FV_DEVICE void square(const fv_cores_args &args)
 {
     constexpr int N = FV_CORES_QUAD, SPAN = STRIP - 1 + TAPS;
-    constexpr int EARLY = 9; /* weights that are fetched while the kernel before is finishing */
+    /* Weights that are fetched while the kernel before is finishing. */
+    constexpr int EARLY = TAPS < 7 ? 9 : STRIP == 1 ? 21 : 3;
     fv_release_next();
     strip<N, STRIP> own(args);
     const int dilation = STRIP > 1 ? 1 : args.across.dilation;
@@ -141,7 +142,9 @@ template <typename T, int N> FV_DEVICE void any_window(const fv_cores_args &args
 
 KERNELS(3x3, 4, square, 3, 1)
 KERNELS(5x5, 4, square, 5, 1)
+KERNELS(7x7, 2, square, 7, 1)
 KERNELS(3x3_strips, 4, square, 3, FV_CORES_STRIP)
 KERNELS(5x5_strips, 3, square, 5, FV_CORES_STRIP)
+KERNELS(7x7_strips, 2, square, 7, FV_CORES_STRIP)
 KERNELS(quads, 8, any_window, FV_CORES_QUAD)
 KERNELS(singles, 8, any_window, 1)
