@@ -6,7 +6,7 @@ target_compile_definitions(foveal_fuzz_support PUBLIC FV_TESTS_FOLDER="${PROJECT
 set(flag_sources flags.c terminal.c openpose/gflags.c openpose/flag_file.c)
 list(TRANSFORM flag_sources PREPEND ${PROJECT_SOURCE_DIR}/cli/)
 target_sources(foveal_fuzz_support PRIVATE fuzz_flags.c ${flag_sources})
-target_include_directories(foveal_fuzz_support PUBLIC ${PROJECT_SOURCE_DIR}/cli)
+target_include_directories(foveal_fuzz_support PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/cli)
 
 foveal_add_tests(test_*.c foveal_fuzz_support)
 target_link_options(test_allocations PRIVATE
