@@ -68,6 +68,10 @@ def _adjust(context: "ray.data.DataContext", for_driver: bool) -> None:
     import ray.util
 
     context.target_max_block_size = 1 if for_driver else TABLE_BYTES  # 1 sends each piece at once
+    if for_driver:
+        # The driver stores rows as they come, so it needs no budget. After a node has died, Ray
+        # would charge its actors to that budget, and let the others' rows through at a trickle.
+        context.op_resource_reservation_enabled = False
     context.max_consecutive_actor_init_deaths = _DEATHS_AT_START
     # A pool that has shrunk grows again as soon as all its actors are busy.
     context.autoscaling_config.actor_pool_util_upscaling_threshold = 1.0
