@@ -2,7 +2,7 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(test_libraries REQUIRED IMPORTED_TARGET GLOBAL cmocka jansson)
 
-# Tests spend their time in the library, and build in half the time at this level.
+# Tests spend their time in the library, and build sooner at this level.
 add_compile_options(-O1)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)

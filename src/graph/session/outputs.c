@@ -73,8 +73,7 @@ static fv_status reserve_data(fv_outputs *outputs, fv_workspace *workspace, fv_m
     fv_context *context = workspace->context;
     if (outputs->context == context && outputs->memory == memory && outputs->data_bytes >= bytes)
         return FV_OK;
-    /* The last results may be this run's feeds. With none, the GPU works on while this allocates.
-     */
+    /* The last results may be this run's feeds. With none, allocating overlaps the run. */
     if (outputs->context) FV_TRY(fv_workspace_wait(workspace, err));
     release_data(outputs);
     FV_TRY(fv_context_alloc(context, memory, bytes, &outputs->data, err));
