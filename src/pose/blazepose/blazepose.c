@@ -62,6 +62,14 @@ static void free_model(void *opaque)
     free(blaze);
 }
 
+/* The plain mode is to give MediaPipe's points, which follow every shift of the detector's crop.
+ * With tiles the detector runs a dozen times, and float32 would make a still 40% slower. */
+static fv_precision detector_precision(const fv_pose_options *options)
+{
+    const bool is_too_coarse = !options->tiles && options->precision == FV_PRECISION_FLOAT16;
+    return is_too_coarse ? FV_PRECISION_FLOAT32 : options->precision;
+}
+
 static fv_status open_model(const fv_pose_setup *setup, void **out, fv_skeleton *skeleton,
                             fv_error *err)
 {
@@ -74,7 +82,7 @@ static fv_status open_model(const fv_pose_setup *setup, void **out, fv_skeleton 
     fv_status status = fv_blaze_boxes_open(options->detector, &blaze->boxes, err);
     if (!status && !options->detector)
         status = fv_blaze_prepare(setup->context, setup->graphs[FV_BLAZE_DETECTOR],
-                                  FV_BLAZE_DETECTOR, 0, options->precision, &blaze->detector, err);
+                                  FV_BLAZE_DETECTOR, 0, detector_precision(options), &blaze->detector, err);
     if (!status)
         status = fv_blaze_prepare(setup->context, setup->graphs[FV_BLAZE_LANDMARKER],
                                   FV_BLAZE_LANDMARKER, extras, options->precision,
