@@ -9,7 +9,7 @@
 
 export_models.py and keras_nets.py write such models, and tf2onnx converts a frozen graph for ONNX
 Runtime. A prototxt gets seeded weights. Each contender has a process of its own, and they take
-turns for several rounds, so that a busy moment on the machine does not fall on one alone. A peer's
+turns for many rounds, so that a busy moment on the machine does not fall on one alone. A peer's
 memory includes Python's. With bf16, the peers are OpenVINO in bf16 and foveal in float32.
 """
 
@@ -26,7 +26,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 BENCH = Path(__file__).resolve().parent
 WARM_UP_SECONDS = 0.2
@@ -137,20 +137,21 @@ def reads(name: str, task: Task) -> bool:
 
 
 def time_peer(name: str, task: Task, shape: str, runs: int) -> None:
-    """In the peer's own process; prints what `foveal bench --json -` would."""
+    """In the peer's own process: for each line it reads, prints what `foveal bench` would."""
     import numpy as np
 
     dims = [int(side) for side in shape.split("x")]
     run = PEERS[name][0](task, np.random.default_rng(0).random(dims, dtype=np.float32) - 0.5)
-    warm = time.perf_counter() + WARM_UP_SECONDS
-    while time.perf_counter() < warm:
-        run()
-    times = []
-    for _ in range(runs):
-        start = time.perf_counter()
-        run()
-        times.append((time.perf_counter() - start) * 1e3)
-    print(json.dumps({"median_ms": statistics.median(times), "min_ms": min(times)}))
+    for _ in sys.stdin:
+        warm = time.perf_counter() + WARM_UP_SECONDS
+        while time.perf_counter() < warm:
+            run()
+        times = []
+        for _ in range(runs):
+            start = time.perf_counter()
+            run()
+            times.append((time.perf_counter() - start) * 1e3)
+        print(json.dumps({"median_ms": statistics.median(times), "min_ms": min(times)}), flush=True)
 
 
 # A process inherits its parent's peak memory, so a small one stands between them.
@@ -162,22 +163,54 @@ sys.exit(status != 0)
 """
 
 
+class Contender:
+    """A process that gives a line of times for each turn. Python takes too long to start anew."""
+
+    def __init__(self, name: str, command: list[str]) -> None:
+        self.name = name
+        weighed = [sys.executable, "-S", "-c", WEIGHER, *command]
+        pipe = subprocess.PIPE
+        self.child = subprocess.Popen(weighed, stdin=pipe, stdout=pipe, text=True)
+
+    def take_turn(self) -> dict[str, Any]:
+        assert self.child.stdin and self.child.stdout
+        print(file=self.child.stdin, flush=True)
+        for line in self.child.stdout:
+            if line.startswith("{"):
+                return dict(json.loads(line))
+            if line.strip().isdigit():  # its weight, so it has ended
+                break
+        self.fail()
+
+    def finish(self) -> dict[str, Any]:
+        """Its peak memory, and the last times that it printed unasked."""
+        *lines, kibibytes = self.child.communicate()[0].splitlines()
+        if self.child.returncode:
+            self.fail()
+        times = json.loads(lines[-1]) if lines else {}
+        return {**times, "megabytes": int(kibibytes) * 1024 / 1e6}
+
+    def fail(self) -> NoReturn:
+        sys.exit(f"{self.name} failed. Choose the peers that are installed with --peers.")
+
+
 def measure(name: str, command: list[str]) -> dict[str, Any]:
-    weighed = [sys.executable, "-S", "-c", WEIGHER, *command]
-    child = subprocess.run(weighed, stdout=subprocess.PIPE, text=True, check=False)
-    if child.returncode:
-        sys.exit(f"{name} failed. Choose the peers that are installed with --peers.")
-    *_, times, kibibytes = child.stdout.splitlines()
-    return {**json.loads(times), "megabytes": int(kibibytes) * 1024 / 1e6}
+    return Contender(name, command).finish()
 
 
 def print_table(rounds: dict[str, list[dict[str, Any]]], medians: dict[str, float]) -> None:
     print(f"{'':12} {'median ms':>10} {'min ms':>10} {'to foveal':>10} {'peak MB':>8}")
     for name, median in medians.items():
         least = min(r["min_ms"] for r in rounds[name])
-        peak = max(r["megabytes"] for r in rounds[name])
+        peak = max(r.get("megabytes", 0) for r in rounds[name])
         ratio = median / medians["foveal"]
         print(f"{name:12} {median:10.2f} {least:10.2f} {ratio:9.2f}x {peak:8.0f}")
+
+
+def peer_command(name: str, task: Task) -> list[str]:
+    flags = [f"--seeded={task.seeded}", f"--as-peer={name}", f"--precision={task.precision}"]
+    flags += [f"--onnx={task.converted}"] if task.converted else []
+    return [sys.executable, __file__, str(task.model), *flags]
 
 
 def compare(arguments: argparse.Namespace, task: Task) -> dict[str, float]:
@@ -199,14 +232,17 @@ def compare(arguments: argparse.Namespace, task: Task) -> dict[str, float]:
     commands = {"foveal": [*ours, f"--precision={task.precision}"]}
     if task.precision != "float32":
         commands["foveal f32"] = ours
-    for name in peers:
-        own = [f"--seeded={task.seeded}", f"--as-peer={name}", f"--precision={task.precision}"]
-        own += [f"--onnx={task.converted}"] if task.converted else []
-        commands[name] = [sys.executable, __file__, str(task.model), *common, *own]
-    rounds: dict[str, list[dict[str, Any]]] = {name: [] for name in commands}
+    waiting: dict[str, Contender] = {}
+    rounds: dict[str, list[dict[str, Any]]] = {name: [] for name in [*commands, *peers]}
     for _ in range(arguments.rounds):
         for name, command in commands.items():
             rounds[name].append(measure(name, command))
+        for name in peers:
+            if name not in waiting:
+                waiting[name] = Contender(name, [*peer_command(name, task), *common])
+            rounds[name].append(waiting[name].take_turn())
+    for name, peer in waiting.items():
+        rounds[name][-1] |= peer.finish()
     print(f"{task.model.name} at {arguments.shape}, {rounds['foveal'][0]['device_description']}")
     medians = {name: statistics.median(r["median_ms"] for r in rounds[name]) for name in rounds}
     print_table(rounds, medians)
@@ -226,7 +262,7 @@ def main(argv: list[str] | None = None) -> dict[str, float]:
     )
     parser.add_argument("--cpu", default="best", help="foveal's instructions; peers use their best")
     parser.add_argument("--precision", choices=["float32", "bf16"], default="float32")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument("--runs", type=int, default=10, help="timed in each round")
     parser.add_argument("--program", default=str(BENCH.parent / "build/bin/foveal"))
     parser.add_argument("--seeded", type=Path, help="a folder that keeps this prototxt's weights")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import shutil
+import statistics
 import subprocess
 from collections.abc import Callable
 from dataclasses import replace
@@ -23,6 +24,7 @@ CORES = len(os.sched_getaffinity(0))
 CPU_INFO = Path("/proc/cpuinfo").read_text()
 PEERS = {"onnxruntime": "ONNX Runtime", "openvino": "OpenVINO"}
 SCALING_GOAL = 11 / 16  # of one core's speed, for each core
+SCALING_ROUNDS = 3
 
 
 def describe(inputs: Inputs) -> Section:
@@ -53,7 +55,7 @@ def beside_peers(
 
 def body25_flags(width: int, height: int, inputs: Inputs) -> list[str]:
     flags = [f"--shape=1x3x{height}x{width}", f"--seeded={inputs.folder('body_25')}"]
-    return [str(inputs.prototxt("body_25")), *flags, "--rounds=2", "--runs=5"]
+    return [str(inputs.prototxt("body_25")), *flags, "--rounds=3", "--runs=3"]
 
 
 def body25(width: int, height: int, lead: float | None, inputs: Inputs) -> list[Row]:
@@ -65,7 +67,9 @@ def body25(width: int, height: int, lead: float | None, inputs: Inputs) -> list[
 def scaling(inputs: Inputs) -> list[Row]:
     """Its floor is one thread's time, over what plain arithmetic gains from all threads."""
     flags = [*body25_flags(656, 368, inputs), f"--program={inputs.program}", "--peers"]
-    one, many = (cpu_peers.main([*flags, f"--threads={n}"])["foveal"] for n in (1, CORES))
+    turns = [[*flags, "--rounds=1", f"--threads={n}"] for n in (1, CORES) * SCALING_ROUNDS]
+    times = [cpu_peers.main(turn)["foveal"] for turn in turns]
+    one, many = statistics.median(times[::2]), statistics.median(times[1::2])
     title = f"BODY_25, {one / many:.1f} times one thread's speed"
     floor = one * cpu_peak(inputs.tool("peak"), 1) / cpu_peak(inputs.tool("peak"), CORES)
     return [Row(title, many, floor=floor, goal=one / CORES / SCALING_GOAL)]
