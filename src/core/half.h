@@ -21,20 +21,19 @@ static inline uint16_t fv_half_from_float(float value)
     return half;
 }
 #else
+/* Without branches, so that loops over it are vectorised: zeros fall at random among weights. */
 static inline float fv_half_to_float(uint16_t half)
 {
-    uint32_t bits = (uint32_t)(half & 0x7fff) << 13;
-    float magnitude;
-    if (bits >= 0x7c00u << 13) {
-        bits |= 0x7f800000u;
-        memcpy(&magnitude, &bits, sizeof bits);
-    } else if (bits < 0x0400u << 13) {
-        magnitude = (float)(half & 0x3ff) * 0x1p-24f;
-    } else {
-        bits += (127u - 15u) << 23;
-        memcpy(&magnitude, &bits, sizeof bits);
-    }
-    return half & 0x8000 ? -magnitude : magnitude;
+    const int32_t magnitude = half & 0x7fff;
+    const uint32_t is_tiny = -(uint32_t)(magnitude < 0x400);
+    const uint32_t is_endless = -(uint32_t)(magnitude >= 0x7c00);
+    float value = (float)magnitude * 0x1p-24f;
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    bits = (bits & is_tiny) | ((((uint32_t)magnitude << 13) + ((127u - 15u) << 23)) & ~is_tiny);
+    bits |= (is_endless & 0x7f800000u) | (uint32_t)(half & 0x8000) << 16;
+    memcpy(&value, &bits, sizeof bits);
+    return value;
 }
 
 static inline uint16_t fv_half_from_float(float value)

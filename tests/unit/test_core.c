@@ -20,6 +20,7 @@ static void halves_have_the_values_that_ieee_754_gives_them(void **state)
         const float value = exponent ? ldexpf((float)(1024 + fraction), exponent - 25)
                                      : ldexpf((float)fraction, -24);
         assert_true(fv_half_to_float((uint16_t)bits) == value);
+        assert_true(fv_half_to_float((uint16_t)(bits | 0x8000)) == -value);
         assert_int_equal(fv_half_from_float(-value), bits | 0x8000);
         const float next = bits == 0x7bff ? 65536.0f : fv_half_to_float((uint16_t)(bits + 1));
         const float tie = (value + next) / 2;
