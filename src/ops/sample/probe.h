@@ -10,6 +10,7 @@
 #include "ops/resize/taps.h"
 
 enum { FV_SAMPLE_AXES = 3 };
+#define FV_REACH 0x1p30f /* places are held within this, so that they fit an int32_t */
 
 typedef struct fv_sampler {
     fv_op_kind op;
@@ -37,7 +38,7 @@ typedef struct fv_probe {
 /* Takes NaN to the lower end. */
 FV_ELEMENT float fv_within_reach(float place)
 {
-    return fminf(fmaxf(place, -0x1p30f), 0x1p30f);
+    return fminf(fmaxf(place, -FV_REACH), FV_REACH);
 }
 
 FV_ELEMENT float fv_place_number(const fv_sampler *s, int32_t row, int column)
@@ -81,6 +82,13 @@ FV_ELEMENT void fv_probe_crop(const fv_sampler *s, int32_t box, int axis, int32_
     probe->outside |= !(place >= 0.0f && place <= last);
 }
 
+/* A grid's numbers run from -1 to 1. */
+FV_ELEMENT float fv_grid_place(const fv_sampler *s, int axis, float number)
+{
+    const float twice = number + 1.0f, in = (float)s->in[axis];
+    return s->attrs.aligned ? twice * 0.5f * (in - 1.0f) : (FV_PRODUCT(twice, in) - 1.0f) * 0.5f;
+}
+
 /* For an output pixel, counted through the batch. */
 FV_ELEMENT fv_probe fv_probe_of(const fv_sampler *s, int32_t pixel)
 {
@@ -90,9 +98,7 @@ FV_ELEMENT fv_probe fv_probe_of(const fv_sampler *s, int32_t pixel)
     if (s->op == FV_OP_GRID_SAMPLE) {
         for (int axis = 0; axis < FV_SAMPLE_AXES; axis++) {
             if (axis < s->first_axis) continue;
-            const float twice = fv_place_number(s, pixel, 2 - axis) + 1.0f, in = (float)s->in[axis];
-            probe.tracks[axis].start = s->attrs.aligned ? twice * 0.5f * (in - 1.0f)
-                                                        : (FV_PRODUCT(twice, in) - 1.0f) * 0.5f;
+            probe.tracks[axis].start = fv_grid_place(s, axis, fv_place_number(s, pixel, 2 - axis));
         }
         return probe;
     }
