@@ -3,6 +3,7 @@
 #include "graph/session/request.h"
 #include "support/cpu_cases.h"
 #include "support/networks.h"
+#include "support/product_cases.h"
 
 #include <string.h>
 
@@ -48,7 +49,7 @@ static fv_graph *random_block(uint64_t seed, bool exposed, fv_shape *shape)
 
 typedef struct outcome {
     fv_outputs *outputs;
-    size_t chains, scaled;
+    size_t chains, sliced, scaled;
     double multiply_adds;
 } outcome;
 
@@ -58,6 +59,7 @@ static fv_status count_work(const fv_run *run, void *work, fv_error *err)
     outcome *result = work;
     for (size_t i = 0; i < fv_run_step_count(run); i++) {
         result->chains += !strcmp(fv_run_step(run, i).kernel, "bands");
+        result->sliced += !strcmp(fv_run_step(run, i).kernel, "slices");
         result->scaled += !strcmp(fv_run_step(run, i).kernel, "scaled");
         result->multiply_adds += fv_run_step(run, i).multiply_adds;
     }
@@ -83,6 +85,12 @@ static outcome check(fv_graph *graph, const fv_shape *shape, fv_cpu_level level,
     return result;
 }
 
+static void assert_same_bytes(outcome joined, outcome apart)
+{
+    const fv_view want = fv_tensor_view(fv_outputs_get(apart.outputs, 0));
+    assert_memory_equal(fv_outputs_get(joined.outputs, 0)->data, want.data, fv_view_bytes(&want));
+}
+
 static void chains_give_the_bytes_of_separate_layers(void **state)
 {
     (void)state;
@@ -96,9 +104,7 @@ static void chains_give_the_bytes_of_separate_layers(void **state)
         const outcome apart = check(random_block(seed, true, &shape), &shape, level, 1, seed);
         const outcome joined =
             check(random_block(seed, false, &shape), &shape, level, 1 + (int)seed / 2 % 4, seed);
-        const fv_view want = fv_tensor_view(fv_outputs_get(apart.outputs, 0));
-        assert_memory_equal(fv_outputs_get(joined.outputs, 0)->data, want.data,
-                            fv_view_bytes(&want));
+        assert_same_bytes(joined, apart);
         assert_int_equal(apart.chains, 0);
         assert_true(joined.multiply_adds == apart.multiply_adds);
         chains += joined.chains;
@@ -108,26 +114,65 @@ static void chains_give_the_bytes_of_separate_layers(void **state)
     assert_in_range(chains, BLOCKS * 9 / 10, BLOCKS);
 }
 
-static void every_stage_of_a_chain_can_add_a_residual(void **state)
+/* Runs so many of a 1x1, a depthwise and a 1x1 convolution, and adds the input after each. */
+static outcome check_residuals(uint64_t stages, const fv_shape *shape, int threads)
 {
-    (void)state;
-    fv_map x = {.channels = 20};
+    const int64_t n = shape->dims[3];
+    fv_map x = {.channels = n};
     fv_test_network network = fv_network_start(1, false, &x);
     const fv_attrs same = {.conv.window = {{1, 1}, {1, 1}, FV_PAD_SAME_UPPER, {{0}}}};
-    const fv_shape filters[] = {FV_SHAPE(20, 1, 1, 20), FV_SHAPE(20, 3, 3, 1),
-                                FV_SHAPE(20, 1, 1, 20)};
+    const fv_shape filters[] = {FV_SHAPE(n, 1, 1, n), FV_SHAPE(n, 3, 3, 1), FV_SHAPE(n, 1, 1, n)};
     fv_graph *graph = network.graph;
     fv_map y = x;
-    for (uint64_t i = 0; i < 3; i++) {
+    for (uint64_t i = 0; i < stages; i++) {
         const fv_id filter = fv_graph_constant(graph, FV_FLOAT32, &filters[i],
                                                fv_network_feed(graph, &filters[i], i).data);
         y.id =
             fv_graph_binary(graph, FV_ADD, FV_NODE(graph, FV_OP_CONV, &same, y.id, filter), x.id);
     }
     fv_network_output(&network, y);
-    const outcome result = check(graph, &FV_SHAPE(2, 45, 100, 20), FV_CPU_BEST, 3, 1);
-    assert_int_equal(result.chains, 1);
+    const outcome result = check(graph, shape, FV_CPU_BEST, threads, 1);
     fv_outputs_free(result.outputs);
+    return result;
+}
+
+static void every_stage_of_a_chain_can_add_a_residual(void **state)
+{
+    (void)state;
+    assert_int_equal(check_residuals(3, &FV_SHAPE(2, 45, 100, 20), 3).chains, 1);
+    assert_int_equal(check_residuals(2, &FV_SHAPE(2, 5, 6, 136), 2).sliced, 1);
+}
+
+/* Deep and small. The last slice may be narrow, or take in a few more channels. */
+static fv_graph *expanding_block(uint64_t seed, bool exposed, fv_shape *shape)
+{
+    fv_map x = {.channels = seed == 5 ? 300 : 2 + (int64_t)seed};
+    fv_test_network network = fv_network_start(seed, false, &x);
+    *shape = FV_SHAPE(2, pick(&network, 9, 11), pick(&network, 9, 13), x.channels);
+    fv_map wide = fv_network_conv(&network, x, 64 + 7 * (int64_t)seed, 1);
+    wide.id = fv_graph_unary(network.graph, fv_random_epilogue(&network.random), wide.id);
+    fv_network_output(&network, activated(&network, depthwise(&network, wide)));
+    if (exposed) fv_network_output(&network, wide);
+    return network.graph;
+}
+
+static void slices_give_the_bytes_of_separate_layers(void **state)
+{
+    (void)state;
+    fv_cpu_level level = FV_CPU_PORTABLE;
+    for (uint64_t seed = 0; seed < 20; seed++) {
+        level = level == FV_CPU_PORTABLE ? fv_cpu_best_level() : fv_cpu_level_below(level);
+        const int threads = 1 + (int)seed % (seed < 12 ? 2 : 3);
+        fv_shape shape;
+        const outcome apart = check(expanding_block(seed, true, &shape), &shape, level, 1, seed);
+        const outcome joined =
+            check(expanding_block(seed, false, &shape), &shape, level, threads, seed);
+        assert_same_bytes(joined, apart);
+        assert_int_equal(apart.sliced, 0);
+        assert_int_equal(joined.sliced, 1);
+        fv_outputs_free(apart.outputs);
+        fv_outputs_free(joined.outputs);
+    }
 }
 
 static fv_graph *excited_block(uint64_t seed, bool exposed, fv_shape *shape)
@@ -154,9 +199,7 @@ static void a_1x1_convolution_scales_its_own_input(void **state)
         fv_shape shape;
         const outcome apart = check(excited_block(seed, true, &shape), &shape, level, 1, seed);
         const outcome joined = check(excited_block(seed, false, &shape), &shape, level, 3, seed);
-        const fv_view want = fv_tensor_view(fv_outputs_get(apart.outputs, 0));
-        assert_memory_equal(fv_outputs_get(joined.outputs, 0)->data, want.data,
-                            fv_view_bytes(&want));
+        assert_same_bytes(joined, apart);
         assert_int_equal(apart.scaled, 0);
         assert_int_equal(joined.scaled, seed != 4);
         fv_outputs_free(apart.outputs);
@@ -184,5 +227,6 @@ static void only_a_1x1_convolution_moves_before_an_enlargement(void **state)
 
 FV_TEST_MAIN(cmocka_unit_test(chains_give_the_bytes_of_separate_layers),
              cmocka_unit_test(every_stage_of_a_chain_can_add_a_residual),
+             cmocka_unit_test(slices_give_the_bytes_of_separate_layers),
              cmocka_unit_test(a_1x1_convolution_scales_its_own_input),
              cmocka_unit_test(only_a_1x1_convolution_moves_before_an_enlargement))

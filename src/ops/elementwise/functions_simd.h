@@ -15,8 +15,7 @@ FV_INLINE fv_vec fv_vec_activate(fv_activation activation, fv_vec x)
     case FV_ACT_SIGMOID: return fv_vec_sigmoid(x);
     case FV_ACT_TANH: return fv_vec_tanh(x);
     case FV_ACT_HARD_SIGMOID: return fv_vec_clip(alpha * x + fv_vec_all(activation.beta), 0, 1);
-    case FV_ACT_HARD_SWISH:
-        return x * fv_vec_clip(fv_vec_fma(x, fv_vec_all(1.0f / 6), fv_vec_all(0.5f)), 0, 1);
+    case FV_ACT_HARD_SWISH: return fv_vec_hard_swish(x);
     case FV_ACT_RSQRT: return fv_vec_all(1) / fv_vec_sqrt(x);
     case FV_ACT_SWISH: return fv_vec_gate_by_sigmoid(x, -alpha * x);
     case FV_ACT_GELU: return fv_vec_gelu(x);

@@ -14,6 +14,11 @@ FV_INLINE fv_vec fv_vec_clip(fv_vec x, float low, float high)
     return fv_vec_min(fv_vec_all(high), fv_vec_max(fv_vec_all(low), x));
 }
 
+FV_INLINE fv_vec fv_vec_hard_swish(fv_vec x)
+{
+    return x * fv_vec_clip(fv_vec_fma(x, fv_vec_all(1.0f / 6), fv_vec_all(0.5f)), 0, 1);
+}
+
 FV_INLINE fv_vec fv_vec_negative_abs(fv_vec x)
 {
     return (fv_vec)((fv_vec_bits)x | 0x80000000u);

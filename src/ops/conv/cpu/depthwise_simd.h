@@ -29,24 +29,29 @@ typedef struct depthwise_block {
     uint64_t inside; /* bit i: column left + i * spacing is on the image */
 } depthwise_block;
 
+/* A vector of the channels, and where its taps start in the filter. */
+typedef struct lanes {
+    int64_t channel, weights;
+} lanes;
+
 /* Adds so many `taps` of each row of the filter, from `first_tap`. */
 FV_INLINE void slide(const fv_patches *in, const depthwise_block *block, const depthwise_row *row,
-                     int64_t channel, fv_vec sums[BLOCK], int first_tap, int taps, int stride,
+                     lanes part, fv_vec sums[BLOCK], int first_tap, int taps, int stride,
                      bool whole)
 {
-    const int64_t pitch = in->pitch, step = pitch * block->spacing, channels = in->channels;
+    const int64_t pitch = in->pitch, step = pitch * block->spacing;
     const int64_t line_step = in->y.dilation * (in->x.in * pitch);
     uint32_t inside = (uint32_t)(block->inside >> first_tap);
-    const float *filter = row->filter + first_tap * channels + channel;
-    int64_t start = block->left * pitch + first_tap * step + channel;
+    const float *filter = row->filter + part.weights + first_tap * FV_LANES;
+    int64_t start = block->left * pitch + first_tap * step + part.channel;
     for (int64_t y = row->filter_rows; y > 0;
-         y--, start += line_step, filter += in->x.taps * channels) {
+         y--, start += line_step, filter += in->x.taps * FV_LANES) {
 #ifdef FV_NEON
         if (!whole) FV_KEEP(inside); /* or each of its bits gets a register */
 #endif
         fv_vec weights[MAX_SLIDING_TAPS];
         FV_UNROLL
-        for (int t = 0; t < taps; t++) weights[t] = fv_vec_load(filter + t * channels);
+        for (int t = 0; t < taps; t++) weights[t] = fv_vec_load(filter + t * FV_LANES);
         int64_t at = start * PER_FLOAT;
         FV_UNROLL
         for (int i = 0; i < (BLOCK - 1) * stride + taps; i++, at += step * PER_FLOAT) {
@@ -62,26 +67,24 @@ FV_INLINE void slide(const fv_patches *in, const depthwise_block *block, const d
 }
 
 FV_INLINE void slide_in_pieces(const fv_patches *in, const depthwise_block *block,
-                               const depthwise_row *row, int64_t channel, fv_vec sums[BLOCK],
-                               int stride)
+                               const depthwise_row *row, lanes part, fv_vec sums[BLOCK], int stride)
 {
     int tap = 0;
     for (; tap + 4 <= in->x.taps; tap += 4)
-        slide(in, block, row, channel, sums, tap, 4, stride, false);
+        slide(in, block, row, part, sums, tap, 4, stride, false);
     for (; tap + 3 <= in->x.taps; tap += 3)
-        slide(in, block, row, channel, sums, tap, 3, stride, false);
-    for (; tap < in->x.taps; tap++) slide(in, block, row, channel, sums, tap, 1, stride, false);
+        slide(in, block, row, part, sums, tap, 3, stride, false);
+    for (; tap < in->x.taps; tap++) slide(in, block, row, part, sums, tap, 1, stride, false);
 }
 
 FV_INLINE void add_any_taps(const fv_patches *in, const depthwise_block *block,
-                            const depthwise_row *row, int64_t channel, int count,
-                            fv_vec sums[BLOCK])
+                            const depthwise_row *row, lanes part, int count, fv_vec sums[BLOCK])
 {
-    const float *filter = row->filter + channel;
+    const float *filter = row->filter + part.weights;
     for (int64_t y = 0; y < row->filter_rows; y++) {
-        const float *line = row->line + y * in->y.dilation * in->x.in * in->pitch + channel;
-        for (int64_t t = 0; t < in->x.taps; t++, filter += in->channels) {
-            const fv_vec weight = fv_vec_load_some(filter, count);
+        const float *line = row->line + y * in->y.dilation * in->x.in * in->pitch + part.channel;
+        for (int64_t t = 0; t < in->x.taps; t++, filter += FV_LANES) {
+            const fv_vec weight = fv_vec_load(filter);
             FV_UNROLL
             for (int i = 0; i < BLOCK; i++) {
                 const int64_t x = block->left + t * in->x.dilation + (int64_t)i * in->x.stride;
@@ -101,6 +104,7 @@ FV_INLINE void depthwise_channels(const fv_patches *in, const depthwise_block *b
     const int outputs = whole ? BLOCK : block->outputs;
     for (int64_t next = 0; next < in->channels; next += FV_LANES) {
         const int64_t channel = fv_min(next, in->channels - count); /* the last vector overlaps */
+        const lanes part = {channel, next * in->y.taps * in->x.taps};
         const channel_terms terms = load_terms(&out->epilogue, channel, count);
         for (int64_t r = 0; r < block->row_count; r++) {
             const int64_t pixel = block->pixel + r * in->x.out;
@@ -108,11 +112,11 @@ FV_INLINE void depthwise_channels(const fv_patches *in, const depthwise_block *b
             FV_UNROLL
             for (int i = 0; i < BLOCK; i++) sums[i] = terms.bias;
             if (taps == IN_PIECES)
-                slide_in_pieces(in, block, &block->rows[r], channel, sums, stride);
+                slide_in_pieces(in, block, &block->rows[r], part, sums, stride);
             else if (taps)
-                slide(in, block, &block->rows[r], channel, sums, 0, taps, stride, whole);
+                slide(in, block, &block->rows[r], part, sums, 0, taps, stride, whole);
             else
-                add_any_taps(in, block, &block->rows[r], channel, count, sums);
+                add_any_taps(in, block, &block->rows[r], part, count, sums);
             add_residual(&out->epilogue, pixel, channel, count, sums, BLOCK, outputs);
             apply_ramp(&out->epilogue, terms.slope, sums, BLOCK);
             store_pixels(out->images + pixel * out->pitch + channel, out->pitch * block->spacing,
@@ -141,7 +145,7 @@ FV_INLINE void depthwise_rows(const fv_patches *in, const float *filter, const f
             const int64_t line = (row + r) / in->y.out * in->y.in + down.input;
             block.rows[r] =
                 (depthwise_row){in->images + line * in->x.in * in->pitch,
-                                filter + down.first * in->x.taps * in->channels, down.count};
+                                filter + down.first * in->x.taps * FV_LANES, down.count};
         }
         for (int64_t phase = 0; phase < spacing; phase++)
             for (int64_t x = phase; x < in->x.out; x += BLOCK * spacing) {

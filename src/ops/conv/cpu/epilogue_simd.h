@@ -44,6 +44,10 @@ FV_INLINE void add_residual(const fv_epilogue *epilogue, int64_t pixel, int64_t 
 
 FV_INLINE void apply_ramp(const fv_epilogue *epilogue, fv_vec slope, fv_vec *sums, int n)
 {
+    if (epilogue->is_hard_swish) {
+        FV_UNROLL
+        for (int i = 0; i < n; i++) sums[i] = fv_vec_hard_swish(sums[i]);
+    }
     if (epilogue->leaks) {
         FV_UNROLL
         for (int i = 0; i < n; i++)
@@ -78,20 +82,6 @@ FV_INLINE void store_pixels(float *to, int64_t pitch, int count, const fv_vec *v
     FV_UNROLL
     for (int i = 0; i < n; i++)
         if (i < valid) fv_vec_store_some(to + i * pitch, values[i], count);
-}
-
-/* The rows of c and of the residual that a later tile is to work on. */
-static __attribute__((noinline, unused)) void fetch_outputs(const fv_gemm *gemm, int64_t first,
-                                                            int rows)
-{
-    const fv_epilogue *epilogue = &gemm->epilogue;
-    const int64_t added = fv_min(gemm->columns, epilogue->residual_channels);
-    for (int64_t row = first; row < fv_min(first + rows, gemm->rows); row++) {
-        for (int64_t i = 0; i < gemm->columns; i += CACHE_LINE / sizeof(float))
-            fv_fetch_soon((uintptr_t)(gemm->c + row * gemm->c_pitch + i));
-        for (int64_t i = 0; i < added; i += CACHE_LINE / sizeof(float))
-            fv_fetch_soon((uintptr_t)(epilogue->residual + row * epilogue->residual_pitch + i));
-    }
 }
 
 FV_INLINE void apply_to_rows(fv_activation function, float *data, int64_t pitch, int64_t rows,

@@ -4,9 +4,9 @@
 #ifndef FV_OPS_CONV_CPU_GEMM_SIMD_H
 #define FV_OPS_CONV_CPU_GEMM_SIMD_H
 
-#include "ops/conv/cpu/epilogue_simd.h"
+#include "ops/conv/cpu/tile_simd.h"
 
-enum { GEMM_MAX_ROWS = 8, COLUMN_ROWS = 4, FLOAT_BYTES = sizeof(float) };
+enum { COLUMN_ROWS = 4, FLOAT_BYTES = sizeof(float) };
 
 #ifdef FV_NEON /* each row of `a` needs a register too */
 enum { GEMM_BEST_VECTORS = 4, GEMM_MAX_VECTORS = 4 };
@@ -135,16 +135,8 @@ FV_INLINE void gemm_run(const float **a, const float *b, int64_t depth, prefetch
 FV_INLINE void gemm_tile(const fv_gemm *gemm, const channel_terms *terms, int64_t row,
                          prefetcher *ahead, int rows, int vectors)
 {
-    const int last_count = gemm->columns - (vectors - 1) * FV_LANES;
-    if (gemm->is_far) fetch_outputs(gemm, row + rows, rows);
     fv_vec sums[FV_GEMM_MAX_VECTORS][GEMM_MAX_ROWS] = {0};
-    FV_UNROLL
-    for (int v = 0; v < vectors; v++) {
-        const int count = v + 1 < vectors ? FV_LANES : last_count;
-        FV_UNROLL
-        for (int r = 0; r < rows; r++) sums[v][r] = terms[v].bias;
-        add_residual(&gemm->epilogue, row, v * FV_LANES, count, sums[v], rows, rows);
-    }
+    start_tile(gemm, terms, row, sums, rows, vectors);
 
     const int64_t run_depth = gemm->runs ? gemm->run_depth : gemm->depth;
     const bool has_next = row + rows < gemm->rows;
@@ -163,16 +155,7 @@ FV_INLINE void gemm_tile(const fv_gemm *gemm, const channel_terms *terms, int64_
         gemm_run(a, gemm->b + done * vectors * FV_LANES, run_depth, ahead, (uintptr_t)next_rows,
                  sums, rows, vectors);
     }
-
-    float *c = gemm->c + row * gemm->c_pitch;
-    FV_UNROLL
-    for (int v = 0; v < vectors; v++) {
-        const int count = v + 1 < vectors ? FV_LANES : last_count;
-        apply_ramp(&gemm->epilogue, terms[v].slope, sums[v], rows);
-        store_pixels(c + v * FV_LANES, gemm->c_pitch, count, sums[v], rows, rows);
-    }
-    if (gemm->epilogue.function.kind)
-        apply_function(&gemm->epilogue, c, gemm->c_pitch, rows, gemm->columns);
+    finish_tile(gemm, terms, row, sums, rows, vectors);
 }
 
 FV_INLINE void gemm_panel(const fv_gemm *gemm, int vectors)
@@ -187,10 +170,7 @@ FV_INLINE void gemm_panel(const fv_gemm *gemm, int vectors)
                         (uintptr_t)part,
                         (uintptr_t)fv_min(fv_ceil_div(tile_bytes, turns), CACHE_LINE)};
     channel_terms terms[FV_GEMM_MAX_VECTORS];
-    FV_UNROLL
-    for (int v = 0; v < vectors; v++)
-        terms[v] = load_terms(&gemm->epilogue, v * FV_LANES,
-                              (int)fv_min(FV_LANES, gemm->columns - v * FV_LANES));
+    load_panel_terms(gemm, terms, vectors);
     int64_t row = 0;
     /* Tiles of 4 or 5 rows are nearly as quick as those of 6, and shorter ones are not. */
     const int64_t lacking = (rows - gemm->rows % rows) % rows;

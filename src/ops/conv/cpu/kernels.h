@@ -7,12 +7,14 @@
 #include "ops/cpu/tasks.h"
 #include "ops/window.h"
 
-/* What becomes of a sum: function(ramp(sum + bias + residual)). Any pointer may be NULL. */
+/* What becomes of a sum: function(ramp(sum + bias + residual)). Any pointer may be NULL. A hard
+ * swish is short enough to stand in for the ramp. */
 typedef struct fv_epilogue {
     const float *bias, *slopes, *residual;
     int64_t residual_pitch, residual_channels;
     fv_ramp ramp;
-    bool leaks, clips;      /* whether the slope, and the limits, change anything */
+    bool leaks, clips; /* whether the slope, and the limits, change anything */
+    bool is_hard_swish;
     fv_activation function; /* any quick one; not with a pool */
 } fv_epilogue;
 
@@ -96,7 +98,8 @@ typedef struct fv_conv_kernels {
     void (*scale)(const fv_patches *in, fv_span pixels, const float *factors, int64_t factor_pitch,
                   float *matrix);
 
-    /* Output `rows`, counted through the batch. The filter is taps by channels. */
+    /* Output `rows`, counted through the batch. The filter is vectors of channels, by taps, by
+     * lanes. Its last vector overlaps the one before, or is padded if there is none. */
     void (*depthwise)(const fv_patches *in, const float *filter, const fv_conv_output *out,
                       fv_span rows);
 

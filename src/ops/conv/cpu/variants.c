@@ -24,6 +24,8 @@ fv_conv_output fv_conv_output_of(const fv_call *call)
 {
     const fv_view *residual = &call->inputs[FV_CONV_RESIDUAL], *y = call->output;
     const fv_activation activation = call->attrs->conv.activation;
+    const bool is_hard_swish = activation.kind == FV_ACT_HARD_SWISH;
+    const bool is_short = is_hard_swish || fv_activation_is_fusable(activation);
     return (fv_conv_output){
         .images = y->data,
         .pitch = y->pitch,
@@ -36,8 +38,8 @@ fv_conv_output fv_conv_output_of(const fv_call *call)
                      .ramp = fv_ramp_of(activation),
                      .leaks = activation.kind == FV_ACT_LEAKY_RELU,
                      .clips = activation.kind == FV_ACT_CLIP,
-                     .function =
-                         fv_activation_is_fusable(activation) ? (fv_activation){0} : activation}};
+                     .is_hard_swish = is_hard_swish,
+                     .function = is_short ? (fv_activation){0} : activation}};
 }
 
 fv_conv_output fv_conv_output_from(const fv_conv_output *whole, int64_t pixel, int64_t channel)
@@ -66,7 +68,7 @@ void fv_gemm_aim(fv_gemm *gemm, const fv_conv_output *out, int columns, bool is_
         epilogue->residual_channels = columns;
     }
     if (!is_last) {
-        epilogue->leaks = epilogue->clips = false;
+        epilogue->leaks = epilogue->clips = epilogue->is_hard_swish = false;
         epilogue->function.kind = FV_ACT_NONE;
     }
 }

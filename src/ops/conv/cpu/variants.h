@@ -64,6 +64,10 @@ typedef void fv_conv_stage_fn(const void *state, const fv_patches *in, const fv_
                               float *scratch, int worker);
 fv_conv_stage_fn fv_conv_stage_direct, fv_conv_stage_depthwise;
 
+/* Likewise for the channels from `first`, a multiple of the lanes, of which there are no fewer. */
+void fv_conv_depthwise_slice(const void *state, int64_t first, const fv_patches *in,
+                             const fv_conv_output *out);
+
 static inline bool fv_conv_is_depthwise(const fv_conv_geometry *g)
 {
     return g->groups == g->in_channels && g->groups == g->out_channels;

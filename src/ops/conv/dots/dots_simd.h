@@ -4,12 +4,12 @@
 #define FV_OPS_CONV_DOTS_DOTS_SIMD_H
 
 #include "device/bf16_simd.h"
-#include "ops/conv/cpu/epilogue_simd.h"
+#include "ops/conv/cpu/tile_simd.h"
 #include "ops/conv/dots/dots.h"
 
 #include <stdalign.h>
 
-enum { MOST_ROWS = 8, PIECE_PAIRS = 64 };
+enum { PIECE_PAIRS = 64 };
 
 /* Spreads the fetching of fv_gemm.next_b, and of the next tile's rows, evenly over the product. */
 typedef struct fetcher {
@@ -17,7 +17,7 @@ typedef struct fetcher {
 } fetcher;
 
 /* A line more than a piece keeps the rows in different sets of the cache. */
-typedef float rounded_rows[MOST_ROWS][PIECE_PAIRS + 16];
+typedef float rounded_rows[GEMM_MAX_ROWS][PIECE_PAIRS + 16];
 
 FV_INLINE void round_piece(const float *a, int64_t pitch, int rows, int64_t depth, rounded_rows to)
 {
@@ -32,7 +32,7 @@ FV_INLINE void round_piece(const float *a, int64_t pitch, int rows, int64_t dept
         fv_vec_store(&to[r][k / 2], fv_pairs_round_some(a + r * pitch + k, depth - k));
 }
 
-FV_INLINE void dot_step(const float *a, const float *b, fv_vec sums[][MOST_ROWS], int rows,
+FV_INLINE void dot_step(const float *a, const float *b, fv_vec sums[][GEMM_MAX_ROWS], int rows,
                         int vectors)
 {
     fv_vec weights[FV_GEMM_MAX_VECTORS];
@@ -49,16 +49,8 @@ FV_INLINE void dot_step(const float *a, const float *b, fv_vec sums[][MOST_ROWS]
 FV_INLINE void dot_tile(const fv_gemm *gemm, const channel_terms *terms, int64_t row,
                         fetcher *ahead, int rows, int vectors)
 {
-    const int last_count = gemm->columns - (vectors - 1) * FV_LANES;
-    if (gemm->is_far) fetch_outputs(gemm, row + rows, rows);
-    fv_vec sums[FV_GEMM_MAX_VECTORS][MOST_ROWS] = {0};
-    FV_UNROLL
-    for (int v = 0; v < vectors; v++) {
-        const int count = v + 1 < vectors ? FV_LANES : last_count;
-        FV_UNROLL
-        for (int r = 0; r < rows; r++) sums[v][r] = terms[v].bias;
-        add_residual(&gemm->epilogue, row, v * FV_LANES, count, sums[v], rows, rows);
-    }
+    fv_vec sums[FV_GEMM_MAX_VECTORS][GEMM_MAX_ROWS] = {0};
+    start_tile(gemm, terms, row, sums, rows, vectors);
 
     const int64_t pitch = gemm->a_pitch;
     const float *a = gemm->a + row * pitch, *b = gemm->b;
@@ -78,16 +70,7 @@ FV_INLINE void dot_tile(const fv_gemm *gemm, const channel_terms *terms, int64_t
             next_rows += ahead->row_step;
         }
     }
-
-    float *c = gemm->c + row * gemm->c_pitch;
-    FV_UNROLL
-    for (int v = 0; v < vectors; v++) {
-        const int count = v + 1 < vectors ? FV_LANES : last_count;
-        apply_ramp(&gemm->epilogue, terms[v].slope, sums[v], rows);
-        store_pixels(c + v * FV_LANES, gemm->c_pitch, count, sums[v], rows, rows);
-    }
-    if (gemm->epilogue.function.kind)
-        apply_function(&gemm->epilogue, c, gemm->c_pitch, rows, gemm->columns);
+    finish_tile(gemm, terms, row, sums, rows, vectors);
 }
 
 FV_INLINE void dot_panel(const fv_gemm *gemm, int vectors)
@@ -102,10 +85,7 @@ FV_INLINE void dot_panel(const fv_gemm *gemm, int vectors)
                           fv_min(vectors, 2) * CACHE_LINE),
         (uintptr_t)fv_min(fv_ceil_div(tile_bytes, turns), CACHE_LINE)};
     channel_terms terms[FV_GEMM_MAX_VECTORS];
-    FV_UNROLL
-    for (int v = 0; v < vectors; v++)
-        terms[v] = load_terms(&gemm->epilogue, v * FV_LANES,
-                              (int)fv_min(FV_LANES, gemm->columns - v * FV_LANES));
+    load_panel_terms(gemm, terms, vectors);
     /* Tiles of 4 rows are nearly as quick as whole ones, and shorter ones are not. */
     const int64_t fours = gemm->rows % rows == 2 && rows == 6 && gemm->rows > 2 ? 8 : 0;
     int64_t row = 0;

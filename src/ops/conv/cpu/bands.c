@@ -4,8 +4,8 @@
  * A stage asks the one before for the rows that it needs. Rows that two bands share are kept, so
  * they are computed twice only where one thread's share of the image meets another's. The kernels
  * are those of the separate layers, and so are the bytes that come out. */
-#include "ops/conv/chain.h"
 #include "ops/conv/amx/amx.h"
+#include "ops/conv/cpu/chains.h"
 
 #include <stdalign.h>
 #include <string.h>
@@ -13,7 +13,6 @@
 enum {
     BAND_BYTES =
         256 << 10,         /* of new rows in the widest tensor; a band needs about 2.5 times that */
-    MOST_OVERWORK = 2,     /* still less than it costs to pass the wide tensors between cores */
     LEAST_BAND_PIXELS = 24 /* with fewer, reading the filters takes longer than using them */
 };
 
@@ -137,7 +136,6 @@ static chain_plan measure(const fv_call *call)
     return plan;
 }
 
-/* The work of the busiest thread, over its even share of the separate layers'. */
 static double overwork(const chain_plan *plan, int threads)
 {
     const int64_t height = plan->stages[plan->count - 1].geometry.y.out;
@@ -154,19 +152,20 @@ static double overwork(const chain_plan *plan, int threads)
     return busiest * threads / whole;
 }
 
-bool fv_conv_chain_pays(const fv_planner *planner, const fv_call *call)
+double fv_bands_overwork(const fv_planner *planner, const fv_call *call)
 {
     const chain_plan plan = measure(call);
     int depthwise = 0;
     for (int32_t i = 0; i < plan.count; i++) {
-        if (fv_conv_winograd_pays(&plan.stages[i].geometry)) return false;
+        if (fv_conv_winograd_pays(&plan.stages[i].geometry)) return INFINITY;
         depthwise += fv_conv_is_depthwise(&plan.stages[i].geometry);
     }
     const int threads = fv_threads_count(planner->context->threads);
     const int64_t *dims = call->output->shape.dims;
-    return depthwise == 1 && (plan.count == 2 || fv_conv_is_depthwise(&plan.stages[1].geometry)) &&
-           fv_min(dims[1], plan.rows / threads) * dims[2] >= LEAST_BAND_PIXELS &&
-           overwork(&plan, threads) < MOST_OVERWORK;
+    const bool suits = depthwise == 1 &&
+                       (plan.count == 2 || fv_conv_is_depthwise(&plan.stages[1].geometry)) &&
+                       fv_min(dims[1], plan.rows / threads) * dims[2] >= LEAST_BAND_PIXELS;
+    return suits ? overwork(&plan, threads) : INFINITY;
 }
 
 static void cut_into_bands(chain_plan *plan, const fv_shape *output, int threads)
@@ -204,10 +203,9 @@ static stage_kind kind_for(const fv_planner *planner, const fv_call *conv,
     return (stage_kind){fv_conv_plan_direct_stage, fv_conv_stage_direct};
 }
 
-fv_status fv_conv_chain_plan_cpu(const fv_planner *planner, const fv_call *call, fv_kernel *kernel,
-                                 fv_error *err)
+fv_status fv_conv_plan_bands(const fv_planner *planner, const fv_call *call, fv_kernel *kernel,
+                             fv_error *err)
 {
-    if (call->inputs[FV_CHAIN_SCALES].dtype) return fv_conv_plan_scaled(planner, call, kernel, err);
     const int threads = fv_threads_count(planner->context->threads);
     chain_plan plan = measure(call);
     cut_into_bands(&plan, &call->output->shape, threads);
