@@ -123,6 +123,9 @@ int main(int argc, char **argv)
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
 
+    /* Each of the driver's eight queues takes 15 ms to open and close, and a command fills few. */
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", 0);
+
     int status = dispatch(argc, argv);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == 0) {
         fv_error err;

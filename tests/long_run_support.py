@@ -16,6 +16,7 @@ from openpose_support import arm, save, write_models
 # The toy network of openpose_support, whose frames stand alone.
 TOY_POSE = ("pose", "--model", "models/pose/body_25", "--net-resolution", "-1x48")
 FEW_FEATURES = ("orb", "--features", 8, "--levels", 1, "--edge-threshold", 19)
+ORB = (*FEW_FEATURES, "--device", "cpu")
 
 
 @pytest.fixture
@@ -87,9 +88,10 @@ def start(program, *arguments, env=None, **options):
 
 def decoder_that_stops(frames, then):
     """The environment in which ffmpeg gives so many frames of `video`, and then runs `then`."""
-    real, size = shutil.which("ffmpeg"), frames * 128 * 96 * 3 // 2
+    real, size = shutil.which("ffmpeg"), frames * (len("FRAME\n") + 128 * 96 * 3 // 2)
     script = f"""[[ "$*" == *pipe:1 ]] || exec {real} "$@"
-        {real} "$@" > frames.$$; head -c {size} frames.$$; rm frames.$$; {then}"""
+        {real} "$@" > frames.$$; head -n 1 frames.$$
+        tail -n +2 frames.$$ | head -c {size}; rm frames.$$; {then}"""
     Path("bin").mkdir(exist_ok=True)
     return stand_in(Path("bin").resolve(), "ffmpeg", script)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from long_run_support import (
     FEW_FEATURES,
+    ORB,
     TOY_POSE,
     count_frames,
     decoder_that_stops,
@@ -23,7 +24,6 @@ from long_run_support import (
 from media_support import disk_of, stand_in
 
 pytestmark = pytest.mark.usefixtures("workshop")
-ORB = (*FEW_FEATURES, "--device", "cpu")
 SECOND_GPU_IS_LOST = dict(GPUS=2, FAIL="cuGraphLaunch:999", FAIL_AFTER=2, FAIL_GPU=1, FAIL_ALL=1)
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from conftest import ROOT
 from long_run_support import (
-    FEW_FEATURES,
+    ORB,
     TOY_POSE,
     count_frames,
     decoder_that_stops,
@@ -27,7 +27,6 @@ from PIL import Image
 from rcnn_support import RECORDED, Recording
 
 pytestmark = pytest.mark.usefixtures("workshop")
-ORB = (*FEW_FEATURES, "--device", "cpu")
 POSE = (*TOY_POSE, "--device", "cpu")
 OUT, RECORD = Path("out.jsonl"), Path("out.jsonl.resume")
 CALL = (*ORB, "in", "--json", OUT, "--resume")

@@ -27,7 +27,8 @@ static fv_status connect_anew(cli_feed *feed, fv_error *err)
 fv_status cli_feed_open(cli_feed *feed, const cli_source *source, fv_error *err)
 {
     *feed = (cli_feed){.source = source, .lock = PTHREAD_MUTEX_INITIALIZER, .opened = fv_seconds()};
-    return connect_anew(feed, err);
+    feed->video = cli_head_start_take(source->head_start);
+    return feed->video ? FV_OK : connect_anew(feed, err);
 }
 
 static fv_status end_as_it_was_lost(cli_feed *feed, fv_error *err)

@@ -9,7 +9,7 @@
 
 #include <inttypes.h>
 
-enum { VIDEOS_AT_ONCE = 4, MOST_PICTURES_AT_ONCE = 8 };
+enum { VIDEOS_AT_ONCE = 4, MOST_PICTURES_AT_ONCE = 8, READ_AHEAD_FRAMES = 12 };
 
 static fv_status run_pipeline(cli_run *r, fv_error *err)
 {
@@ -24,11 +24,16 @@ static fv_status run_pipeline(cli_run *r, fv_error *err)
     const int most_open = sources->pictures < sources->count
                               ? videos
                               : (int)fv_min(threads + 2 * devices, MOST_PICTURES_AT_ONCE * devices);
+    /* On a GPU, decoding and a search that builds on the last frame are about as fast, and both go
+     * in fits and starts. Several videos fill each other's gaps. */
+    const bool is_close_race = r->job->has_memory && r->devices->contexts[0]->cuda && r->count == 1;
+    r->read_ahead = is_close_race ? READ_AHEAD_FRAMES : 0;
     fv_pipeline pipeline = {.source_count = r->count,
                             .most_open = most_open,
                             .most_computing = r->most_computing,
                             .device_count = devices,
                             .look_ahead = r->job->look_ahead,
+                            .read_ahead = r->read_ahead,
                             .stop = r->stop};
     cli_tracks_attach(r, &pipeline);
     const fv_status status = fv_pipeline_run(&pipeline, err);
@@ -154,5 +159,9 @@ fv_status cli_frames_plan(cli_call *call, cli_frames *frames, fv_error *err)
     frames->sources.passed_over = frames->draw;
     FV_TRY(cli_sources_list(call, &frames->sources, err));
     if (frames->draw) FV_TRY(cli_sources_place_drawings(call, &frames->sources, frames->draw, err));
-    return cli_claim_output(call, frames->json, "--json", err);
+    FV_TRY(cli_claim_output(call, frames->json, "--json", err));
+    cli_source *first = frames->sources.items;
+    if (first->kind == FV_MEDIA_VIDEO && !frames->resume)
+        first->head_start = cli_head_start_begin(first->input);
+    return FV_OK;
 }

@@ -121,6 +121,7 @@ fv_status cli_sources_list(cli_call *call, cli_sources *sources, fv_error *err)
 
 void cli_sources_free(cli_sources *sources)
 {
+    for (size_t i = 0; i < sources->count; i++) cli_head_start_free(sources->items[i].head_start);
     free(sources->items);
 }
 

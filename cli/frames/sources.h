@@ -3,15 +3,17 @@
 #define CLI_FRAMES_SOURCES_H
 
 #include "command.h"
+#include "frames/head_start.h"
 #include "media/kind.h"
 
 typedef struct cli_source {
     const char *input;
-    const char *name;       /* the same without a password, to be shown or saved */
-    const char *label;      /* for the names of outputs: "photo.jpg", "day1/2.jpg", "camera0" */
-    fv_media_kind kind;     /* a picture, a video, a camera or a stream */
-    const char *drawing;    /* its own file, or NULL */
-    int32_t camera_size[2]; /* to ask for; zeros leave it as it is */
+    const char *name;           /* the same without a password, to be shown or saved */
+    const char *label;          /* for the names of outputs: "photo.jpg", "day1/2.jpg", "camera0" */
+    fv_media_kind kind;         /* a picture, a video, a camera or a stream */
+    const char *drawing;        /* its own file, or NULL */
+    int32_t camera_size[2];     /* to ask for; zeros leave it as it is */
+    cli_head_start *head_start; /* or NULL */
 } cli_source;
 
 typedef struct cli_sources {

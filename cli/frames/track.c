@@ -92,7 +92,8 @@ static fv_status open_track(void *user, size_t place, void **out, fv_error *err)
     const size_t index = index_at(r, place);
     const cli_job *job = r->job;
     const cli_source *source = &r->frames->sources.items[index];
-    const int width = width_for(r, source), slot_count = fv_pipeline_slots(width, job->look_ahead);
+    const int width = width_for(r, source);
+    const int slot_count = fv_pipeline_slots(width, job->look_ahead + r->read_ahead);
     const bool has_tracker = job->create_tracker && source->kind != FV_MEDIA_PICTURE;
     track *t = *out = calloc(1, sizeof *t + slot_count * sizeof(slot));
     if (!t) return fv_fail_memory(err);

@@ -13,7 +13,8 @@ typedef struct cli_run {
     const cli_frames *frames;
     const cli_job *job;
     const cli_devices *devices;
-    int most_computing;               /* on each */
+    int most_computing; /* on each */
+    int read_ahead;
     int trackers_on[CLI_MAX_DEVICES]; /* of the videos that are open */
     const atomic_bool *stop;
     bool draws, summarises;

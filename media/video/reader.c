@@ -31,14 +31,15 @@ struct fv_video {
 };
 
 /* Every frame comes once, as it is timed. ffmpeg turns it upright, and scales it if the size
- * changes on the way. */
+ * changes on the way. It writes Y4M straight from the decoder's frames, and would copy raw ones
+ * first. Y4M wants times that rise, which those in the log need not. */
 static fv_status start(fv_video *video, const char *input_options, int file, fv_error *err)
 {
     char words[1024];
     snprintf(words, sizeof words,
              "ffmpeg -nostdin -hide_banner -nostats -loglevel repeat+level+info %s -i $ -map 0:V:0 "
              "-map_metadata -1 -map_chapters -1 -vf format=yuv420p|yuvj420p," FV_REPORT_FILTERS
-             " %s passthrough -threads 1 -flush_packets 1 -f rawvideo pipe:1",
+             ",setpts=N/TB %s passthrough -threads 1 -flush_packets 1 -f yuv4mpegpipe pipe:1",
              input_options, fv_ffmpeg_timing_option());
     video->child = (fv_ffmpeg){.on_line = fv_video_report_line,
                                .user = &video->report,
@@ -181,10 +182,25 @@ static size_t chroma_bytes(const fv_video_info *info)
     return (size_t)((info->width + 1) / 2) * (size_t)((info->height + 1) / 2);
 }
 
+/* It says nothing that the log does not. */
+static bool skip_header(fv_ffmpeg *child)
+{
+    for (char byte; fv_ffmpeg_read(child, &byte, 1);)
+        if (byte == '\n') return true;
+    return false;
+}
+
+static bool read_pixels(fv_ffmpeg *child, void *buffer, size_t bytes)
+{
+    char mark[sizeof "FRAME\n" - 1];
+    return fv_ffmpeg_read(child, mark, sizeof mark) && fv_ffmpeg_read(child, buffer, bytes);
+}
+
 static fv_status describe(fv_video *video, fv_error *err)
 {
     if (video->info.frame_bytes) return FV_OK;
-    if (!fv_ffmpeg_await(&video->child) || video->interrupted) return explain_end(video, err);
+    if (!skip_header(&video->child) || !fv_ffmpeg_await(&video->child) || video->interrupted)
+        return explain_end(video, err);
     fv_ffmpeg_read_log(&video->child);
     const fv_video_report *report = &video->report;
     if (!report->width) return fail_log(video, err);
@@ -212,7 +228,7 @@ static fv_status read_frame(fv_video *video, uint8_t *buffer, fv_image *frame, b
 {
     FV_TRY(describe(video, err));
     const fv_video_info *info = &video->info;
-    if (video->interrupted || !fv_ffmpeg_read(&video->child, buffer, info->frame_bytes)) {
+    if (video->interrupted || !read_pixels(&video->child, buffer, info->frame_bytes)) {
         *ended = true;
         return explain_end(video, err);
     }

@@ -2,14 +2,19 @@
 
 #include "media/ffmpeg.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 const char *fv_ffmpeg_timing_option(void)
 {
+    static _Atomic(const char *) known;
+    if (known) return known;
     fv_ffmpeg child = {.patience_s = 10};
     const fv_status status = fv_ffmpeg_start(
         &child, "ffmpeg -loglevel level+error -fps_mode vfr -version", NULL, -1, NULL);
-    if (status == FV_OK && !fv_ffmpeg_await(&child)) fv_ffmpeg_read_log(&child);
+    const bool accepts = status == FV_OK && fv_ffmpeg_await(&child);
+    if (status == FV_OK && !accepts) fv_ffmpeg_read_log(&child);
     fv_ffmpeg_stop(&child);
-    return strstr(child.first_error, "fps_mode") ? "-vsync" : "-fps_mode";
+    if (strstr(child.first_error, "fps_mode")) return known = "-vsync";
+    return accepts ? (known = "-fps_mode") : "-fps_mode";
 }

@@ -2,7 +2,7 @@
 #define FV_MEDIA_VIDEO_TIMING_H
 
 /* The option that says how frames are timed. Version 4.4 knows only -vsync and 9 only -fps_mode, so
- * this runs ffmpeg to ask. */
+ * this runs ffmpeg to ask, until it has an answer. */
 const char *fv_ffmpeg_timing_option(void);
 
 #endif

@@ -38,7 +38,7 @@ struct lane {
     lane *next;
     void *source;
     bool live;
-    int width, look_ahead;
+    int width, look_ahead, read_ahead;
     worker *workers;
     int worker_count;
 
@@ -67,20 +67,19 @@ static void halt_before(lane *l, int stage)
 
 static int slot_count(const lane *l)
 {
-    return fv_pipeline_slots(l->width, l->look_ahead);
+    return fv_pipeline_slots(l->width, l->look_ahead + l->read_ahead);
 }
 
 /* False when the stage has nothing more to do. */
 static bool wait_for_work(lane *l, int stage)
 {
-    /* A file has one frame waiting to be computed. A live one would only grow old there. */
-    const int read_ahead = l->width + !l->live;
+    const int most_uncomputed = l->width + l->read_ahead + !l->live; /* a live frame would age */
     for (; stage >= l->first_working; pthread_cond_wait(&l->changed, &l->all->lock)) {
         const int64_t frame = l->begun[stage];
         if (frame > l->last_frame) return false;
         if (stage == READ) {
             if (frame - l->passed[REPORT] < slot_count(l) &&
-                frame - l->passed[COMPUTE] < read_ahead)
+                frame - l->passed[COMPUTE] < most_uncomputed)
                 return true;
         } else if (frame + (stage == WRITE ? l->look_ahead : 0) < l->passed[stage - 1] ||
                    !l->working[stage - 1]) {
@@ -199,6 +198,7 @@ static fv_status open_lane(run *r, size_t index, bool live, fv_error *err)
     *l = (lane){.all = r,
                 .live = live,
                 .look_ahead = live ? 0 : r->pipeline->look_ahead,
+                .read_ahead = live ? 0 : r->pipeline->read_ahead,
                 .changed = PTHREAD_COND_INITIALIZER,
                 .last_frame = INT64_MAX,
                 .failed_frame = INT64_MAX};

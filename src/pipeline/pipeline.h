@@ -41,6 +41,9 @@ typedef struct fv_pipeline {
      * or all that will be. */
     int look_ahead;
 
+    /* Unless a source is live, so many more frames than usual may wait to be computed. */
+    int read_ahead;
+
     /* Once this is set, nothing more is opened, read or computed. Frames that have been computed
      * are still written and reported. May be NULL. */
     const atomic_bool *stop;
@@ -67,10 +70,10 @@ typedef struct fv_pipeline {
     fv_status (*close)(void *source, const fv_error *outcome, bool abandoned, fv_error *err);
 } fv_pipeline;
 
-/* How many slots a source needs. */
-static inline int fv_pipeline_slots(int width, int look_ahead)
+/* How many slots a source needs. `ahead` is the pipeline's look_ahead and read_ahead together. */
+static inline int fv_pipeline_slots(int width, int ahead)
 {
-    return FV_PIPELINE_SLOTS + width - 1 + look_ahead;
+    return FV_PIPELINE_SLOTS + width - 1 + ahead;
 }
 
 /* A failure of `open`, `report` or `close` is the whole run's: nothing more is reported, and the
