@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -63,6 +64,25 @@ def test_a_killed_decoder_costs_only_the_rest_of_its_video(foveal):
     assert numbers(saved("a.jsonl")) == [0, 1, 2, 3]
     foveal(*call)
     assert numbers(saved("a.jsonl")) == list(range(6))
+
+
+def logging_ffmpeg(folder):
+    """The environment in which each ffmpeg adds its process id to the file `started`."""
+    return stand_in(folder, "ffmpeg", f'echo $$ >> started; exec {shutil.which("ffmpeg")} "$@"')
+
+
+def test_ffmpeg_is_started_once_for_each_video_and_once_to_ask(foveal, tmp_path):
+    foveal(*ORB, *(video(f"{name}.y4m", 2) for name in "abc"), env=logging_ffmpeg(tmp_path))
+    assert len(Path("started").read_text().split()) == 4
+
+
+def test_a_model_that_does_not_open_leaves_no_decoder(foveal, tmp_path):
+    Path("model.onnx").write_text("no model")
+    call = ("pose", video("in.y4m", 2), "--model", "model.onnx")
+    assert "model.onnx" in foveal(*call, status=1, env=logging_ffmpeg(tmp_path)).stderr
+    started = Path("started").read_text().split()
+    assert started
+    assert not any(Path("/proc", process).exists() for process in started)
 
 
 def test_a_killed_encoder_leaves_no_video(foveal, tmp_path):

@@ -76,7 +76,7 @@ def scaling(inputs: Inputs) -> list[Row]:
 
 
 def exported_flags(name: str, inputs: Inputs) -> list[str]:
-    return [str(inputs.exported(name)), "--shape=1x3x224x224", "--runs=20"]
+    return [str(inputs.exported(name)), "--shape=1x3x224x224"]
 
 
 def exported(name: str, title: str, lead: float | None, inputs: Inputs) -> list[Row]:

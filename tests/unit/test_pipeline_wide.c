@@ -6,16 +6,16 @@
 
 #include <unistd.h>
 
-enum { MOST_DEVICES = 4, MOST_SLOTS = 16, FRAMES = 40 };
+enum { MOST_DEVICES = 4, MOST_SLOTS = 20, FRAMES = 40 };
 
 typedef struct video {
-    int devices, each, look_ahead, failing_frame;
-    bool meets; /* no frame is done until every device is full */
+    int devices, each, look_ahead, read_ahead, failing_frame;
+    bool meets; /* no frame is done until every device is full, and the reader is far ahead */
     uint64_t seed;
 
     int slots[MOST_SLOTS], digests[MOST_SLOTS];
-    atomic_int computing[MOST_DEVICES], begun;
-    int read, followed, reported;
+    atomic_int computing[MOST_DEVICES], begun, read;
+    int followed, reported;
     atomic_bool faulty;
     fv_error outcome;
 } video;
@@ -41,13 +41,18 @@ static int width_of(void *source)
     return v->meets ? v->devices * v->each : 2 * v->devices;
 }
 
+static bool is_met(video *v)
+{
+    return v->begun >= width_of(v) && v->read > width_of(v) + v->read_ahead;
+}
+
 static fv_status compute_frame(void *source, int slot, fv_error *err)
 {
     video *v = source;
     atomic_int *computing = &v->computing[device_of(v, slot)];
     if (++*computing > v->each) v->faulty = true;
     v->begun++;
-    for (const double end = fv_seconds() + 20; v->meets && v->begun < width_of(v); usleep(100))
+    for (const double end = fv_seconds() + 20; v->meets && !is_met(v); usleep(100))
         if (fv_seconds() > end) return fv_fail(err, FV_ERR_LIMIT, "the others never came");
     fv_random random = fv_random_seeded(v->seed * FRAMES + (uint64_t)v->slots[slot]);
     if (fv_random_int(&random, 0, 3) == 0) usleep((useconds_t)fv_random_int(&random, 0, 300));
@@ -116,6 +121,7 @@ static void check(video v)
                                   .most_computing = v.each,
                                   .device_count = v.devices,
                                   .look_ahead = v.look_ahead,
+                                  .read_ahead = v.read_ahead,
                                   .read = read_frame,
                                   .compute = compute_frame,
                                   .write = write_frame,
@@ -143,6 +149,13 @@ static void every_device_is_kept_full(void **state)
     check((video){.devices = 3, .each = 2, .failing_frame = FRAMES, .meets = true});
 }
 
+static void the_reader_goes_ahead_as_far_as_asked(void **state)
+{
+    (void)state;
+    check(
+        (video){.devices = 1, .each = 1, .read_ahead = 12, .failing_frame = FRAMES, .meets = true});
+}
+
 static void frames_leave_in_order_up_to_the_first_that_fails(void **state)
 {
     (void)state;
@@ -152,10 +165,12 @@ static void frames_leave_in_order_up_to_the_first_that_fails(void **state)
         v.devices = fv_random_int(&random, 1, MOST_DEVICES);
         v.each = fv_random_int(&random, 1, 2);
         v.look_ahead = fv_random_int(&random, 0, 3);
+        v.read_ahead = fv_random_int(&random, 0, 5);
         if (seed % 2) v.failing_frame = fv_random_int(&random, 0, FRAMES - 1);
         check(v);
     }
 }
 
 FV_TEST_MAIN(cmocka_unit_test(every_device_is_kept_full),
+             cmocka_unit_test(the_reader_goes_ahead_as_far_as_asked),
              cmocka_unit_test(frames_leave_in_order_up_to_the_first_that_fails))
