@@ -32,7 +32,8 @@ struct fv_video {
 
 /* Every frame comes once, as it is timed. ffmpeg turns it upright, and scales it if the size
  * changes on the way. It writes Y4M straight from the decoder's frames, and would copy raw ones
- * first. Y4M wants times that rise, which those in the log need not. */
+ * first. Y4M wants times that rise, and true ones may not; below one frame a second, ffmpeg mends
+ * ours. */
 static fv_status start(fv_video *video, const char *input_options, int file, fv_error *err)
 {
     char words[1024];
@@ -182,7 +183,7 @@ static size_t chroma_bytes(const fv_video_info *info)
     return (size_t)((info->width + 1) / 2) * (size_t)((info->height + 1) / 2);
 }
 
-/* It says nothing that the log does not. */
+/* Y4M's header says nothing that the log does not. */
 static bool skip_header(fv_ffmpeg *child)
 {
     for (char byte; fv_ffmpeg_read(child, &byte, 1);)

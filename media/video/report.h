@@ -1,5 +1,5 @@
-/* What ffmpeg's log says of a video. Raw frames carry no size, time or colours, so the showinfo
- * filter logs these, always before the frame itself is written. */
+/* What ffmpeg's log says of a video. Its frames carry no time or colour matrix, so the showinfo
+ * filter logs these and the size, always before the frame itself is written. */
 #ifndef FV_MEDIA_VIDEO_REPORT_H
 #define FV_MEDIA_VIDEO_REPORT_H
 

@@ -81,8 +81,9 @@ static fv_status open_model(const fv_pose_setup *setup, void **out, fv_skeleton 
     const size_t extras = blaze->keeps_masks ? 2 : blaze->keeps_metres;
     fv_status status = fv_blaze_boxes_open(options->detector, &blaze->boxes, err);
     if (!status && !options->detector)
-        status = fv_blaze_prepare(setup->context, setup->graphs[FV_BLAZE_DETECTOR],
-                                  FV_BLAZE_DETECTOR, 0, detector_precision(options), &blaze->detector, err);
+        status =
+            fv_blaze_prepare(setup->context, setup->graphs[FV_BLAZE_DETECTOR], FV_BLAZE_DETECTOR, 0,
+                             detector_precision(options), &blaze->detector, err);
     if (!status)
         status = fv_blaze_prepare(setup->context, setup->graphs[FV_BLAZE_LANDMARKER],
                                   FV_BLAZE_LANDMARKER, extras, options->precision,

@@ -19,6 +19,7 @@ static __attribute__((noinline)) void fetch_outputs(const fv_gemm *gemm, int64_t
     }
 }
 
+/* Only the last vector may be partial. */
 FV_INLINE int columns_in(const fv_gemm *gemm, int vector, int vectors)
 {
     return vector + 1 < vectors ? FV_LANES : gemm->columns - vector * FV_LANES;

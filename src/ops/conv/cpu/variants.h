@@ -64,7 +64,7 @@ typedef void fv_conv_stage_fn(const void *state, const fv_patches *in, const fv_
                               float *scratch, int worker);
 fv_conv_stage_fn fv_conv_stage_direct, fv_conv_stage_depthwise;
 
-/* Likewise for the channels from `first`, a multiple of the lanes, of which there are no fewer. */
+/* Likewise for at least a vector of the channels, from `first`, which starts a vector. */
 void fv_conv_depthwise_slice(const void *state, int64_t first, const fv_patches *in,
                              const fv_conv_output *out);
 
