@@ -36,7 +36,9 @@ def draw_section(section: Section, leads: Any, shares: Any) -> None:
             leads.text(max(row.lead, 1), place, label, ha=side, va="center", size=8, color=tint)
         if row.share:
             shares.barh(place, 100 * row.share, color=colour(row))
-            shares.text(100 * row.share, place, f" {row.share:.0%}", va="center", size=8)
+            backing = {"color": "white", "pad": 0}  # hides the line at 100%
+            share = f"{row.share:.0%}"
+            shares.text(100 * row.share + 5, place, share, va="center", size=8, bbox=backing)
     leads.set_title(textwrap.shorten(section.hardware, 80), loc="left", size=10, weight="bold")
     leads.set_yticks(range(len(section.rows)), [row.title for row in section.rows], size=9)
     leads.set(xscale="log", xlim=(0.5, 400), ylim=(len(section.rows) - 0.4, -0.6))
