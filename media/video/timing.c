@@ -8,13 +8,16 @@
 const char *fv_ffmpeg_timing_option(void)
 {
     static _Atomic(const char *) known;
-    if (known) return known;
+    const char *option = known;
+    if (option) return option;
     fv_ffmpeg child = {.patience_s = 10};
     const fv_status status = fv_ffmpeg_start(
         &child, "ffmpeg -loglevel level+error -fps_mode vfr -version", NULL, -1, NULL);
     const bool accepts = status == FV_OK && fv_ffmpeg_await(&child);
     if (status == FV_OK && !accepts) fv_ffmpeg_read_log(&child);
     fv_ffmpeg_stop(&child);
-    if (strstr(child.first_error, "fps_mode")) return known = "-vsync";
-    return accepts ? (known = "-fps_mode") : "-fps_mode";
+    const bool refuses = strstr(child.first_error, "fps_mode");
+    option = refuses ? "-vsync" : "-fps_mode";
+    if (accepts || refuses) known = option;
+    return option;
 }

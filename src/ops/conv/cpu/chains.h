@@ -5,7 +5,7 @@
 
 #include "ops/conv/chain.h"
 
-double fv_bands_overwork(const fv_planner *planner, const fv_call *chain);
+double fv_bands_overwork(const fv_planner *planner, const fv_call *call);
 double fv_slices_overwork(const fv_planner *planner, const fv_call *chain);
 fv_plan_fn fv_conv_plan_bands, fv_conv_plan_slices;
 
