@@ -1,6 +1,7 @@
 """Runs commands as on a user's machine: with few variables set, and with some programs absent."""
 
 import glob
+import importlib
 import json
 import os
 import shutil
@@ -113,3 +114,9 @@ class Install:
         (self.folder / "drawn.png").unlink()
         assert "--write_json" in self.run(self.command.with_name("openpose.bin"), "--help")
         assert "--cam0" in self.run(self.command.with_name("calibration.bin"), "--help")
+
+
+def tensorflow_or_skip():
+    """Without TensorFlow, Python would import the folder tests/tensorflow in its place."""
+    pytest.importorskip("tensorflow.python", reason="TensorFlow is not installed")
+    return importlib.import_module("tensorflow")

@@ -3,8 +3,9 @@
 import foveal as fv
 import numpy as np
 import pytest
+from release_support import tensorflow_or_skip
 
-tf = pytest.importorskip("tensorflow", reason="TensorFlow is not installed")
+tf = tensorflow_or_skip()
 keras = tf.keras
 SIDE = 96
 IMAGES = np.random.default_rng(0).uniform(-1, 1, (8, SIDE, SIDE, 3)).astype("f4")

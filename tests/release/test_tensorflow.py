@@ -4,8 +4,9 @@ import foveal as fv
 import numpy as np
 import pytest
 from conftest import ROOT
+from release_support import tensorflow_or_skip
 
-tf = pytest.importorskip("tensorflow", reason="TensorFlow is not installed")
+tf = tensorflow_or_skip()
 v1 = tf.compat.v1
 RECORDED = ROOT / "tests/tensorflow/recorded"
 

@@ -7,8 +7,9 @@ import re
 import numpy as np
 import pytest
 from formats_support import run_foveal
+from release_support import tensorflow_or_skip
 
-tf = pytest.importorskip("tensorflow", reason="TensorFlow is not installed")
+tf = tensorflow_or_skip()
 
 FUNCTIONS = """Relu Relu6 LeakyRelu Elu Selu Sigmoid Tanh Softplus Softsign Abs Neg Sign Square
     Reciprocal Inv Sqrt Rsqrt Exp Expm1 Log Log1p Erf Erfc Floor Ceil Round Rint Sin Cos Tan Asin

@@ -6,8 +6,9 @@ import random
 import foveal as fv
 import numpy as np
 import pytest
+from release_support import tensorflow_or_skip
 
-tf = pytest.importorskip("tensorflow", reason="TensorFlow is not installed")
+tf = tensorflow_or_skip()
 v1 = tf.compat.v1
 
 

@@ -3,8 +3,9 @@
 import foveal as fv
 import numpy as np
 import pytest
+from release_support import tensorflow_or_skip
 
-tf = pytest.importorskip("tensorflow", reason="TensorFlow is not installed")
+tf = tensorflow_or_skip()
 layers = pytest.importorskip("tensorflow_layers")
 modules = pytest.importorskip("tensorflow_modules")
 tensors = pytest.importorskip("tensorflow_tensors")
