@@ -72,6 +72,9 @@ def _adjust(context: "ray.data.DataContext", for_driver: bool) -> None:
         # The driver stores rows as they come, so it needs no budget. After a node has died, Ray
         # would charge its actors to that budget, and let the others' rows through at a trickle.
         context.op_resource_reservation_enabled = False
+        # Nor may actors wait for the driver: it may itself be waiting for a piece that died with
+        # its node, which is made again only when one of them has finished and left room.
+        context.downstream_capacity_backpressure_ratio = None
     context.max_consecutive_actor_init_deaths = _DEATHS_AT_START
     # A pool that has shrunk grows again as soon as all its actors are busy.
     context.autoscaling_config.actor_pool_util_upscaling_threshold = 1.0
