@@ -4,6 +4,7 @@
 #include "ops/sample/sample.h"
 
 typedef struct sample_plan {
+    fv_task_fn *part;
     fv_blend_fn *blend;
     int64_t tasks;
 } sample_plan;
@@ -87,8 +88,7 @@ static fv_status run(const fv_call *call, const fv_step *step, fv_error *err)
 {
     (void)err;
     const sample_work work = {step->state, call};
-    fv_parallel_for(step->threads, work.plan->tasks, is_plain_warp(call) ? warp_part : sample_part,
-                    &work);
+    fv_parallel_for(step->threads, work.plan->tasks, work.plan->part, &work);
     return FV_OK;
 }
 
@@ -99,6 +99,7 @@ fv_status fv_sample_plan_cpu(const fv_planner *planner, const fv_call *call, fv_
     const int64_t pixels = fv_shape_rows(&call->output->shape);
     const int64_t channels = fv_shape_row_length(&call->output->shape);
     const sample_plan plan = {
+        is_plain_warp(call) ? warp_part : sample_part,
         FV_SIMD_PICK(fv_level_for_rows(planner, channels), fv_blend_rows),
         fv_task_count(planner->context->threads, pixels, (double)(pixels * (channels + 100)))};
     return fv_kernel_keep(planner, (fv_kernel){"sample", run, &plan, 0}, sizeof plan, kernel, err);
